@@ -1,0 +1,1 @@
+"""Behaviour-driven end-to-end tests for Kubernetes operators."""

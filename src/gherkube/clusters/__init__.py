@@ -1,0 +1,1 @@
+"""The `local`, `kind` and `existing` clusters, behind the one interface in `base`."""

@@ -1,0 +1,102 @@
+"""What the harness needs from a cluster, whoever provides it."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import ClassVar
+
+from gherkube.config.model import ClusterSettings, Image, Provider
+from gherkube.kube.client import Client
+from gherkube.kube.objects import Object
+
+SIMULATED = "simulated://"
+"""How the containerID of a container starts that is marked Ready without running."""
+
+
+class Cluster(ABC):
+    """A handle on a cluster. All state lies in `folder`, so every process can make its own handle.
+
+    The folder exists, and only the user can read it. Whoever made it removes it.
+    """
+
+    provider: ClassVar[Provider]
+
+    def __init__(self, settings: ClusterSettings, folder: Path) -> None:
+        self.settings = settings
+        self.folder = folder
+
+    @property
+    def kubeconfig(self) -> Path:
+        """A private file with one context, an administrator's. It exists after `start`."""
+        return self.folder / "kubeconfig"
+
+    @cached_property
+    def client(self) -> Client:
+        return Client(self.kubeconfig)
+
+    @property
+    @abstractmethod
+    def capabilities(self) -> frozenset[str]:
+        """Which of `real-pods` and `audit` it has. Known before `start`."""
+
+    @property
+    def audit_log(self) -> Path | None:
+        """A file of audit events, one JSON object a line, that only ever grows."""
+        return None
+
+    @abstractmethod
+    def start(self, owner: int | None) -> None:
+        """Return once the cluster is usable, or raise SetupError and leave nothing running.
+
+        `owner` is the process that the cluster should not outlive; None keeps it until `stop`.
+        """
+
+    @abstractmethod
+    def is_running(self) -> bool: ...
+
+    @abstractmethod
+    def stop(self) -> None:
+        """End all that `start` began. Does nothing where nothing runs."""
+
+    def provide_image(self, references: Sequence[str], image: Image, workdir: Path) -> str | None:
+        """Make pods of these references of one repository runnable, before any is created.
+
+        Returns an id that changes when the image's code does, if there is one.
+        """
+        return None
+
+    def adapt(self, workload: Object, provided: Sequence[str]) -> Object:
+        """A system's workload as this cluster needs it, given the references that were provided."""
+        return workload
+
+    def notice_crds(self) -> None:  # noqa: B027 - optional
+        """Return once garbage collection covers the CRDs that are established now."""
+
+    def pod_log(self, pod: Object, container: str, *, previous: bool = False) -> str:
+        """The log of a container's present or previous run; empty if there is none."""
+        metadata = pod["metadata"]
+        path = f"/api/v1/namespaces/{metadata['namespace']}/pods/{metadata['name']}/log"
+        query = {"container": container, "previous": str(previous).lower()}
+        reply = self.client.request("GET", path, query=query, tolerate=(400, 404), accept="*/*")
+        return reply.text if reply.status == 200 else ""
+
+    def pod_get(self, pod: Object, port: int, path: str, *, tls: bool = False) -> tuple[int, str]:
+        """The status and body of an HTTP GET to a pod; 503 with the cause if it is unreachable."""
+        metadata = pod["metadata"]
+        target = f"{'https:' if tls else ''}{metadata['name']}:{port}"
+        proxy = f"/api/v1/namespaces/{metadata['namespace']}/pods/{target}/proxy{path}"
+        reply = self.client.request("GET", proxy, tolerate=range(400, 600), accept="*/*")
+        return reply.status, reply.text
+
+    def export_logs(self, destination: Path) -> None:  # noqa: B027 - optional
+        """Copy the cluster's own logs into a folder, for a run that failed."""
+
+
+def is_simulated(pod: Object) -> bool:
+    containers = pod.get("status", {}).get("containerStatuses") or []
+    return bool(containers) and all(
+        container.get("containerID", "").startswith(SIMULATED) for container in containers
+    )

@@ -1,0 +1,1 @@
+"""Validated settings: `model` says what they may be, `loading` reads them."""

@@ -1,0 +1,280 @@
+"""What `gherkube.yaml` may hold. Each docstring becomes a description in the JSON Schema."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PrivateAttr,
+    ValidationInfo,
+    WithJsonSchema,
+    model_validator,
+)
+from pydantic.alias_generators import to_camel
+
+from gherkube.config.durations import parse_duration
+
+Provider = Literal["local", "kind", "existing"]
+
+
+def _beside_config(path: Path, info: ValidationInfo) -> Path:
+    folder: Path = (info.context or {}).get("folder", Path.cwd())
+    return folder / path.expanduser()
+
+
+def _as_text(value: object) -> object:
+    """Arguments and environment values are text, however YAML typed them."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value) if isinstance(value, int) else value
+
+
+ConfigPath = Annotated[Path, AfterValidator(_beside_config)]
+Duration = Annotated[
+    float, BeforeValidator(parse_duration), WithJsonSchema({"type": ["string", "number"]})
+]
+Text = Annotated[
+    str, BeforeValidator(_as_text), WithJsonSchema({"type": ["string", "integer", "boolean"]})
+]
+Command = Annotated[list[Text], Field(min_length=1)]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        alias_generator=to_camel,
+        use_attribute_docstrings=True,
+        defer_build=True,
+    )
+
+    def _require_one_of(self, *names: str) -> Self:
+        if sum(getattr(self, name) is not None for name in names) != 1:
+            raise ValueError(f"give exactly one of {', '.join(map(to_camel, names))}")
+        return self
+
+
+class KindSettings(Settings):
+    image: str | None = None
+    """The node image."""
+    config: ConfigPath | None = None
+    """A kind config file."""
+
+
+class ClusterSettings(Settings):
+    provider: Provider = "local"
+    kubernetes: Annotated[str, Field(pattern=r"^v?1\.\d+(\.\d+)?$")] = "1.34"
+    """The Kubernetes minor version, in quotes."""
+    binaries: ConfigPath | None = None
+    """A folder with etcd, kube-apiserver and the other programs, used instead of fetching them."""
+    channel: str = "conda-forge"
+    """The conda channel that programs are fetched from: a name, or the URL of a mirror."""
+    allow_unsandboxed_pods: bool = False
+    """Run a pod with volumes as a plain host process where the machine allows no sandbox."""
+    kind: KindSettings = Field(default_factory=KindSettings)
+    kubeconfig: ConfigPath | None = None
+    """For `existing`: the kubeconfig file."""
+    context: str | None = None
+    """For `existing`: the context in it."""
+
+
+class NamespaceSettings(Settings):
+    labels: dict[str, Text] = {}
+    """Labels for each scenario's namespace."""
+
+
+class ObjectFilter(Settings):
+    kind: str | None = None
+    name: str | None = None
+    namespace: str | None = None
+
+    @model_validator(mode="after")
+    def _names_something(self) -> Self:
+        if not (self.kind or self.name):
+            raise ValueError("give a kind, a name or both")
+        return self
+
+
+class Patch(ObjectFilter):
+    with_: dict[str, Any] | list[dict[str, Any]] = Field(alias="with")
+    """A map is a merge patch, a list a JSON patch."""
+
+
+class HelmSource(Settings):
+    chart: str
+    """A chart's folder, archive or reference."""
+    release: str | None = None
+    namespace: str = "default"
+    values: dict[str, Any] = {}
+
+
+class InstallSource(Settings):
+    manifests: str | None = None
+    """A file, folder, glob or URL."""
+    kustomize: str | None = None
+    """A folder with a kustomization."""
+    helm: HelmSource | None = None
+    skip: list[ObjectFilter] = []
+    """Objects to leave out."""
+    patch: list[Patch] = []
+    """Changes to make before installing."""
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        return self._require_one_of("manifests", "kustomize", "helm")
+
+
+class Build(Settings):
+    command: Command | None = None
+    """A command that leaves the image, named by $IMAGE, in the container engine."""
+    context: ConfigPath | None = None
+    """A folder for the container engine to build."""
+    file: ConfigPath | None = None
+    """The Dockerfile, if it is not the one in `context`."""
+
+    @model_validator(mode="after")
+    def _has_one_way(self) -> Self:
+        return self._require_one_of("command", "context")
+
+
+def _folder_as_build(value: object) -> object:
+    return {"context": value} if isinstance(value, str) else value
+
+
+class Image(Settings):
+    prepare: Command | None = None
+    """local: runs once a run, with the user's environment, before `command` is needed."""
+    command: Command | None = None
+    """local: replaces the container's command; the container's args follow."""
+    args: list[Text] = []
+    """local: added to the container's args."""
+    env: dict[str, Text] = {}
+    """local: added to the container's environment."""
+    network: Literal["auto", "private", "host"] = "auto"
+    """local: `auto` gives a pod that declares ports or network probes a network of its own."""
+    sources: list[str] = []
+    """Globs of the code whose change restarts the system on a kept cluster."""
+    build: (
+        Annotated[Build, BeforeValidator(_folder_as_build, json_schema_input_type=str | Build)]
+        | None
+    ) = None
+    """kind: a folder to build, or how to build; the image is then loaded into the nodes."""
+
+
+class Ready(Settings):
+    lease: str | None = None
+    """A Lease that one of the system's pods must hold."""
+    log: str | None = None
+    """Text that the system's log must show."""
+
+
+class Tamper(Settings):
+    kind: str
+    """The kind of an object that the reconciled one owns, directly or not."""
+    path: str
+    """A field that the system enforces there."""
+    name: str | None = None
+    value: Any = None
+    """What to write; by default, a value derived from the present one."""
+
+
+class Recipe(Settings):
+    toggle: str | None = None
+    """A harmless field whose change raises the generation."""
+    values: list[Any] = []
+    """Two or more values for `toggle`."""
+    tamper: Tamper | None = None
+
+    @model_validator(mode="after")
+    def _proves_something(self) -> Self:
+        if not (self.toggle or self.tamper):
+            raise ValueError("give toggle, tamper or both")
+        if self.toggle and len({repr(value) for value in self.values}) < 2:
+            raise ValueError("toggle needs two different values, such as values: [1, 2]")
+        return self
+
+
+class KnownDefect(Settings):
+    id: Text
+    """The `@id:` of the scenarios that must fail."""
+    says: Annotated[str, Field(min_length=1)]
+    """Text that their failure must hold."""
+    reason: str = ""
+
+
+class Variation(Settings):
+    env: dict[str, Text] = {}
+    """Added to the environment of the system's containers."""
+    args: list[Text] = []
+    """Added to the args of the system's containers."""
+    patch: list[Patch] = []
+    """Changes to the system's manifests."""
+
+
+class Fault(Variation):
+    caught_by: list[Text] = []
+    """The `@id:`s of the scenarios to run against this fault; by default, all of the system's."""
+    crashes: str | None = None
+    """Declares that the fault makes the system crash, with this text in its log."""
+
+    @model_validator(mode="after")
+    def _changes_something(self) -> Self:
+        if not (self.env or self.args or self.patch):
+            raise ValueError("give env, args or patch")
+        return self
+
+
+class SystemSettings(Settings):
+    description: str = ""
+    """What reports call the system."""
+    install: Annotated[list[InstallSource], Field(min_length=1)]
+    """Sources of manifests, in order."""
+    preinstalled: bool = False
+    """existing: use the installation that is there, and change nothing of it."""
+    certificates: Literal["generate"] | None = None
+    """Stands in for cert-manager: issues Certificates and injects their CA."""
+    images: dict[str, Image] = {}
+    """How to run or build each image repository."""
+    ready: Ready = Field(default_factory=Ready)
+    """What to await beyond the rollout."""
+    start_timeout: Duration = 120.0
+    """How long the system may take to become ready."""
+    reconcile: dict[str, Recipe] = {}
+    """How `is reconciled` proves a pass, per kind."""
+    capabilities: list[str] = []
+    """Names for `@requires:`."""
+    known_defects: list[KnownDefect] = []
+    faults: dict[str, Fault] = {}
+    """Seeded faults for `gherkube prove`."""
+
+
+class Config(Settings):
+    cluster: ClusterSettings = Field(default_factory=ClusterSettings)
+    namespace: NamespaceSettings = Field(default_factory=NamespaceSettings)
+    timeout: Duration = 30.0
+    """How long a check waits."""
+    variables: dict[str, Any] = {}
+    """Values for `${name}`; `--set` overrides them."""
+    systems: dict[Annotated[str, Field(pattern=r"^\w[\w.-]*$")], SystemSettings] = {}
+
+    _folder: Path = PrivateAttr(default_factory=Path.cwd)
+    _file: Path | None = PrivateAttr(default=None)
+
+    @property
+    def folder(self) -> Path:
+        """Paths are relative to this folder, and commands run in it."""
+        return self._folder
+
+    @property
+    def file(self) -> Path | None:
+        return self._file
+
+    def read_from(self, file: Path) -> Self:
+        self._file, self._folder = file, file.parent
+        return self

@@ -1,0 +1,90 @@
+"""The error tree. Every message names the cause and, where there is one, the mend."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import IntEnum
+from pathlib import Path
+
+
+class ExitStatus(IntEnum):
+    PASSED = 0
+    FAILED = 1
+    BAD_INPUT = 2
+    COULD_NOT_START = 3
+    NOTHING_SELECTED = 5
+    INTERRUPTED = 130
+
+
+@dataclass(frozen=True)
+class Location:
+    """A place in a user's file."""
+
+    file: Path
+    line: int | None = None
+
+    def below(self, lines: int) -> Location:
+        return Location(self.file, (self.line or 1) + lines)
+
+    def __str__(self) -> str:
+        shown = shown_path(self.file)
+        return f"{shown}:{self.line}" if self.line else shown
+
+
+class GherkubeError(Exception):
+    """Shown to the user as it is, without a traceback."""
+
+    exit_status = ExitStatus.FAILED
+
+    def __init__(self, message: str, *, at: Location | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.at = at
+
+    def __str__(self) -> str:
+        return f"{self.at}: {self.message}" if self.at else self.message
+
+
+class InputError(GherkubeError):
+    """Bad usage, config, feature file or manifest."""
+
+    exit_status = ExitStatus.BAD_INPUT
+
+
+class SetupError(GherkubeError):
+    """The cluster or a system could not start."""
+
+    exit_status = ExitStatus.COULD_NOT_START
+
+
+class CheckFailed(GherkubeError):
+    """The cluster was observed, and it is not as a check or trial expects."""
+
+
+class Inconclusive(GherkubeError):
+    """No verdict can be given: evidence is missing or history was lost."""
+
+
+class SystemCrashed(GherkubeError):
+    """A system's process exited although the scenario did not expect it."""
+
+
+class CleanupFailed(GherkubeError):
+    """Something that a scenario made or changed could not be undone."""
+
+
+def shown_path(path: Path) -> str:
+    """The path as the user would type it from the current folder."""
+    try:
+        return str(path.absolute().relative_to(Path.cwd()))
+    except ValueError:
+        return str(path)
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest right spelling, or nothing."""
+    by_folded = {name.casefold(): name for name in known}
+    nearest = difflib.get_close_matches(word.casefold(), by_folded, n=1)
+    return f' Did you mean "{by_folded[nearest[0]]}"?' if nearest else ""

@@ -1,0 +1,1 @@
+"""The Kubernetes API as plain dicts: a client, discovery, watches and the journal."""

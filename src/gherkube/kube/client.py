@@ -1,0 +1,196 @@
+"""HTTP to the API server. The official client supplies credentials and the connection pool."""
+
+from __future__ import annotations
+
+import ipaddress
+import json
+from collections.abc import Container, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlencode, urlsplit
+
+from gherkube.errors import GherkubeError
+from gherkube.kube.objects import Object
+
+if TYPE_CHECKING:
+    import tenacity
+    import urllib3
+
+JSON = "application/json"
+REQUEST_SECONDS = 35.0  # an admission webhook may take 30
+RETRY_SECONDS = 20.0  # an API server restarts within this
+
+
+class ApiError(GherkubeError):
+    """The API server answered with an error."""
+
+    def __init__(self, status: int, message: str, details: Object | None = None) -> None:
+        super().__init__(f"{message} (HTTP {status})")
+        self.status = status
+        self.details = details or {}
+
+
+class Unreachable(GherkubeError):
+    """The API server gave no answer."""
+
+    def __init__(self, message: str, *, sent: bool) -> None:
+        super().__init__(message)
+        self.sent = sent
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: int
+    data: bytes
+    headers: Mapping[str, str]
+
+    @property
+    def text(self) -> str:
+        return self.data.decode(errors="replace")
+
+    def json(self) -> Object:
+        parsed: Object = json.loads(self.data)
+        return parsed
+
+    def error(self) -> ApiError:
+        try:
+            status = self.json()
+            return ApiError(self.status, status["message"], status.get("details"))
+        except (ValueError, KeyError, TypeError):
+            return ApiError(self.status, self.text.strip()[:500] or "the request failed")
+
+
+class Client:
+    """Thread-safe. Every request has a time-out, and no write that may have arrived is resent."""
+
+    def __init__(self, kubeconfig: Path) -> None:
+        # Imported here: it takes longer than the rest of the harness, and lint needs none of it.
+        from kubernetes.client.configuration import Configuration
+        from kubernetes.client.rest import RESTClientObject
+        from kubernetes.config.kube_config import load_kube_config
+
+        configuration = Configuration()
+        load_kube_config(
+            config_file=str(kubeconfig),
+            client_configuration=configuration,
+            persist_config=False,
+            temp_file_path=str(kubeconfig.parent),
+        )
+        self.server = configuration.host.rstrip("/")
+        if _is_loopback(urlsplit(self.server).hostname or ""):
+            configuration.proxy = None  # as kubectl does
+        configuration.connection_pool_maxsize = 16
+        self._configuration = configuration
+        self._pool = RESTClientObject(configuration).pool_manager
+
+    def request(
+        self,
+        method: str,
+        path: str,
+        *,
+        query: Mapping[str, Any] | None = None,
+        body: object = None,
+        content_type: str = JSON,
+        accept: str = JSON,
+        headers: Mapping[str, str] | None = None,
+        tolerate: Container[int] = (),
+        patience: float = RETRY_SECONDS,
+    ) -> Reply:
+        """Send a request, retrying passing faults for `patience` seconds.
+
+        Raises ApiError for an error status that is not in `tolerate`, or Unreachable.
+        """
+        data = None if body is None else json.dumps(body, ensure_ascii=False).encode()
+        all_headers = {"Accept": accept, "Content-Type": content_type, **(headers or {})}
+
+        def attempt() -> Reply:
+            response = self._send(method, path, query, data, all_headers, REQUEST_SECONDS)
+            reply = Reply(response.status, response.data, response.headers)
+            if reply.status >= 400 and reply.status not in tolerate:
+                error = reply.error()
+                error.details.setdefault("retryAfterSeconds", reply.headers.get("Retry-After"))
+                raise error
+            return reply
+
+        return _retrying(method, patience)(attempt)
+
+    def stream(
+        self, path: str, query: Mapping[str, Any], *, silence: float
+    ) -> urllib3.BaseHTTPResponse:
+        """Open a watch, which fails after `silence` seconds without a byte. Tried once."""
+        response = self._send("GET", path, query, None, {"Accept": JSON}, silence, stream=True)
+        if response.status >= 400:
+            raise Reply(response.status, response.read(), response.headers).error()
+        return response
+
+    def close(self) -> None:
+        self._pool.clear()
+
+    def _send(
+        self,
+        method: str,
+        path: str,
+        query: Mapping[str, Any] | None,
+        data: bytes | None,
+        headers: Mapping[str, str],
+        seconds: float,
+        *,
+        stream: bool = False,
+    ) -> urllib3.BaseHTTPResponse:
+        import urllib3
+        from urllib3.exceptions import ConnectTimeoutError, HTTPError
+
+        sent_headers = {"User-Agent": "gherkube", **headers}
+        if token := self._configuration.auth_settings().get("BearerToken"):
+            sent_headers["Authorization"] = str(token["value"])
+        url = self.server + path + (f"?{urlencode(query)}" if query else "")
+        try:
+            return self._pool.urlopen(
+                method,
+                url,
+                body=data,
+                headers=sent_headers,
+                timeout=urllib3.Timeout(connect=10, read=seconds),
+                retries=False,
+                redirect=False,
+                preload_content=not stream,
+            )
+        except (HTTPError, OSError) as error:
+            sent = not isinstance(error, ConnectTimeoutError)  # a refusal is one, too
+            message = f"The API server at {self.server} did not answer {method} {path}: {error}"
+            if sent and method != "GET":
+                message += "\nThe write may or may not have happened, so it was not sent again."
+            raise Unreachable(message, sent=sent) from error
+
+
+def _retrying(method: str, patience: float) -> tenacity.Retrying:
+    import tenacity
+
+    def is_passing(error: BaseException) -> bool:
+        if isinstance(error, Unreachable):
+            return method == "GET" or not error.sent
+        if isinstance(error, ApiError):
+            return error.status == 429 or (method == "GET" and error.status >= 500)
+        return False
+
+    def pause(state: tenacity.RetryCallState) -> float:
+        error = state.outcome.exception() if state.outcome else None
+        asked = error.details.get("retryAfterSeconds") if isinstance(error, ApiError) else None
+        if str(asked).isdigit():
+            return min(float(str(asked)), patience)
+        return min(0.02 * 2.0**state.attempt_number, 1.0)
+
+    return tenacity.Retrying(
+        retry=tenacity.retry_if_exception(is_passing),
+        wait=pause,
+        stop=tenacity.stop_after_delay(patience),
+        reraise=True,
+    )
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

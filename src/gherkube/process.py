@@ -1,0 +1,138 @@
+"""The one gateway to subprocesses: argument lists, never a shell line built from text."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import shlex
+import signal
+import subprocess
+import tempfile
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from gherkube.errors import SetupError
+
+Arguments = Sequence[str | Path]
+
+OUTPUT_LIMIT = 256 * 1024 * 1024
+_SHOWN_LINES = 30
+_SIZE_CHECK_SECONDS = 0.05
+
+
+@dataclass(frozen=True)
+class Finished:
+    status: int
+    stdout: str
+    stderr: str
+
+
+class CommandFailed(SetupError):
+    """Holds a command that can be pasted into a shell, what went wrong, and its last output."""
+
+    def __init__(self, arguments: Arguments, problem: str, output: str = "") -> None:
+        message = f"`{shlex.join(map(str, arguments))}` {problem}"
+        super().__init__(f"{message}:\n{last_lines(output)}" if output.strip() else message)
+        self.problem = problem
+        self.output = output
+
+
+def last_lines(text: str, count: int = _SHOWN_LINES) -> str:
+    return "\n".join(f"  {line[:500]}" for line in text.rstrip().splitlines()[-count:])
+
+
+def run(
+    arguments: Arguments,
+    *,
+    timeout: float,
+    cwd: Path | None = None,
+    env: Mapping[str, str] | None = None,
+    stdin: str | None = None,
+    check: bool = True,
+    merge_output: bool = False,
+    output_limit: int = OUTPUT_LIMIT,
+) -> Finished:
+    """Run a command to its end. On a time-out or interruption its whole process group is killed."""
+    # Files, not pipes: a child left in the background would hold a pipe open for ever.
+    with (
+        tempfile.TemporaryFile() as given,
+        tempfile.TemporaryFile() as out,
+        tempfile.TemporaryFile() as err,
+    ):
+        given.write((stdin or "").encode())
+        given.seek(0)
+        child = spawn(
+            arguments,
+            cwd=cwd,
+            env=env,
+            stdin=given,
+            stdout=out,
+            stderr=out if merge_output else err,
+        )
+        try:
+            problem = _await_exit(child, timeout, (out, err), output_limit)
+        finally:
+            if child.returncode is None:
+                kill(child)
+        stdout, stderr = _read(out, output_limit), _read(err, output_limit)
+    if problem is None and check and child.returncode != 0:
+        problem = f"exited with status {child.returncode}"
+    if problem:
+        raise CommandFailed(arguments, problem, stdout + stderr)
+    return Finished(child.returncode, stdout, stderr)
+
+
+def spawn(
+    arguments: Arguments,
+    *,
+    stdout: IO[bytes] | int | None,
+    stderr: IO[bytes] | int | None = subprocess.STDOUT,
+    stdin: IO[bytes] | int = subprocess.DEVNULL,
+    cwd: Path | None = None,
+    env: Mapping[str, str] | None = None,
+    pass_fds: Sequence[int] = (),
+) -> subprocess.Popen[bytes]:
+    """Start a command in a session of its own, so that Ctrl-C reaches only its owner."""
+    try:
+        return subprocess.Popen(
+            [str(argument) for argument in arguments],
+            cwd=cwd,
+            env=env,
+            stdin=stdin,
+            stdout=stdout,
+            stderr=stderr,
+            pass_fds=pass_fds,
+            start_new_session=True,
+        )
+    except OSError as error:
+        raise CommandFailed(arguments, f"could not be started: {error.strerror}") from error
+
+
+def kill(child: subprocess.Popen[bytes]) -> None:
+    """Kill a child of `spawn` with all that it started, and reap it."""
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(child.pid, signal.SIGKILL)
+    child.wait()
+
+
+def _await_exit(
+    child: subprocess.Popen[bytes], timeout: float, outputs: Sequence[IO[bytes]], limit: int
+) -> str | None:
+    # Popen.wait(timeout) sleeps in growing steps; a thread returns the moment the child exits.
+    waiter = threading.Thread(target=child.wait, daemon=True)
+    waiter.start()
+    for _ in range(max(1, round(timeout / _SIZE_CHECK_SECONDS))):
+        waiter.join(_SIZE_CHECK_SECONDS)
+        if sum(os.fstat(output.fileno()).st_size for output in outputs) > limit:
+            return f"printed more than the limit of {limit // 2**20} MiB"
+        if not waiter.is_alive():
+            return None
+    return f"did not end within {timeout:g} s"
+
+
+def _read(output: IO[bytes], limit: int) -> str:
+    output.seek(0)
+    return output.read(limit).decode(errors="replace")

@@ -1,0 +1,34 @@
+"""Tells the user what set-up or a long wait is doing, past pytest's output capture."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import sys
+from collections.abc import Callable, Iterator
+from typing import TextIO
+
+_terminal: TextIO | None = None
+
+
+def keep_terminal() -> None:
+    """Remember the present standard error, so that later capture does not swallow progress."""
+    global _terminal
+    _terminal = os.fdopen(os.dup(2), "w", buffering=1, errors="replace")
+
+
+def say(text: str) -> None:
+    print(f"gherkube: {text}", file=_terminal or sys.stderr, flush=True)
+
+
+@contextlib.contextmanager
+def download(name: str, size: int) -> Iterator[Callable[[int], None]]:
+    """Show a progress bar; call what is yielded with the bytes received so far."""
+    from rich.console import Console
+    from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn
+
+    console = Console(file=_terminal or sys.stderr)
+    columns = TextColumn("gherkube: fetching {task.description}"), BarColumn(), DownloadColumn()
+    with Progress(*columns, console=console, redirect_stdout=False, redirect_stderr=False) as bar:
+        task = bar.add_task(name, total=size)
+        yield lambda received: bar.update(task, completed=received)
