@@ -1,0 +1,42 @@
+"""What the API server's audit log holds, on every provider that has one. The first match counts."""
+
+from __future__ import annotations
+
+from typing import Any
+
+_WRITES = ["create", "update", "patch", "delete", "deletecollection"]
+_SERVICE_ACCOUNTS = ["system:serviceaccounts"]
+_CONTROL_PLANE_USERS = [
+    "system:apiserver",
+    "system:kube-controller-manager",
+    "system:kube-scheduler",
+    "system:kube-proxy",
+]
+_CONTROL_PLANE_GROUPS = ["system:nodes", "system:serviceaccounts:kube-system"]
+_CONFIDENTIAL = [
+    {"group": "", "resources": ["secrets", "serviceaccounts/token"]},
+    {"group": "authentication.k8s.io", "resources": ["tokenreviews"]},
+]
+
+AUDIT_POLICY: dict[str, Any] = {
+    "apiVersion": "audit.k8s.io/v1",
+    "kind": "Policy",
+    # What remains is ResponseComplete, and ResponseStarted, which only watches have.
+    "omitStages": ["RequestReceived"],
+    "rules": [
+        {"level": "None", "users": _CONTROL_PLANE_USERS},
+        {"level": "None", "userGroups": _CONTROL_PLANE_GROUPS},
+        {"level": "Metadata", "verbs": _WRITES, "resources": _CONFIDENTIAL},
+        {"level": "Request", "verbs": _WRITES, "userGroups": _SERVICE_ACCOUNTS},
+        {"level": "Metadata", "userGroups": _SERVICE_ACCOUNTS},
+        # Rules see who authenticated, so this also covers writes made by impersonation.
+        {"level": "Metadata", "verbs": _WRITES},
+        {"level": "None"},
+    ],
+}
+
+AUDIT_FLAGS = {
+    "audit-log-mode": "blocking",  # the line is written before the response is
+    "audit-log-maxsize": "1000000",  # in megabytes; 0 would mean rotation at 100
+}
+"""Flags of kube-apiserver, besides the paths of the policy and the log."""
