@@ -1,0 +1,1 @@
+"""Seeded faults: for each operator, a module of subclasses marked with `runtime.fault`."""
