@@ -1,0 +1,1 @@
+"""Reading what users write: text files, variables, YAML and manifests."""

@@ -1,0 +1,143 @@
+"""Kubernetes objects from text, files, folders and globs."""
+
+from __future__ import annotations
+
+import glob
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from gherkube.documents.text import read_text, suggest_sibling
+from gherkube.documents.variables import Variables
+from gherkube.documents.yaml import Document, parse
+from gherkube.errors import InputError, Location, shown_path, suggest
+
+_SUFFIXES = (".yaml", ".yml", ".json")
+_Place = tuple[str | int, ...]
+
+
+@dataclass(frozen=True)
+class Manifest:
+    obj: dict[str, Any]
+    at: Location
+
+
+def parse_manifests(
+    text: str,
+    at: Location,
+    variables: Variables | None = None,
+    *,
+    keep_unknown: bool = False,
+    partial: bool = False,
+) -> list[Manifest]:
+    """The objects in the text, lists flattened. A `partial` one needs only its kind."""
+    manifests = []
+    for document in parse(text, at, variables, keep_unknown=keep_unknown):
+        for place, obj in _objects(document, (), document.value):
+            _require_identity(document, place, obj, partial)
+            manifests.append(Manifest(obj, document.locate(place)))
+    if not manifests:
+        raise InputError("This manifest holds no objects.", at=at.below(0))
+    return manifests
+
+
+def find_files(pattern: str, base: Path) -> list[Path]:
+    """The file, the manifests directly in the folder, or what the glob matches."""
+    if not pattern.strip():
+        raise InputError("The path is empty. Name a file, a folder or a glob.")
+    # Unlike their pathlib twins, these two never raise, and this glob takes absolute patterns.
+    pattern = os.path.expanduser(pattern)  # noqa: PTH111
+    if os.path.exists(base / pattern):  # noqa: PTH110
+        found = [base / pattern]
+    else:
+        names = glob.glob(pattern, root_dir=base, recursive=True)  # noqa: PTH207
+        found = sorted(base / name for name in names)
+    shown = shown_path(base / pattern)
+    if not found:
+        raise InputError(f'No file matches "{shown}".{suggest_sibling(base / pattern)}')
+    files = list(dict.fromkeys(file for path in found for file in _files_at(path)))
+    if not files:
+        raise InputError(f'"{shown}" holds no .yaml, .yml or .json file.')
+    return files
+
+
+def read_manifests(
+    pattern: str, base: Path, variables: Variables | None = None, *, partial: bool = False
+) -> list[Manifest]:
+    """Unknown names stay as written, since manifests hold shell scripts."""
+    return [
+        manifest
+        for file in find_files(pattern, base)
+        for manifest in parse_manifests(
+            read_text(file), Location(file, 1), variables, keep_unknown=True, partial=partial
+        )
+    ]
+
+
+def _files_at(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    try:
+        entries = sorted(path.iterdir())
+    except OSError as error:
+        message = f"The folder cannot be read: {error.strerror}."
+        raise InputError(message, at=Location(path)) from None
+    return [entry for entry in entries if _is_manifest_file(entry)]
+
+
+def _is_manifest_file(path: Path) -> bool:
+    """Hidden files are editors' locks and the like."""
+    return path.suffix.lower() in _SUFFIXES and not path.name.startswith(".") and not path.is_dir()
+
+
+def _objects(document: Document, place: _Place, value: Any) -> Iterator[tuple[_Place, Any]]:
+    if not isinstance(value, dict):
+        raise InputError(
+            "A manifest must be a map with apiVersion, kind and metadata. Separate several by ---.",
+            at=document.locate(place),
+        )
+    kind = value.get("kind")
+    if not (kind == "List" or (str(kind).endswith("List") and "items" in value)):
+        yield place, value
+        return
+    items = value.get("items") or []
+    if "items" not in value or not isinstance(items, list):
+        raise InputError(f"A {kind} needs a list under items.", at=document.locate(place))
+    for index, item in enumerate(items):
+        if isinstance(item, dict) and kind != "List" and "kind" not in item:
+            item["kind"] = str(kind).removesuffix("List")
+            if "apiVersion" in value:
+                item.setdefault("apiVersion", value["apiVersion"])
+        yield from _objects(document, (*place, "items", index), item)
+
+
+def _require_identity(
+    document: Document, place: _Place, obj: dict[str, Any], partial: bool
+) -> None:
+    def require_text(holder: dict[str, Any], *path: str, needed: bool) -> None:
+        value, name = holder.get(path[-1]), ".".join(path)
+        at = document.locate((*place, *path))
+        if value is not None and not isinstance(value, str):
+            raise InputError(f"{name} must be text. Put it in quotes.", at=at)
+        if needed and not value:
+            misspelt = [key for key in holder if key != path[-1] and _resembles(key, path[-1])]
+            hint = f' Is "{misspelt[0]}" misspelt?' if misspelt else ""
+            raise InputError(f"The manifest has no {name}.{hint}", at=at)
+
+    require_text(obj, "kind", needed=True)
+    require_text(obj, "apiVersion", needed=not partial)
+    if obj.get("metadata") is None:
+        require_text(obj, "metadata", needed=not partial)
+        obj["metadata"] = {}
+    metadata = obj["metadata"]
+    if not isinstance(metadata, dict):
+        raise InputError("metadata must be a map.", at=document.locate((*place, "metadata")))
+    for key in ("namespace", "generateName"):
+        require_text(metadata, "metadata", key, needed=False)
+    require_text(metadata, "metadata", "name", needed=not (partial or metadata.get("generateName")))
+
+
+def _resembles(key: str, wanted: str) -> bool:
+    return key != "namespace" and bool(suggest(key, [wanted]))
