@@ -1,0 +1,1 @@
+"""Pure functions from objects to mismatches: no I/O and no clock."""

@@ -1,0 +1,121 @@
+"""CEL expressions on `self`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from gherkube.checks import freshness
+from gherkube.checks.mismatch import Check, Mismatch, missing, type_of
+from gherkube.checks.paths import FieldPath
+from gherkube.checks.segments import with_value
+from gherkube.errors import InputError
+from gherkube.kube.objects import Object
+
+MAX_EXPRESSION_LENGTH = 4096
+
+_STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_FIELD = re.compile(rf"{_STRING}|\bself((?:\.\w++(?!\s*\()|\[(?:\d+|{_STRING})\])+)")
+# The library's own messages can quote the object's values.
+_FAULTS = {
+    KeyError: "reads a field that is not there",
+    IndexError: "reads past the end of a list",
+    TypeError: "combines values whose types do not fit",
+    ZeroDivisionError: "divides by zero",
+}
+
+
+def satisfies(expression: str) -> Check:
+    program = _compile(expression)
+
+    def evaluate(obj: Object) -> str | None:
+        """None if the expression is true, else what it does instead."""
+        try:
+            result = program.execute({"self": obj})
+        except (LookupError, TypeError, ValueError, ArithmeticError, RuntimeError) as error:
+            _raise_if_miswritten(error, expression)
+            key = error.args[0] if isinstance(error, KeyError) and error.args else None
+            if isinstance(key, str) and key in re.findall(r"\w+", expression):
+                return f'reads the field "{key}", which is not there'
+            return _FAULTS.get(type(error), "gives a function a value that it cannot take")
+        if not isinstance(result, bool):
+            raise InputError(
+                f"The CEL expression gives a {type_of(result) or 'value'}, not true or false. "
+                "Compare it with something."
+            )
+        return None if result else "is false"
+
+    def check(obj: Object) -> list[Mismatch]:
+        if fault := evaluate(obj):
+            return [Mismatch((), f"the expression {fault}"), *_fields_read(expression, obj)]
+        return _stale(expression, obj, evaluate)
+
+    return check
+
+
+def _compile(expression: str) -> Any:
+    import cel
+
+    if len(expression) > MAX_EXPRESSION_LENGTH:
+        raise InputError(f"A CEL expression may have {MAX_EXPRESSION_LENGTH} characters at most.")
+    if not expression.strip():
+        raise InputError("The CEL expression is empty.")
+    try:
+        program = cel.compile(expression)
+    except ValueError as error:
+        found = re.search(r"<input>:\d+:(\d+): (.*)", str(error))
+        cause = f" at column {found[1]}: {found[2].partition(' expecting')[0]}" if found else ""
+        raise InputError(f"This is not valid CEL{cause}.") from None
+    if "self" not in program.variables():
+        raise InputError("The CEL expression does not read the object. Begin its fields with self.")
+    return program
+
+
+def _raise_if_miswritten(error: Exception, expression: str) -> None:
+    if unknown := re.match(r"Undefined variable or function: '([\w.]+)'", str(error)):
+        raise InputError(
+            f'CEL knows no "{unknown[1]}" here. The object is self, and only the standard '
+            "functions exist, without the extensions of Kubernetes."
+        ) from None
+    regex = re.match(r"Function 'matches' error: '(.*)' not a valid regex", str(error))
+    if regex and regex[1] in expression:
+        raise InputError(f'"{regex[1]}" is not a regular expression.') from None
+
+
+def _fields_read(expression: str, obj: Object) -> list[Mismatch]:
+    found = []
+    for text in dict.fromkeys(filter(None, _FIELD.findall(expression))):
+        hits, rest = FieldPath(text).reach(obj)
+        place, value = hits[0]
+        if rest:
+            found.append(Mismatch(place, missing(place, value, rest), label=f"self{text}"))
+        else:
+            found.append(Mismatch(place, actual=value, label=f"self{text}"))
+    return found
+
+
+def _stale(
+    expression: str, obj: Object, evaluate: Callable[[Object], str | None]
+) -> list[Mismatch]:
+    """A stale condition counts if the expression names its type, or is true only thanks to it."""
+    words = set(re.findall(r"\w+", expression))
+    if "conditions" not in words or "observedGeneration" in words:
+        return []
+    literals = {
+        text[1:-1] for text in re.findall(_STRING, re.sub(rf"!=\s*(?:{_STRING})", "", expression))
+    }
+    named: list[Mismatch] = []
+    others: list[Mismatch] = []
+    blanked = obj
+    for place, condition in freshness.all_conditions(obj):
+        is_read = all(key in words for key in place if isinstance(key, str))
+        if is_read and (stale := freshness.stale_condition(obj, place)):
+            (named if str(condition.get("type")) in literals else others).extend(stale)
+            blank = {key: "" for key, value in condition.items() if isinstance(value, str)}
+            blanked = with_value(
+                blanked, place, {**condition, **blank, "type": condition.get("type")}
+            )
+    if named or (others and evaluate(blanked)):
+        return named or others
+    return freshness.stale_status(obj) if re.search(r"status\W+conditions", expression) else []

@@ -1,0 +1,205 @@
+"""Field paths, as kubectl's JSONPath writes them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any, Self
+
+from gherkube.checks.segments import (
+    ABSENT,
+    Segments,
+    format_path,
+    from_pointer,
+    require_writable,
+    to_pointer,
+    value_at,
+    with_value,
+)
+from gherkube.errors import InputError
+
+__all__ = [
+    "FieldPath",
+    "Segments",
+    "format_path",
+    "from_pointer",
+    "to_pointer",
+    "value_at",
+    "with_value",
+]
+
+Hit = tuple[Segments, Any]
+_Step = str | int | Callable[[Any], Iterator[Hit]]
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_NAME = r"""(?:[^\s.\[\]{}()'"\\*?,=!<>&|]|\\.)++"""
+_STEP = re.compile(
+    rf"""(?P<descend>\.(?=\.))
+    | \.(?P<name>{_NAME})
+    | \.?\[\s*(?P<quoted>{_QUOTED})\s*\]
+    | \.?\[\s*(?P<index>-?[0-9]{{1,18}})\s*\]
+    | (?P<wildcard>\.\*|\.?\[\s*\*\s*\])
+    | \.?(?P<selection>\[\s*[-0-9:?'"](?:{_QUOTED}|[^\[\]'"]|\[(?:{_QUOTED}|[^\[\]'"])*+\])*+\])
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+
+
+class FieldPath:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._steps: list[_Step] = []
+        self._is_plural = False
+        source = text.strip()
+        if source.startswith("{") and source.endswith("}"):
+            source = source[1:-1].strip()
+        source = re.sub(r"^\$(?=[.\[]|$)", "", source)
+        if source in ("", "."):
+            raise InputError("The path is empty. Write one such as .spec.replicas.")
+        if source.startswith("/"):
+            raise self._malformed("it has slashes where dots belong")
+        self._read(source if source[0] in ".[" else f".{source}")
+
+    @classmethod
+    def of(cls, segments: Segments) -> Self:
+        return cls(format_path(segments))
+
+    @property
+    def plain(self) -> Segments | None:
+        """The keys and indexes, unless the path has a filter or wildcard."""
+        segments = tuple(step for step in self._steps if not callable(step))
+        return segments if len(segments) == len(self._steps) else None
+
+    @property
+    def root(self) -> str:
+        """The first key, or nothing if the path begins with a wildcard."""
+        return self._steps[0] if isinstance(self._steps[0], str) else ""
+
+    def locate(self, obj: Any) -> list[Hit]:
+        hits, rest = self.reach(obj)
+        return [] if rest else hits
+
+    def reach(self, obj: Any) -> tuple[list[Hit], tuple[str | int | None, ...]]:
+        """How far the path gets, and the steps that are left; None is a filter or wildcard."""
+        hits: list[Hit] = [((), obj)]
+        for done, step in enumerate(self._steps):
+            further = _advance(hits, step)
+            if not further:
+                return hits, tuple(None if callable(left) else left for left in self._steps[done:])
+            hits = further
+        return hits, ()
+
+    def get(self, obj: Any) -> Any:
+        """The value or `ABSENT`; the list of hits for a wildcard, or for several hits."""
+        values = [value for _, value in self.locate(obj)]
+        if not values:
+            return ABSENT
+        return values if self._is_plural or len(values) > 1 else values[0]
+
+    def target(self, obj: Any) -> Segments:
+        """The one place that a write goes to. Its last keys need not exist yet."""
+        selecting = max((i + 1 for i, step in enumerate(self._steps) if callable(step)), default=0)
+        hits: list[Hit] = [((), obj)]
+        for step in self._steps[:selecting]:
+            hits = _advance(hits, step)
+        if len(hits) != 1:
+            raise InputError(f"{self.text} selects {len(hits)} places; a write needs exactly one.")
+        place = (*hits[0][0], *(step for step in self._steps[selecting:] if not callable(step)))
+        require_writable(obj, place)
+        return from_pointer(to_pointer(place), obj)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, FieldPath) and self.text == other.text
+
+    def __hash__(self) -> int:
+        return hash(self.text)
+
+    def __repr__(self) -> str:
+        return f"FieldPath({self.text!r})"
+
+    def __str__(self) -> str:
+        return self.text
+
+    def _read(self, source: str) -> None:
+        position = 0
+        while position < len(source):
+            match = _STEP.match(source, position)
+            if not match or source.startswith("...", position):
+                raise self._malformed(f'it cannot be read from "{source[position:]}" on')
+            self._steps.append(self._step(match))
+            position = match.end()
+
+    def _step(self, match: re.Match[str]) -> _Step:
+        if match["name"] or match["quoted"]:
+            return _unescape(match["name"] or match["quoted"][1:-1])
+        if match["index"]:
+            return int(match["index"])
+        selection = match["selection"]
+        self._is_plural |= not (selection and re.match(r"\[\s*\?", selection))
+        if selection:
+            return self._selector(selection)
+        return _children if match["wildcard"] else _descendants
+
+    def _selector(self, selection: str) -> _Step:
+        import jsonpath
+
+        try:
+            query = jsonpath.JSONPathEnvironment(strict=True).compile("$" + _standard(selection))
+        except jsonpath.JSONPathError as error:
+            raise self._malformed(f"in {selection}, {error.args[0]}") from None
+
+        def select(value: Any) -> Iterator[Hit]:
+            # The library would parse a string as JSON.
+            if isinstance(value, dict | list):
+                for match in query.finditer(value):
+                    yield from _child(value, match.parts[0])
+
+        return select
+
+    def _malformed(self, cause: str) -> InputError:
+        return InputError(
+            f'"{self.text}" is not a path: {cause}. Write one such as .spec.replicas, '
+            ".data['tls.crt'] or .status.conditions[?(@.type=='Ready')].status."
+        )
+
+
+def _unescape(name: str) -> str:
+    return re.sub(r"\\(.)", r"\1", name, flags=re.DOTALL)
+
+
+def _standard(selection: str) -> str:
+    """Rewrites kubectl's `@.a\\.b/c` to the standard's `@['a.b/c']`."""
+
+    def rewrite(match: re.Match[str]) -> str:
+        if match["name"] is None:
+            return match[0].replace("\\.", ".")
+        return "['" + re.sub(r"['\\]", r"\\\g<0>", _unescape(match["name"])) + "']"
+
+    number = r"(?<![\w.])[0-9]+\.[0-9]+"
+    return re.sub(rf"{_QUOTED}|{number}|\.(?P<name>{_NAME})", rewrite, selection)
+
+
+def _advance(hits: list[Hit], step: _Step) -> list[Hit]:
+    return [
+        ((*place, *further), found)
+        for place, value in hits
+        for further, found in (step(value) if callable(step) else _child(value, step))
+    ]
+
+
+def _child(value: Any, segment: str | int) -> Iterator[Hit]:
+    if (found := value_at(value, (segment,))) is not ABSENT:
+        yield (segment % len(value) if isinstance(segment, int) else segment,), found
+
+
+def _children(value: Any) -> Iterator[Hit]:
+    if isinstance(value, dict):
+        yield from (((key,), item) for key, item in value.items())
+    elif isinstance(value, list):
+        yield from (((index,), item) for index, item in enumerate(value))
+
+
+def _descendants(value: Any) -> Iterator[Hit]:
+    yield (), value
+    for place, child in _children(value):
+        yield from (((*place, *further), found) for further, found in _descendants(child))

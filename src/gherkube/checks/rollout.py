@@ -1,0 +1,64 @@
+"""Whether a workload has finished rolling out, as `kubectl rollout status` judges it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from gherkube.checks.freshness import main_conditions
+from gherkube.checks.mismatch import Mismatch
+from gherkube.checks.segments import value_at
+from gherkube.errors import InputError
+from gherkube.kube.objects import Object
+
+
+def rolled_out(obj: Object) -> list[Mismatch]:
+    kind = obj.get("kind")
+    if kind not in _WAITS:
+        raise InputError(f"A {kind} has no rollout; only {', '.join(WORKLOAD_KINDS)} have one.")
+    if value_at(obj, ("spec", "updateStrategy", "type")) == "OnDelete":
+        raise InputError(f"This {kind} updates on deletion, so it has no rollout. Check its pods.")
+    generation = obj["metadata"].get("generation", 1)
+    if _count(obj, "observedGeneration") < generation:
+        return [Mismatch((), f"its controller has not yet observed generation {generation}")]
+    return [Mismatch((), wait) for wait in _WAITS[kind](obj)]
+
+
+def _count(obj: Object, field: str) -> int:
+    return int((obj.get("status") or {}).get(field, 0))
+
+
+def _short_of(obj: Object, field: str, wanted: int, state: str) -> Iterator[str]:
+    if _count(obj, field) < wanted:
+        yield f"{_count(obj, field)} of {wanted} pods are {state}"
+
+
+def _deployment(obj: Object) -> Iterator[str]:
+    for _, item in main_conditions(obj):
+        if (item.get("type"), item.get("reason")) == ("Progressing", "ProgressDeadlineExceeded"):
+            yield "the rollout exceeded its progress deadline"
+    updated = _count(obj, "updatedReplicas")
+    yield from _short_of(obj, "updatedReplicas", obj["spec"].get("replicas", 1), "updated")
+    if (old := _count(obj, "replicas") - updated) > 0:
+        yield f"{old} of its pods must still be replaced or removed"
+    yield from _short_of(obj, "availableReplicas", updated, "available")
+
+
+def _daemon_set(obj: Object) -> Iterator[str]:
+    wanted = _count(obj, "desiredNumberScheduled")
+    yield from _short_of(obj, "updatedNumberScheduled", wanted, "updated")
+    yield from _short_of(obj, "numberAvailable", wanted, "available")
+
+
+def _stateful_set(obj: Object) -> Iterator[str]:
+    wanted, status = obj["spec"].get("replicas", 1), obj["status"]
+    yield from _short_of(obj, "readyReplicas", wanted, "ready")
+    rolling = value_at(obj, ("spec", "updateStrategy", "rollingUpdate"))
+    if isinstance(rolling, dict):
+        partition = rolling.get("partition", 0)
+        yield from _short_of(obj, "updatedReplicas", wanted - partition, "updated")
+    elif status.get("updateRevision") != status.get("currentRevision"):
+        yield f"{_count(obj, 'updatedReplicas')} of {wanted} pods are at the new revision"
+
+
+_WAITS = {"Deployment": _deployment, "StatefulSet": _stateful_set, "DaemonSet": _daemon_set}
+WORKLOAD_KINDS = tuple(_WAITS)
