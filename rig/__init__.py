@@ -1,0 +1,1 @@
+"""Real kind on a machine with no image registry, in a network with no way out."""

@@ -1,0 +1,53 @@
+"""Writes one-layer images as an uncompressed `docker save` archive, for Podman and containerd."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from gherkube import process
+
+_PATH = "PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+
+@dataclass(frozen=True)
+class Image:
+    name: str
+    root: Path
+    entrypoint: Sequence[str] = ()
+
+
+def write(images: Sequence[Image], archive: Path) -> Path:
+    with tempfile.TemporaryDirectory(dir=archive.parent) as scratch:
+        folder = Path(scratch)
+        manifest = [_add(image, folder, str(number)) for number, image in enumerate(images)]
+        (folder / "manifest.json").write_text(json.dumps(manifest))
+        _tar(folder, archive)
+    return archive
+
+
+def _add(image: Image, folder: Path, stem: str) -> dict[str, object]:
+    layer, config = folder / f"{stem}.tar", folder / f"{stem}.json"
+    _tar(image.root, layer)
+    with layer.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    created = "2000-01-01T00:00:00Z"
+    description = {
+        "architecture": "amd64",
+        "os": "linux",
+        "created": created,
+        "config": {"Env": [_PATH], "Entrypoint": list(image.entrypoint)},
+        "rootfs": {"type": "layers", "diff_ids": [f"sha256:{digest}"]},
+        "history": [{"created": created}],
+    }
+    config.write_text(json.dumps(description))
+    return {"Config": config.name, "RepoTags": [image.name], "Layers": [layer.name]}
+
+
+def _tar(folder: Path, file: Path) -> None:
+    names = sorted(entry.name for entry in folder.iterdir())
+    process.run(["tar", "--create", "--file", file, "--directory", folder, *names], timeout=300)

@@ -1,0 +1,30 @@
+"""Debian's Python, under the name of the base image that the Dockerfile asks for."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from gherkube import process
+from gherkube.errors import SetupError
+from rig import archive, debian
+
+_DOCKERFILE = Path(__file__).parents[1] / "Dockerfile"
+_PACKAGES = ("python3-minimal", "libpython3-stdlib", "dash", "coreutils")
+
+
+def name() -> str:
+    found = re.search(r"^ARG BASE=(\S+)$", _DOCKERFILE.read_text(), re.MULTILINE)
+    if not found:
+        raise SetupError(f"{_DOCKERFILE} needs a line `ARG BASE=IMAGE`.")
+    return found[1]
+
+
+def build(scratch: Path) -> Path:
+    root = scratch / "root"
+    debian.unpack(_PACKAGES, root)
+    # Pods cannot write byte code, and would compile the standard library at every start.
+    [library] = root.glob("usr/lib/python3.*")
+    compile_all = ["/usr/bin/python3", "-m", "compileall", "-q", f"/usr/lib/{library.name}"]
+    process.run(["chroot", root, *compile_all], env={"PATH": "/usr/sbin:/usr/bin"}, timeout=300)
+    return archive.write([archive.Image(name(), root)], scratch / "base.tar")
