@@ -1,0 +1,174 @@
+"""The handle on a local cluster. The supervisor does the work; any process can make a handle."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+from gherkube import process
+from gherkube.clusters.base import Cluster
+from gherkube.clusters.local import control
+from gherkube.clusters.local.layout import Layout, write_private
+from gherkube.clusters.programs import CONTROL_PLANE, program
+from gherkube.config.model import ClusterSettings
+from gherkube.errors import SetupError
+from gherkube.kube.objects import Object, uid_of
+
+_SUPERVISOR = "gherkube.clusters.local.supervisor"
+_WORK_SECONDS = 300.0  # the supervisor gives up sooner, and says why
+_ANSWER_SECONDS = 10.0
+
+
+class LocalCluster(Cluster):
+    provider = "local"
+
+    def __init__(self, settings: ClusterSettings, folder: Path) -> None:
+        super().__init__(settings, folder)
+        self._layout = Layout(folder)
+        self._reaper: threading.Thread | None = None
+
+    @property
+    def capabilities(self) -> frozenset[str]:
+        return frozenset({"audit"})
+
+    @property
+    def audit_log(self) -> Path:
+        return self._layout.audit_log
+
+    def start(self, owner: int | None) -> None:
+        programs = {name: str(program(name, self.settings)) for name in CONTROL_PLANE}
+        if self.is_running():
+            raise SetupError(f"A local cluster already runs in {self.folder}.")
+        self.stop()
+        self._layout.reset()
+        supervisor = self._launch(programs, owner)
+        self._reaper = control.in_background(supervisor.wait)
+        try:
+            self._call("started", _WORK_SECONDS)
+        except control.SupervisorGone as error:
+            self.stop()
+            log = process.last_lines(_read(self._layout.log_of("supervisor")))
+            raise SetupError(f"{error}\n{log}".rstrip()) from error
+        except BaseException:
+            self.stop()
+            raise
+
+    def is_running(self) -> bool:
+        try:
+            self._call("started", _WORK_SECONDS)
+            self._call("check", _ANSWER_SECONDS)
+        except SetupError:
+            return False
+        return True
+
+    def stop(self) -> None:
+        try:
+            self._call("stop", _ANSWER_SECONDS)
+        except control.SupervisorGone as error:  # its end is its answer
+            if isinstance(error.__cause__, TimeoutError):
+                self._kill_supervisor()
+        if self._reaper:
+            self._reaper.join(_ANSWER_SECONDS)
+        if client := self.__dict__.pop("client", None):
+            client.close()
+
+    def notice_crds(self) -> None:
+        self._call("notice_crds", _WORK_SECONDS)
+
+    def restart_api_server(self) -> None:
+        """Kill the API server, and return once a new one is ready at the same address."""
+        self._call("restart_api_server", _WORK_SECONDS)
+
+    def pod_log(self, pod: Object, container: str, *, previous: bool = False) -> str:
+        folder = self._layout.container_logs(pod, container)
+        run = max((int(log.stem) for log in folder.glob("*.log")), default=0)
+        if previous:
+            ended = _last_ended_run(pod, container)
+            run = run - 1 if ended is None else ended
+        return _read(folder / f"{run}.log")
+
+    def pod_get(self, pod: Object, port: int, path: str, *, tls: bool = False) -> tuple[int, str]:
+        from gherkube.clusters.local.fetching import http_get
+
+        try:
+            connection = control.call(
+                self._layout.control_socket,
+                "dial",
+                timeout=_ANSWER_SECONDS,
+                uid=uid_of(pod),
+                port=port,
+            )
+            assert connection is not None
+            return http_get(connection, port, path, tls=tls, timeout=_ANSWER_SECONDS)
+        except (SetupError, OSError) as error:
+            return 503, f"port {port} of the pod cannot be reached: {error}"
+
+    def export_logs(self, destination: Path) -> None:
+        if self._layout.logs.is_dir():
+            shutil.copytree(self._layout.logs, destination, dirs_exist_ok=True)
+
+    def _call(self, command: str, timeout: float) -> None:
+        control.call(self._layout.control_socket, command, timeout=timeout)
+
+    def _launch(self, programs: dict[str, str], owner: int | None) -> subprocess.Popen[bytes]:
+        layout = self._layout
+        # Listening before the supervisor exists means that nobody has to poll for it.
+        with control.listen(layout.control_socket) as listener:
+            orders = {
+                "folder": str(layout.folder),
+                "owner": owner,
+                "programs": programs,
+                "listener": listener.fileno(),
+            }
+            write_private(layout.log_of("supervisor"), "")
+            with layout.log_of("supervisor").open("ab") as log:
+                supervisor = process.spawn(
+                    [sys.executable, "-P", "-m", _SUPERVISOR, json.dumps(orders)],
+                    stdout=log,
+                    cwd=layout.plane,
+                    env=_interpreter_environment(),
+                    pass_fds=[listener.fileno()],
+                )
+        write_private(layout.supervisor_pid, str(supervisor.pid))
+        return supervisor
+
+    def _kill_supervisor(self) -> None:
+        import psutil
+
+        with contextlib.suppress(psutil.Error, OSError, ValueError):
+            supervisor = psutil.Process(int(self._layout.supervisor_pid.read_text()))
+            *_, module, orders = supervisor.cmdline()
+            if module == _SUPERVISOR and json.loads(orders)["folder"] == str(self._layout.folder):
+                supervisor.kill()
+
+
+def _interpreter_environment() -> dict[str, str]:
+    """What this Python needs to find itself and gherkube, and nothing else of the user's."""
+    names = ("HOME", "LD_LIBRARY_PATH", "PYTHONHOME", "PYTHONUSERBASE", "PYTHONPYCACHEPREFIX")
+    environment = {name: os.environ[name] for name in names if name in os.environ}
+    if paths := os.environ.get("PYTHONPATH"):
+        absolute = (str(Path(path).absolute()) for path in paths.split(os.pathsep))
+        environment["PYTHONPATH"] = os.pathsep.join(absolute)
+    return environment
+
+
+def _last_ended_run(pod: Object, container: str) -> int | None:
+    status = pod.get("status", {})
+    for each in (*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])):
+        if each["name"] == container and (end := each.get("lastState", {}).get("terminated")):
+            run = end.get("containerID", "").rpartition("/")[2]
+            return int(run) if run.isdigit() else None
+    return None
+
+
+def _read(log: Path) -> str:
+    try:
+        return log.read_text(errors="replace")
+    except FileNotFoundError:
+        return ""
