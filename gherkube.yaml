@@ -1,0 +1,60 @@
+systems:
+  olm:
+    description: Reference operator for OLMv1's ClusterObjectSet and ClusterExtension
+    install:
+      - manifests: manifests/olm
+    certificates: generate
+    images:
+      example.com/gherkube/olm:
+        command: [python, -m, operators.olm]
+        sources: [operators/runtime/*.py, operators/olm/*.py, operators/faults/olm*.py]
+        build: .
+    reconcile:
+      ClusterExtension:
+        toggle: .spec.install.preflight.crdUpgradeSafety.enforcement
+        values: [None, Strict]
+        tamper:
+          kind: Deployment
+          path: .metadata.labels['app.kubernetes.io/component']
+          value: tampered
+    faults:
+      no-gunzip: {env: {FAULT: no-gunzip}, caughtBy: [O2]}
+      accept-mutable: {env: {FAULT: accept-mutable}, caughtBy: [O3]}
+      first-secret-only: {env: {FAULT: first-secret-only}, caughtBy: [O3]}
+      hash-after-mutation: {env: {FAULT: hash-after-mutation}, caughtBy: [O5]}
+      digest-first-object-only: {env: {FAULT: digest-first-object-only}, caughtBy: [O5]}
+      hash-secret-bytes: {env: {FAULT: hash-secret-bytes}, caughtBy: [O6]}
+      digest-ignores-order: {env: {FAULT: digest-ignores-order}, caughtBy: [O7]}
+      record-after-success: {env: {FAULT: record-after-success}, caughtBy: [O8]}
+      skip-digest-check: {env: {FAULT: skip-digest-check}, caughtBy: [O9]}
+      first-phase-only: {env: {FAULT: first-phase-only}, caughtBy: [O9]}
+      apply-before-check: {env: {FAULT: apply-before-check}, caughtBy: [O10]}
+      overwrite-digest: {env: {FAULT: overwrite-digest}, caughtBy: [O10]}
+      blocked-is-terminal: {env: {FAULT: blocked-is-terminal}, caughtBy: [O11]}
+      digests-in-memory: {env: {FAULT: digests-in-memory}, caughtBy: [O12]}
+      ignore-phase-count: {env: {FAULT: ignore-phase-count}, caughtBy: [O13]}
+      missing-secret-blocks: {env: {FAULT: missing-secret-blocks}, caughtBy: [O14]}
+      ignore-probes: {env: {FAULT: ignore-probes}, caughtBy: [O15]}
+      no-object-watch: {env: {FAULT: no-object-watch}, caughtBy: [O16]}
+      always-adopt: {env: {FAULT: always-adopt}, caughtBy: [O17]}
+      blocked-keeps-finalizer: {env: {FAULT: blocked-keeps-finalizer}, caughtBy: [O18]}
+      digest-after-succeeded: {env: {FAULT: digest-after-succeeded}, caughtBy: [O19]}
+      replace-metadata: {env: {FAULT: replace-metadata}, caughtBy: [E2]}
+      flicker: {env: {FAULT: flicker}, caughtBy: [E2]}
+      revert-restart: {env: {FAULT: revert-restart}, caughtBy: [E3]}
+      no-force: {env: {FAULT: no-force}, caughtBy: [E4]}
+      recreate-on-upgrade: {env: {FAULT: recreate-on-upgrade}, caughtBy: [E5]}
+      stale-observed-generation: {env: {FAULT: stale-observed-generation}, caughtBy: [E6]}
+
+  catalog:
+    description: Catalog and registry fixture
+    install:
+      - manifests: manifests/catalog
+    certificates: generate
+    images:
+      example.com/gherkube/catalog:
+        command: [python, -m, fixtures.catalog]
+        sources: [operators/runtime/*.py, fixtures/catalog/*.py]
+        build: .
+      example.com/gherkube/idle: # what the bundles' Deployments run
+        build: .

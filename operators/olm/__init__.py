@@ -1,0 +1,1 @@
+"""A reference for OLMv1's ClusterObjectSet and ClusterExtension controllers."""

@@ -1,0 +1,1 @@
+"""Sentences particular to the systems that this repository tests."""
