@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from gherkube.checks import freshness
@@ -98,24 +98,30 @@ def _fields_read(expression: str, obj: Object) -> list[Mismatch]:
 def _stale(
     expression: str, obj: Object, evaluate: Callable[[Object], str | None]
 ) -> list[Mismatch]:
-    """A stale condition counts if the expression names its type, or is true only thanks to it."""
+    """A stale condition counts if its type is named, or if other values would change the result."""
     words = set(re.findall(r"\w+", expression))
     if "conditions" not in words or "observedGeneration" in words:
         return []
-    literals = {
-        text[1:-1] for text in re.findall(_STRING, re.sub(rf"!=\s*(?:{_STRING})", "", expression))
-    }
-    named: list[Mismatch] = []
-    others: list[Mismatch] = []
-    blanked = obj
+    literals = _literals(expression)
+    named = _literals(re.sub(rf"!=\s*(?:{_STRING})", "", expression))
+    found = []
     for place, condition in freshness.all_conditions(obj):
         is_read = all(key in words for key in place if isinstance(key, str))
         if is_read and (stale := freshness.stale_condition(obj, place)):
-            (named if str(condition.get("type")) in literals else others).extend(stale)
-            blank = {key: "" for key, value in condition.items() if isinstance(value, str)}
-            blanked = with_value(
-                blanked, place, {**condition, **blank, "type": condition.get("type")}
-            )
-    if named or (others and evaluate(blanked)):
-        return named or others
-    return freshness.stale_status(obj) if re.search(r"status\W+conditions", expression) else []
+            others = (with_value(obj, place, other) for other in _variants(condition, literals))
+            if str(condition.get("type")) in named or any(map(evaluate, others)):
+                found += stale
+    reads_main = re.search(r"status\W+conditions", expression)
+    return found or (freshness.stale_status(obj) if reads_main else [])
+
+
+def _literals(expression: str) -> set[str]:
+    return {text[1:-1] for text in re.findall(_STRING, expression)}
+
+
+def _variants(condition: Object, literals: set[str]) -> Iterator[Object]:
+    """What the condition might yet become, in the terms that the expression can tell apart."""
+    for text in {"", *literals}:
+        yield {**condition, "status": text, "reason": text, "message": text}
+    if str(condition.get("type")) not in literals:
+        yield {**condition, "type": ""}

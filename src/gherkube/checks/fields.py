@@ -1,12 +1,10 @@
-"""Checks of single fields and of partial objects."""
+"""Checks of single fields."""
 
 from __future__ import annotations
 
-import base64
 import operator
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Callable
 from datetime import datetime
 from fractions import Fraction
 from itertools import takewhile
@@ -14,13 +12,32 @@ from typing import Any
 
 from gherkube.checks import freshness
 from gherkube.checks.conditions import contains_fragment, require_text
-from gherkube.checks.matching import match, same_value
+from gherkube.checks.keys import key_bytes, key_is
+from gherkube.checks.matching import same_value
 from gherkube.checks.mismatch import UNSET, Check, Mismatch, missing, type_of, unquoted_key
 from gherkube.checks.paths import FieldPath, Hit
 from gherkube.checks.quantities import is_quantity_path, parse_quantity
-from gherkube.checks.segments import ABSENT, Segments, value_at, with_value
+from gherkube.checks.segments import ABSENT, Segments
+from gherkube.checks.subsets import does_not_match, matches
 from gherkube.errors import InputError
 from gherkube.kube.objects import Object
+
+__all__ = [
+    "does_not_match",
+    "field_absent",
+    "field_contains",
+    "field_greater",
+    "field_is",
+    "field_is_not",
+    "field_less",
+    "field_matches",
+    "field_present",
+    "has_annotation",
+    "has_label",
+    "key_bytes",
+    "key_is",
+    "matches",
+]
 
 _Judge = Callable[[list[Hit], Any], str | None]
 """From the hits and the field's value: None if it holds, else the problem, which may be empty."""
@@ -107,8 +124,8 @@ def field_absent(path: FieldPath) -> Check:
         if not rest:
             place = _common_place(hits)
             return [Mismatch(place, "", ABSENT, path.get(obj), label=path.text)]
+        key_of_list = isinstance(rest[0], str) and all(type(held) is list for _, held in hits)
         for place, holder in hits:
-            key_of_list = isinstance(holder, list) and isinstance(rest[0], str)
             # Such a path could never find anything, so its finding nothing proves nothing.
             if key_of_list or unquoted_key(holder, rest):
                 return [Mismatch(place, missing(place, holder, rest), label=path.text)]
@@ -127,67 +144,6 @@ def has_label(key: str, value: str) -> Check:
     return field_is(FieldPath.of(("metadata", "labels", key)), value)
 
 
-def key_bytes(obj: Object, key: str) -> bytes | None:
-    """The value of a Secret's or ConfigMap's key, decoded."""
-    kind = obj.get("kind")
-    if kind not in ("Secret", "ConfigMap"):
-        raise InputError(f'Only a Secret or a ConfigMap has keys. For a {kind}, use field "path".')
-    for section in ("data", "binaryData"):
-        if (value := value_at(obj, (section, key))) is not ABSENT:
-            text: str = value or ""
-            is_plain = kind == "ConfigMap" and section == "data"
-            return text.encode() if is_plain else base64.b64decode(text)
-    return None
-
-
-def key_is(key: str, value: str) -> Check:
-    def check(obj: Object) -> list[Mismatch]:
-        found, place = key_bytes(obj, key), ("data", key)
-        if found is None:
-            keys = {**(obj.get("data") or {}), **(obj.get("binaryData") or {})}
-            return [Mismatch(place, missing(("data",), keys, (key,)), value, ABSENT)]
-        if isinstance(value, str) and found == value.encode():
-            return []
-        return [Mismatch(place, expected=value, actual=found.decode(errors="backslashreplace"))]
-
-    return check
-
-
-def matches(expected: Any, *, exactly: bool = False) -> Check:
-    _require_expectation(expected)
-
-    def check(obj: Object) -> list[Mismatch]:
-        judged = _at_named_generation(obj, expected)
-
-        def veto(place: Segments, item: Any) -> list[Mismatch]:
-            if freshness.is_condition(place) and not _holds_generation(item):
-                return freshness.stale_condition(judged, place)
-            return []
-
-        found = _match_object(expected, obj, lambda e, a: match(e, a, exactly=exactly, veto=veto))
-        if not found and value_at(expected, freshness.CONDITIONS) in ([], None):
-            return freshness.stale_status(judged)
-        return found
-
-    return check
-
-
-def does_not_match(expected: Any) -> Check:
-    _require_expectation(expected)
-
-    def check(obj: Object) -> list[Mismatch]:
-        if not _match_object(expected, obj, match):
-            return [Mismatch((), "the object matches, although it should not")]
-        judged = _at_named_generation(obj, expected)
-        touched = _touched(expected.get("status"), obj.get("status"), ("status",))
-        found = [stale for place in touched for stale in freshness.stale_condition(judged, place)]
-        listed = value_at(expected, freshness.CONDITIONS)
-        exempt = isinstance(listed, list) and listed and all(map(_holds_generation, listed))
-        return found or ([] if listed is ABSENT or exempt else freshness.stale_status(judged))
-
-    return check
-
-
 def _stale_hits(obj: Object, hits: list[Hit], actual: Any) -> list[Mismatch]:
     return freshness.stale_at(obj, [place for place, _ in hits])
 
@@ -199,7 +155,7 @@ def _field_check(
     judge: _Judge,
     stale: Callable[[Object, list[Hit], Any], list[Mismatch]] = _stale_hits,
 ) -> Check:
-    exempt = _names_generation(path) or _holds_generation(expected)
+    exempt = _names_generation(path) or freshness.holds_generation(expected)
 
     def check(obj: Object) -> list[Mismatch]:
         hits, rest = path.reach(obj)
@@ -278,10 +234,6 @@ def _names_generation(path: FieldPath) -> bool:
     return "observedGeneration" in path.text
 
 
-def _holds_generation(expected: Any) -> bool:
-    return isinstance(expected, dict) and "observedGeneration" in expected
-
-
 def _stale_around(obj: Object, places: list[Segments]) -> list[Mismatch]:
     """For presence and absence: judges the condition that a place is in, else the status."""
     conditions = [place for place, _ in freshness.all_conditions(obj)]
@@ -290,49 +242,3 @@ def _stale_around(obj: Object, places: list[Segments]) -> list[Mismatch]:
         return freshness.stale_at(obj, around)
     in_list = any(place[:2] == freshness.CONDITIONS for place in places)
     return freshness.stale_status(obj) if in_list else []
-
-
-def _require_expectation(expected: Any) -> None:
-    if expected in (None, {}, [], ""):
-        raise InputError("The expectation is empty, so it would prove nothing.")
-    if not isinstance(expected, dict):
-        raise InputError("The expectation must be a map of fields, such as spec: {replicas: 1}.")
-
-
-def _match_object(
-    expected: Object, obj: Object, compare: Callable[[Any, Any], list[Mismatch]]
-) -> list[Mismatch]:
-    texts = expected.get("stringData")
-    if obj.get("kind") != "Secret" or not isinstance(texts, dict):
-        return compare(expected, obj)
-    found = compare({key: value for key, value in expected.items() if key != "stringData"}, obj)
-    for key, value in texts.items():
-        if value is not None:
-            found += key_is(key, value)(obj)
-        else:
-            found += [replace(m, label="") for m in field_absent(FieldPath.of(("data", key)))(obj)]
-    return found
-
-
-def _at_named_generation(obj: Object, expected: Object) -> Object:
-    """An expectation that names the status's observedGeneration speaks of that generation."""
-    named = value_at(expected, ("status", "observedGeneration"))
-    if named is ABSENT:
-        return obj
-    generation = int(named) if str(named).isdecimal() else ABSENT
-    judged: Object = with_value(obj, ("metadata", "generation"), generation)
-    return judged
-
-
-def _touched(expected: Any, actual: Any, place: Segments) -> Iterator[Segments]:
-    """The conditions of the types that an expectation names."""
-    if isinstance(expected, dict) and isinstance(actual, dict):
-        if not freshness.is_condition(place):
-            for key, value in expected.items():
-                yield from _touched(value, actual.get(key), (*place, key))
-        elif expected.get("type") == actual.get("type") and not _holds_generation(expected):
-            yield place
-    elif isinstance(expected, list) and isinstance(actual, list):
-        for index, item in enumerate(actual):
-            for wanted in expected:
-                yield from _touched(wanted, item, (*place, index))

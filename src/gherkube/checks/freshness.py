@@ -45,6 +45,11 @@ def is_condition(place: Segments) -> bool:
     return in_list and place[0] == "status"
 
 
+def holds_generation(expected: Any) -> bool:
+    """An expectation that names observedGeneration is taken at its word."""
+    return isinstance(expected, dict) and "observedGeneration" in expected
+
+
 def stale_status(obj: Object) -> list[Mismatch]:
     return _behind(obj, ("status",), observed_generation(obj), "the status")
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import enum
 import json
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Final
@@ -67,10 +68,9 @@ class Mismatch:
         if self.actual is not UNSET:
             parts.append(f"found {describe(self.actual)}")
         if types == {"string"} and not self.relation and self.expected != self.actual:
-            pairs = enumerate(zip(self.expected, self.actual, strict=False))
-            shorter = min(len(self.expected), len(self.actual))
-            shared = next((index for index, (a, b) in pairs if a != b), shorter)
-            if describe(self.expected)[:_LONGEST_VALUE] == describe(self.actual)[:_LONGEST_VALUE]:
+            shared = len(os.path.commonprefix([self.expected, self.actual]))
+            is_masked = describe(self.actual) != show_value(self.actual)
+            if shared >= _LONGEST_VALUE - 1 and not is_masked:
                 parts.append(f"which differ from character {shared + 1} on")
         return ", ".join(parts)
 

@@ -12,7 +12,7 @@ from gherkube.documents.variables import Variables, expand_text, sole_name
 from gherkube.errors import InputError, Location
 
 MAX_DEPTH = 128
-MAX_VALUES = 2_000_000
+MAX_VALUES = 1_000_000
 MAX_ALIASED_VALUES = 250_000
 # A long string counts as several values, so that aliases cannot multiply it without bound.
 _CHARACTERS_PER_VALUE = 256

@@ -6,6 +6,7 @@ import re
 
 import yaml
 
+from gherkube.documents.building import TOO_DEEP
 from gherkube.errors import InputError, Location
 
 _FORBIDDEN = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
@@ -46,6 +47,8 @@ def explain(error: yaml.MarkedYAMLError, text: str, at: Location) -> InputError:
         found = began
     found, began = min(found, len(lines) - 1), min(began, len(lines) - 1)
 
+    if "nesting depth" in problem:
+        return InputError(TOO_DEEP, at=at.below(found))
     message = f"This is not valid YAML: {problem}"
     if error.context and began != found:
         message += f" ({error.context} that begins on line {at.below(began).line})"

@@ -11,7 +11,7 @@ from typing import Any
 import yaml
 
 from gherkube.documents import scalars, syntax
-from gherkube.documents.building import TOO_DEEP, Builder, Document
+from gherkube.documents.building import MAX_VALUES, TOO_DEEP, Builder, Document
 from gherkube.documents.variables import Variables
 from gherkube.errors import InputError, Location
 
@@ -70,7 +70,7 @@ def _read_yaml(text: str, builder: Builder, *, has_variables: bool) -> None:
     # kubectl ends the last line too, which matters to a block scalar.
     events = yaml.parse(text if text.endswith("\n") else text + "\n", Loader=_Loader)
     for event in events:
-        builder.line = first_line + event.start_mark.line
+        builder.line = first_line + (event.start_mark.line if event.start_mark else 0)
         if isinstance(event, yaml.ScalarEvent):
             plain = not event.style
             builder.scalar(reveal(event.value), plain=plain, tag=event.tag, anchor=event.anchor)
@@ -92,6 +92,8 @@ def _hide_references(text: str) -> tuple[str, Callable[[str], str]]:
 
 def _is_json(text: str) -> bool:
     """JSON is read apart, since libyaml refuses surrogate pairs and a stream of objects."""
+    if text.count(",") > MAX_VALUES:
+        return False  # The YAML reader stops at the limit; this decoder would hold everything.
     decoder = json.JSONDecoder(parse_int=len, parse_float=len, object_pairs_hook=len)
     start = position = _skip_space(text, 0)
     try:

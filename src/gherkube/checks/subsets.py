@@ -1,0 +1,99 @@
+"""Checks of an object against a partial one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from gherkube.checks import freshness
+from gherkube.checks.keys import key_is
+from gherkube.checks.matching import match
+from gherkube.checks.mismatch import Check, Mismatch
+from gherkube.checks.segments import ABSENT, Segments, value_at, with_value
+from gherkube.errors import InputError
+from gherkube.kube.objects import Object
+
+
+def matches(expected: Any, *, exactly: bool = False) -> Check:
+    _require_expectation(expected)
+
+    def check(obj: Object) -> list[Mismatch]:
+        judged = _at_named_generation(obj, expected)
+
+        def veto(place: Segments, item: Any) -> list[Mismatch]:
+            if freshness.is_condition(place) and not freshness.holds_generation(item):
+                return freshness.stale_condition(judged, place)
+            return []
+
+        found = _match_object(expected, obj, lambda e, a: match(e, a, exactly=exactly, veto=veto))
+        if not found and value_at(expected, freshness.CONDITIONS) in ([], None):
+            return freshness.stale_status(judged)
+        return found
+
+    return check
+
+
+def does_not_match(expected: Any) -> Check:
+    _require_expectation(expected)
+
+    def check(obj: Object) -> list[Mismatch]:
+        if not _match_object(expected, obj, match):
+            return [Mismatch((), "the object matches, although it should not")]
+        judged = _at_named_generation(obj, expected)
+        touched = _touched(expected.get("status"), obj.get("status"), ("status",))
+        found = [stale for place in touched for stale in freshness.stale_condition(judged, place)]
+        listed = value_at(expected, freshness.CONDITIONS)
+        exempt = (
+            isinstance(listed, list) and listed and all(map(freshness.holds_generation, listed))
+        )
+        return found or ([] if listed is ABSENT or exempt else freshness.stale_status(judged))
+
+    return check
+
+
+def _require_expectation(expected: Any) -> None:
+    if expected in (None, {}, [], ""):
+        raise InputError("The expectation is empty, so it would prove nothing.")
+    if not isinstance(expected, dict):
+        raise InputError("The expectation must be a map of fields, such as spec: {replicas: 1}.")
+
+
+def _match_object(
+    expected: Object, obj: Object, compare: Callable[[Any, Any], list[Mismatch]]
+) -> list[Mismatch]:
+    texts = expected.get("stringData")
+    if obj.get("kind") != "Secret" or not isinstance(texts, dict):
+        return compare(expected, obj)
+    found = compare({key: value for key, value in expected.items() if key != "stringData"}, obj)
+    for key, value in texts.items():
+        if value is not None:
+            found += key_is(key, value)(obj)
+        else:
+            found += match(None, value_at(obj, ("data", key)), path=("data", key))
+    return found
+
+
+def _at_named_generation(obj: Object, expected: Object) -> Object:
+    """An expectation that names the status's observedGeneration speaks of that generation."""
+    named = value_at(expected, ("status", "observedGeneration"))
+    if named is ABSENT:
+        return obj
+    generation = int(named) if str(named).isdecimal() else ABSENT
+    judged: Object = with_value(obj, ("metadata", "generation"), generation)
+    return judged
+
+
+def _touched(expected: Any, actual: Any, place: Segments) -> Iterator[Segments]:
+    """The conditions of the types that an expectation names; without a type, all."""
+    if isinstance(expected, dict) and isinstance(actual, dict):
+        if not freshness.is_condition(place):
+            for key, value in expected.items():
+                yield from _touched(value, actual.get(key), (*place, key))
+        elif expected.get("type") in (None, actual.get("type")) and not freshness.holds_generation(
+            expected
+        ):
+            yield place
+    elif isinstance(expected, list) and isinstance(actual, list):
+        for index, item in enumerate(actual):
+            for wanted in expected:
+                yield from _touched(wanted, item, (*place, index))
