@@ -68,7 +68,7 @@ class Mismatch:
         if self.actual is not UNSET:
             parts.append(f"found {describe(self.actual)}")
         if types == {"string"} and not self.relation and self.expected != self.actual:
-            shared = len(os.path.commonprefix([self.expected, self.actual]))
+            shared = len(os.path.commonprefix([self.expected, self.actual]))  # noqa: RUF071
             is_masked = describe(self.actual) != show_value(self.actual)
             if shared >= _LONGEST_VALUE - 1 and not is_masked:
                 parts.append(f"which differ from character {shared + 1} on")

@@ -145,7 +145,7 @@ class FieldPath:
 
         try:
             query = jsonpath.JSONPathEnvironment(strict=True).compile("$" + _standard(selection))
-        except jsonpath.JSONPathError as error:
+        except (jsonpath.JSONPathError, OverflowError) as error:
             raise self._malformed(f"in {selection}, {error.args[0]}") from None
 
         def select(value: Any) -> Iterator[Hit]:
