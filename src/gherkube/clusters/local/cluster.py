@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import threading
+from collections.abc import Sequence
 from pathlib import Path
 
 from gherkube import process
@@ -16,7 +17,7 @@ from gherkube.clusters.base import Cluster
 from gherkube.clusters.local import control
 from gherkube.clusters.local.layout import Layout, write_private
 from gherkube.clusters.programs import CONTROL_PLANE, program
-from gherkube.config.model import ClusterSettings
+from gherkube.config.model import ClusterSettings, Image
 from gherkube.errors import SetupError
 from gherkube.kube.objects import Object, uid_of
 
@@ -77,6 +78,21 @@ class LocalCluster(Cluster):
             self._reaper.join(_ANSWER_SECONDS)
         if client := self.__dict__.pop("client", None):
             client.close()
+
+    def provide_image(self, references: Sequence[str], image: Image, workdir: Path) -> str | None:
+        from gherkube.clusters.local import images, providing
+
+        repositories = sorted({images.repository_of(reference) for reference in references})
+        if not (image.command and repositories):
+            for repository in repositories:
+                images.record_of(self._layout, repository).unlink(missing_ok=True)
+            return None
+        workdir = workdir.resolve()
+        if image.prepare:
+            providing.prepare(image.prepare, repositories[0], workdir)
+        for repository in repositories:
+            providing.describe(repository, image, workdir, self.settings).save(self._layout)
+        return providing.code_id(image, workdir)
 
     def notice_crds(self) -> None:
         self._call("notice_crds", _WORK_SECONDS)

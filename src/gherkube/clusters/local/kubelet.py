@@ -13,7 +13,10 @@ from gherkube.clusters.local import status
 from gherkube.clusters.local.api import Api, Follower
 from gherkube.clusters.local.children import Children
 from gherkube.clusters.local.credentials import NODE, Credentials
+from gherkube.clusters.local.environment import capacity
 from gherkube.clusters.local.layout import Layout
+from gherkube.clusters.local.pod import Node, RealPod, images_of
+from gherkube.clusters.local.services import Services
 from gherkube.errors import GherkubeError
 from gherkube.kube.objects import Object, is_terminating, uid_of
 
@@ -59,7 +62,9 @@ class Kubelet:
         self, api: Api, credentials: Credentials, layout: Layout, children: Children
     ) -> None:
         self._api = api
-        self._pods: dict[str, SimulatedPod] = {}
+        services = Services(api, layout, credentials.port)
+        self._node = Node(api, credentials, layout, children, services)
+        self._pods: dict[str, SimulatedPod | RealPod] = {}
         self._numbers = itertools.count()
         self._workers = ThreadPoolExecutor(_WORKERS)
         self._lock = threading.Lock()
@@ -67,11 +72,15 @@ class Kubelet:
         self._news: dict[str, tuple[Object, bool] | None] = {}
 
     def start(self) -> None:
+        self._node.services.start()
         Follower(self._api, "/api/v1/pods", self._changed)
         self._register_node()
 
     def dial(self, uid: str, port: int) -> socket.socket:
-        raise GherkubeError("the pod is simulated or gone, so nothing listens in it")
+        pod = self._pods.get(uid)
+        if not isinstance(pod, RealPod):
+            raise GherkubeError(f"it is {'simulated' if pod else 'gone'}, so nothing listens there")
+        return pod.network.dial(port)
 
     def _changed(self, pod: Object, gone: bool) -> None:
         uid = uid_of(pod)
@@ -123,14 +132,16 @@ class Kubelet:
                 return False  # it has changed, and the watch will say how
         high, low = divmod(next(self._numbers) % (256 * 250), 250)
         ip = f"127.97.{high}.{low + 2}"
-        self._pods[uid_of(pod)] = SimulatedPod(self._api, ip)
+        if not is_terminating(pod) and (images := images_of(self._node.layout, pod)):
+            self._pods[uid_of(pod)] = RealPod(self._node, pod, images, ip)
+        else:
+            self._pods[uid_of(pod)] = SimulatedPod(self._api, ip)
         return True
 
     def _register_node(self) -> None:
         machine = os.uname().machine
         architecture = _ARCHITECTURES.get(machine, machine)
         labels = {"hostname": NODE, "os": "linux", "arch": architecture}
-        room = {"cpu": str(os.cpu_count() or 1), "memory": "64Gi", "pods": "10000"}
         ready = {"type": "Ready", "status": "True", "reason": "KubeletReady"}
         node = {
             "metadata": {
@@ -138,8 +149,8 @@ class Kubelet:
                 "labels": {f"kubernetes.io/{key}": value for key, value in labels.items()},
             },
             "status": {
-                "capacity": room,
-                "allocatable": room,
+                "capacity": capacity(),
+                "allocatable": capacity(),
                 "addresses": [{"type": "InternalIP", "address": status.HOST_IP}],
                 "conditions": [{**ready, "lastTransitionTime": status.now()}],
                 "nodeInfo": {

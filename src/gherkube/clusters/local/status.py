@@ -6,11 +6,24 @@ import time
 from collections.abc import Sequence
 
 from gherkube.clusters.local.api import Api
+from gherkube.errors import SetupError
 from gherkube.kube.objects import Object, uid_of
 
 SIMULATED = "simulated://"  # as in clusters.base, which is too heavy for the supervisor
 PROCESS = "process://"
 HOST_IP = "127.0.0.1"
+PROBES = ("startupProbe", "readinessProbe", "livenessProbe")
+CREATING = "ContainerCreating"
+HOPELESS = "CreateContainerError"
+"""The waiting reason of a container that will not start until the user mends something."""
+
+
+class CannotStart(SetupError):
+    """A container has to wait; the message and reason go into its status."""
+
+    def __init__(self, message: str, *, reason: str = HOPELESS) -> None:
+        super().__init__(message)
+        self.reason = reason
 
 
 def now() -> str:
@@ -27,8 +40,11 @@ def containers_of(pod: Object) -> list[Object]:
 
 def runs_to_completion(pod: Object, container: Object) -> bool:
     """Whether it is an init container, and no sidecar."""
-    is_init = container in pod["spec"].get("initContainers", [])
-    return is_init and container.get("restartPolicy") != "Always"
+    return is_init(pod, container) and container.get("restartPolicy") != "Always"
+
+
+def is_init(pod: Object, container: Object) -> bool:
+    return any(each["name"] == container["name"] for each in pod["spec"].get("initContainers", []))
 
 
 def container_status(container: Object, state: Object, **fields: object) -> Object:
