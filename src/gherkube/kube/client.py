@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode, urlsplit
 
 from gherkube.errors import GherkubeError
+from gherkube.kube.login import Login
 from gherkube.kube.objects import Object
 
 if TYPE_CHECKING:
@@ -68,15 +69,18 @@ class Client:
         # Imported here: it takes longer than the rest of the harness, and lint needs none of it.
         from kubernetes.client.configuration import Configuration
         from kubernetes.client.rest import RESTClientObject
-        from kubernetes.config.kube_config import load_kube_config
+        from kubernetes.config.kube_config import load_kube_config_from_dict
 
         configuration = Configuration()
-        load_kube_config(
-            config_file=str(kubeconfig),
+        self._login = Login(kubeconfig)
+        load_kube_config_from_dict(
+            self._login.config,
             client_configuration=configuration,
             persist_config=False,
             temp_file_path=str(kubeconfig.parent),
         )
+        if self._login.certificate:
+            configuration.cert_file = configuration.key_file = str(self._login.certificate)
         self.server = configuration.host.rstrip("/")
         if _is_loopback(urlsplit(self.server).hostname or ""):
             configuration.proxy = None  # as kubectl does
@@ -141,12 +145,16 @@ class Client:
         import urllib3
         from urllib3.exceptions import ConnectTimeoutError, HTTPError
 
-        sent_headers = {"User-Agent": "gherkube", **headers}
-        if token := self._configuration.auth_settings().get("BearerToken"):
+        sent_headers = urllib3.HTTPHeaderDict({"User-Agent": "gherkube", **headers})
+        if "Impersonate-User" not in sent_headers:
+            sent_headers.extend(self._login.impersonation())
+        if from_plugin := self._login.token():
+            sent_headers["Authorization"] = f"Bearer {from_plugin}"
+        elif token := self._configuration.auth_settings().get("BearerToken"):
             sent_headers["Authorization"] = str(token["value"])
         url = self.server + path + (f"?{urlencode(query)}" if query else "")
         try:
-            return self._pool.urlopen(
+            response = self._pool.urlopen(
                 method,
                 url,
                 body=data,
@@ -162,6 +170,9 @@ class Client:
             if sent and method != "GET":
                 message += "\nThe write may or may not have happened, so it was not sent again."
             raise Unreachable(message, sent=sent) from error
+        if response.status == 401:
+            self._login.forget()
+        return response
 
 
 def _retrying(method: str, patience: float) -> tenacity.Retrying:
