@@ -32,7 +32,7 @@ class Podman:
 
     def configure(self, read_only_stores: Sequence[Path] = ()) -> None:
         self.state.mkdir(parents=True, exist_ok=True)
-        containers = {
+        containers: dict[str, dict[str, object]] = {
             "containers": {"default_ulimits": [], "log_driver": "k8s-file", "pids_limit": 0},
             "engine": {
                 "cgroup_manager": "cgroupfs",
@@ -43,7 +43,7 @@ class Podman:
             },
             "network": {"network_backend": "netavark", "network_config_dir": self.state / "nets"},
         }
-        storage = {
+        storage: dict[str, dict[str, object]] = {
             "storage": {"driver": "overlay", "runroot": self.state / "r", "graphroot": self.store},
             "storage.options": {"additionalimagestores": list(read_only_stores)},
             # Otherwise the store is left mounted on itself.

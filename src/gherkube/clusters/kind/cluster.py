@@ -141,6 +141,7 @@ class KindCluster(Cluster):
         wait_until(
             self._a_write_is_audited,
             "Check the API server's audit flags in the kind config: no write was logged",
+            seconds=5,
         )
 
     def _nodes_are_ready(self) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import uuid
 from pathlib import Path
@@ -16,12 +15,14 @@ from gherkube.kube.client import Client
 from gherkube.kube.objects import Object, name_of, uid_of
 
 _MANIFEST = "/etc/kubernetes/manifests/kube-controller-manager.yaml"
-_STAMP = "gherkube.dev/crds"
+_STAMP = "gherkube/restart"
 _SYSTEM = "/api/v1/namespaces/kube-system"
 _CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 _METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
-# The kubelet skips files that start with a dot, so it never reads half a manifest.
-_REPLACE = 'cat >"${1%/*}/.partial" && mv "${1%/*}/.partial" "$1"'
+_PARKED = "/etc/kubernetes/manifests/.gherkube-parked"  # the kubelet skips names with a dot
+# An interrupted run may have left it parked.
+_PARK = f"if [ -e {_MANIFEST} ]; then mv {_MANIFEST} {_PARKED}; fi; cat {_PARKED}"
+_RESTORE = f"cat >{_PARKED}.new && mv {_PARKED}.new {_MANIFEST} && rm {_PARKED}"
 
 
 def cover_crds(nodes: Nodes, client: Client) -> None:
@@ -34,31 +35,29 @@ def cover_crds(nodes: Nodes, client: Client) -> None:
         if present <= set(json.loads(covered.read_text()) if covered.exists() else ()):
             return
         progress.say("restarting kind's controller manager, so that it sees the new CRDs")
-        stamp = hashlib.sha256(repr(sorted(present)).encode()).hexdigest()[:16]
-        planes = nodes.running("control-plane")
-        for node in planes:
-            _stamp(nodes, node, stamp)
-        wait_until(
-            lambda: all(_runs_with(stamp, node, client) for node in planes),
-            "kind's controller manager did not restart",
-        )
+        for node in nodes.running("control-plane"):
+            _restart(nodes, node, client)
         _await_collection(client)
         covered.write_text(json.dumps(sorted(present)))
 
 
-def _stamp(nodes: Nodes, node: str, stamp: str) -> None:
-    """A changed manifest is a new pod, which unlike a killed container meets no back-off."""
-    text = nodes.engine.execute(node, "cat", _MANIFEST)
+def _restart(nodes: Nodes, node: str, client: Client) -> None:
+    """Take the static pod away, then bring it back as a new one.
+
+    The kubelet would back off for 10 s or more from a killed container or an edited manifest.
+    """
+    mirror = f"{_SYSTEM}/pods/kube-controller-manager-{node}"
+    text = nodes.engine.execute(node, "sh", "-c", _PARK)
     pod = yaml.parse_one(text, Location(Path(_MANIFEST)))
-    pod["metadata"].setdefault("annotations", {})[_STAMP] = stamp
-    nodes.engine.execute(node, "sh", "-c", _REPLACE, "sh", _MANIFEST, stdin=json.dumps(pod))
+    pod["metadata"].setdefault("annotations", {})[_STAMP] = str(uuid.uuid4())
+    try:
+        wait_until(lambda: _is_gone(mirror, client), "kind's controller manager did not stop")
+    finally:
+        nodes.engine.execute(node, "sh", "-c", _RESTORE, stdin=json.dumps(pod))
 
 
-def _runs_with(stamp: str, node: str, client: Client) -> bool:
-    """The kubelet announces the new pod only once the old one has ended."""
-    path = f"{_SYSTEM}/pods/kube-controller-manager-{node}"
-    metadata = client.request("GET", path, tolerate=(404,)).json()["metadata"]
-    return bool(metadata.get("annotations", {}).get(_STAMP) == stamp)
+def _is_gone(path: str, client: Client) -> bool:
+    return client.request("GET", path, tolerate=(404,)).status == 404
 
 
 def _await_collection(client: Client) -> None:
@@ -67,7 +66,4 @@ def _await_collection(client: Client) -> None:
     orphan: Object = {"metadata": {"generateName": "gherkube-", "ownerReferences": [nobody]}}
     created = client.request("POST", f"{_SYSTEM}/configmaps", body=orphan).json()
     path = f"{_SYSTEM}/configmaps/{name_of(created)}"
-    wait_until(
-        lambda: client.request("GET", path, tolerate=(404,)).status == 404,
-        "kind's garbage collector did not resume",
-    )
+    wait_until(lambda: _is_gone(path, client), "kind's garbage collector did not resume")
