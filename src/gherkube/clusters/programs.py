@@ -51,6 +51,12 @@ def is_cached(name: str, settings: ClusterSettings) -> bool:
         return False
 
 
+def require_obtainable(name: str, settings: ClusterSettings) -> None:
+    """Raise what `program` would if it neither has the program nor knows where to fetch it."""
+    if not _supplied(name, settings):
+        _packages(name, settings)
+
+
 def _supplied(name: str, settings: ClusterSettings) -> Path | None:
     if settings.binaries is not None:
         path = settings.binaries.absolute() / name
