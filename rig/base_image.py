@@ -23,6 +23,7 @@ def name() -> str:
 def build(scratch: Path) -> Path:
     root = scratch / "root"
     debian.unpack(_PACKAGES, root)
+    (root / "usr/bin/python").symlink_to("python3")
     # Pods cannot write byte code, and would compile the standard library at every start.
     [library] = root.glob("usr/lib/python3.*")
     compile_all = ["/usr/bin/python3", "-m", "compileall", "-q", f"/usr/lib/{library.name}"]

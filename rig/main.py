@@ -35,8 +35,8 @@ def main(command: list[str]) -> int:
         home = cache_folder() / "rig"
         home.mkdir(parents=True, exist_ok=True)
         with FileLock(home / "lock"):
-            images = _prepare(home)
             enclosure.remove_abandoned(home / "runs")
+            images = _prepare(home)
             own = enclosure.Enclosure.claim(home / "runs")
         try:
             own.create(images)
@@ -69,7 +69,9 @@ def _prepare(home: Path) -> Path:
         if not complete.exists():
             progress.say("building the node image and the Python base image")
             began = time.monotonic()
-            shutil.rmtree(images, ignore_errors=True)
+            is_alone = not any(home.glob("runs/*"))  # a running rig may use older images
+            for outdated in home.glob("images-*" if is_alone else images.name):
+                shutil.rmtree(outdated)
             base = pool.submit(base_image.build, Path(scratch, "base"))
             archives = [node_image.build(Path(scratch, "node")), base.result()]
             host.result()
