@@ -17,6 +17,7 @@ from gherkube import process
 from gherkube.errors import SetupError
 
 _PR_SET_PDEATHSIG = 1
+_PR_SET_CHILD_SUBREAPER = 36
 _prctl = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
 
 
@@ -92,10 +93,15 @@ class Children:
         with self._lock:
             self._ended = True
             running, self._running = self._running, set()
+        if _prctl:  # inherit the children's children, so as to await them too
+            _prctl(_PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(1))
         for child in running:
             _kill_group(child.pid)
         for child in running:
             child.wait()
+            with contextlib.suppress(ChildProcessError):
+                while True:
+                    os.waitpid(-child.pid, 0)
         os.kill(self._watchdog, signal.SIGKILL)
         os.waitpid(self._watchdog, 0)
 

@@ -83,7 +83,7 @@ def downward(pod: Object, ip: str, container: Object | None, source: Object) -> 
         named = (
             each for each in containers_of(pod) if each["name"] == reference.get("containerName")
         )
-        return _resource(next(named, container) or {}, reference)
+        return _resource(next(named, container or {}), reference)
     if "fieldRef" not in source:
         raise CannotStart(
             f"The local cluster cannot supply {', '.join(source)}. Use --cluster kind."

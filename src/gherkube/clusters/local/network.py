@@ -11,7 +11,6 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable, Collection
-from functools import partial
 from pathlib import Path
 
 from gherkube.clusters.local.children import Children
@@ -21,6 +20,8 @@ from gherkube.clusters.local.status import HOST_IP
 Address = tuple[str, int]
 
 _CONNECT_SECONDS = 5.0
+_REDIRECTED = ("*", 0)
+_SO_ORIGINAL_DST = 80
 _libc = ctypes.CDLL(None, use_errno=True)
 
 
@@ -40,25 +41,34 @@ class HostNetwork:
 class PrivateNetwork(HostNetwork):
     """Raises OSError where the machine allows none. It lasts no longer than the calling thread."""
 
-    def __init__(self, children: Children, ip: str) -> None:
+    redirects = False
+    """Whether the kernel leads out every connection to a Service or pod, with no `forward`."""
+
+    def __init__(
+        self, children: Children, ip: str, lead_to: Callable[[Address], socket.socket]
+    ) -> None:
         self.ip = ip
-        self._children = children
+        self._children, self._lead_to = children, lead_to
         self._lock = threading.RLock()
         self._listeners: dict[Address, tuple[socket.socket, threading.Thread]] = {}
         self._channel, theirs = socket.socketpair()
         script = Path(__file__).with_name("namespace_helper.py")
         with theirs:
             self._helper = children.spawn(
-                [sys.executable, "-I", "-S", script, str(theirs.fileno())],
+                [sys.executable, "-I", "-S", script, str(theirs.fileno()), ip],
                 output=subprocess.DEVNULL,
                 cwd=Path("/"),
                 env=os.environ,
                 pass_fds=[theirs.fileno()],
             )
-        answer, self._namespaces, _, _ = socket.recv_fds(self._channel, 1024, 2)
+        answer, descriptors, _, _ = socket.recv_fds(self._channel, 1024, 3)
+        self._namespaces = descriptors[:2]
         if not self._namespaces:
             self.close()
             raise OSError(answer.decode() or "its helper ended")
+        if descriptors[2:]:
+            self.redirects = True
+            self._serve(_REDIRECTED, socket.socket(fileno=descriptors[2]))
 
     def dial(self, port: int) -> socket.socket:
         try:
@@ -71,12 +81,10 @@ class PrivateNetwork(HostNetwork):
             if _libc.setns(namespace, 0):
                 raise OSError(ctypes.get_errno(), "could not enter the pod's network")
 
-    def forward(
-        self, addresses: Collection[Address], dial: Callable[[Address], socket.socket]
-    ) -> None:
-        """Listen inside on just these addresses, and lead each connection to where `dial` goes."""
+    def forward(self, addresses: Collection[Address]) -> None:
+        """Listen inside on just these addresses, and lead their connections out."""
         with self._lock:
-            for address in self._listeners.keys() - set(addresses):
+            for address in self._listeners.keys() - {*addresses, _REDIRECTED}:
                 self._stop_listening(address)
             for address in set(addresses) - self._listeners.keys():
                 listener = self._socket()
@@ -88,8 +96,7 @@ class PrivateNetwork(HostNetwork):
                     listener.close()
                     logging.warning("Pod %s cannot be led to %s: %s", self.ip, address, error)
                     continue
-                lead = partial(_lead, partial(dial, address))
-                self._listeners[address] = listener, in_background(accept_each, listener, lead)
+                self._serve(address, listener)
 
     def close(self) -> None:
         with self._lock:
@@ -100,6 +107,14 @@ class PrivateNetwork(HostNetwork):
                 os.close(self._namespaces.pop())
         self._children.kill(self._helper)
         self._children.wait(self._helper)
+
+    def _serve(self, address: Address, listener: socket.socket) -> None:
+        def lead(near: socket.socket) -> None:
+            with near, contextlib.suppress(OSError):
+                meant = _original_destination(near) if address == _REDIRECTED else address
+                splice(near, self._lead_to(meant))
+
+        self._listeners[address] = listener, in_background(accept_each, listener, lead)
 
     def _stop_listening(self, address: Address) -> None:
         listener, acceptor = self._listeners.pop(address)
@@ -121,9 +136,12 @@ def connect(made: socket.socket, address: Address) -> socket.socket:
         made.settimeout(_CONNECT_SECONDS)
         made.connect(address)
         made.settimeout(None)
-    except (OSError, OverflowError) as error:
+    except OverflowError as error:
         made.close()
-        raise error if isinstance(error, OSError) else OSError(str(error)) from None
+        raise OSError("there is no such port") from error
+    except OSError:
+        made.close()
+        raise
     return made
 
 
@@ -150,6 +168,6 @@ def _copy(source: socket.socket, sink: socket.socket) -> None:
                 end.shutdown(socket.SHUT_RDWR)
 
 
-def _lead(dial: Callable[[], socket.socket], near: socket.socket) -> None:
-    with near, contextlib.suppress(OSError):
-        splice(near, dial())
+def _original_destination(connection: socket.socket) -> Address:
+    raw = connection.getsockopt(socket.IPPROTO_IP, _SO_ORIGINAL_DST, 16)
+    return socket.inet_ntoa(raw[4:8]), int.from_bytes(raw[2:4])

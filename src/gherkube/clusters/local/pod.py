@@ -105,7 +105,7 @@ class RealPod:
         if self._grace is None or grace < self._grace:
             self._grace = grace
             self._deleted.set()
-            self._stop(self._containers if self._ended else self._without_sidecars(), grace)
+            self._stop(self._without_sidecars(), grace)
             with self._news:
                 self._news.notify_all()
 
@@ -147,7 +147,7 @@ class RealPod:
                 for image in self._images.values():
                     if not image.bwrap:
                         raise OSError(image.why_no_sandbox)
-                return PrivateNetwork(self.node.children, self._spare_ip)
+                return PrivateNetwork(self.node.children, self._spare_ip, self.node.services.dial)
             except OSError as error:
                 if "private" in modes:
                     raise OSError(

@@ -37,7 +37,7 @@ def describe(reference: str, image: Image, workdir: Path, settings: ClusterSetti
     env = {"PATH": os.pathsep.join(dict.fromkeys([*folders, *_SYSTEM_PATH]))}
     if site.ENABLE_USER_SITE and Path(site.getusersitepackages()).is_dir():
         env["PYTHONUSERBASE"] = site.getuserbase()  # the pod has another HOME
-    code = [workdir, sys.prefix, sys.base_prefix, *filter(None, sys.path)]
+    code: list[str | Path] = [workdir, sys.prefix, sys.base_prefix, *filter(None, sys.path)]
     code += _named_files(command, workdir) + _python_path(image, workdir)
     paths = [Path(path).absolute() for path in code]
     return HostImage(
@@ -72,7 +72,7 @@ def find_sandbox(settings: ClusterSettings) -> tuple[str | None, str]:
     if not is_supplied and (installed := shutil.which("bwrap")):
         candidates.append(Path(installed).absolute())
     for bwrap in candidates:
-        trial = [bwrap, *ISOLATION, "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev"]
+        trial = [str(bwrap), *ISOLATION, "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev"]
         try:
             process.run([*trial, "/bin/sh", "-c", ":"], timeout=30, env={})
         except process.CommandFailed as error:

@@ -40,7 +40,7 @@ class Services:
         self._turns = itertools.count()
 
     def start(self) -> None:
-        Follower(self._api, "/api/v1/services", self._changed)
+        Follower(self._api, "/api/v1/services", self.note)
         egress = control.listen(self._layout.plane / EGRESS_SOCKET)
         control.in_background(control.accept_each, egress, self._tunnel)
 
@@ -62,18 +62,15 @@ class Services:
 
     def refresh(self) -> None:
         with self._lock:
-            addresses = list(self._addresses())
             for member in self._members:
                 if isinstance(member.network, PrivateNetwork):
-                    # A listener of ours would keep the pod from binding that port on all addresses.
-                    own = self._own_ports(member.pod)
-                    wanted = [self._api_address, *(at for at in addresses if at[1] not in own)]
+                    singly = [] if member.network.redirects else self._free_addresses(member.pod)
                     with contextlib.suppress(OSError):
-                        member.network.forward(wanted, self.dial)
+                        member.network.forward([self._api_address, *singly])
                     _rewrite(member.hosts_file, "".join(self._hosts(member)))
 
     def dial(self, address: Address) -> socket.socket:
-        """Connect to a ready pod behind a Service's address, or raise OSError with the cause."""
+        """Connect to the pod at, or a ready one behind, an address; or raise OSError."""
         if address in (self._api_address, (API_SERVICE_IP, 443)):
             return connect(socket.socket(), self._api_address)
         with self._lock:
@@ -85,7 +82,10 @@ class Services:
             ]
             members = list(self._members)
         if not found:
-            raise ConnectionRefusedError("no Service has this address")
+            for member in members:
+                if member.network.ip == address[0]:
+                    return member.network.dial(address[1])
+            raise ConnectionRefusedError("no Service or running pod has this address")
         service, port = found[0]
         takes_unready = service["spec"].get("publishNotReadyAddresses")
         targets = [
@@ -102,7 +102,7 @@ class Services:
         member, number = targets[next(self._turns) % len(targets)]
         return member.network.dial(number)
 
-    def _changed(self, service: Object, gone: bool) -> None:
+    def note(self, service: Object, gone: bool) -> None:
         with self._lock:
             if gone:
                 self._services.pop(uid_of(service), None)
@@ -110,11 +110,14 @@ class Services:
                 self._services[uid_of(service)] = service
             self.refresh()
 
-    def _addresses(self) -> Iterator[Address]:
-        yield API_SERVICE_IP, 443
+    def _free_addresses(self, pod: Object) -> list[Address]:
+        """A listener of ours would keep the pod from binding that port on all addresses."""
+        addresses = [(API_SERVICE_IP, 443)]
         for service in self._services.values():
             if (ip := _cluster_ip(service)) and self._is_backed(service):
-                yield from ((ip, port["port"]) for port in _ports(service))
+                addresses += [(ip, port["port"]) for port in _ports(service)]
+        own = self._own_ports(pod)
+        return [address for address in addresses if address[1] not in own]
 
     def _is_backed(self, service: Object) -> bool:
         return any(_selects(service, member.pod) for member in self._members)
@@ -128,7 +131,7 @@ class Services:
         yield f"{HOST_IP} localhost\n::1 localhost\n{member.network.ip} {name_of(member.pod)}\n"
         for service in self._services.values():
             ip, name, namespace = _cluster_ip(service), name_of(service), namespace_of(service)
-            if ip == API_SERVICE_IP or (ip and self._is_backed(service)):
+            if ip:
                 names = [f"{name}.{namespace}{end}" for end in (".svc.cluster.local", ".svc", "")]
                 names += [name] if namespace == namespace_of(member.pod) else []
                 yield f"{ip} {' '.join(names)}\n"

@@ -47,6 +47,7 @@ class Supervisor:
                     break
         finally:
             self._children.end()
+            remove_tree(self._layout.pods)
             self._tidy_if_orphaned()
 
     def _start(self) -> None:
@@ -85,7 +86,7 @@ class Supervisor:
         threading.Event().wait()  # the caller learns of the end when its connection closes
 
     def _tidy_if_orphaned(self) -> None:
-        if not self._ending.is_set() and not _life_sign(self._orders["owner"])():
+        if not _life_sign(self._orders["owner"])():
             remove_tree(self._layout.folder)
 
 

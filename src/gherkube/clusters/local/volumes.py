@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import re
+import shutil
 import tempfile
 import threading
 from collections.abc import Iterator, Mapping
@@ -111,6 +112,9 @@ class Volumes:
             raise CannotStart(f'The subPath "{part}" leads out of volume "{name}". Correct it.')
         if not source.exists():
             source.mkdir(parents=True)
+        elif part and name in self._written:  # a subPath sees no updates, and must survive them
+            copy = Path(tempfile.mkdtemp(dir=self._folder), "copy")
+            source = Path((shutil.copytree if source.is_dir() else shutil.copy)(source, copy))
         return Mount(target, source, read_only)
 
     def _claim_id(self, name: str) -> str:

@@ -1,0 +1,211 @@
+"""Starting, guarding and ending the local cluster."""
+
+import contextlib
+import os
+import socket
+import ssl
+import stat
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlsplit
+
+import psutil
+import pytest
+import urllib3
+from clusters.workbench import SERVER, Workbench, is_ready, until
+
+from gherkube.clusters.local import LocalCluster
+from gherkube.clusters.programs import CONTROL_PLANE, program
+from gherkube.config.model import ClusterSettings
+from gherkube.errors import SetupError
+
+CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
+SERVING = {"args": ["8081"], "readinessProbe": {"httpGet": {"port": 8081}}}
+
+
+def supervisor_of(cluster):
+    return psutil.Process(int((cluster.folder / "supervisor.pid").read_text()))
+
+
+def processes_of(cluster):
+    supervisor = supervisor_of(cluster)
+    return [supervisor, *supervisor.children(recursive=True)]
+
+
+def survivors(processes):
+    alive = []
+    for process in processes:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                alive.append(process)
+    return alive
+
+
+def run_pods_of_both_sorts(cluster, workdir):
+    """A sandboxed pod with a network of its own, and a plain one that has started a child."""
+    bench = Workbench(cluster, workdir)
+    bench.pod("boxed", bench.image(SERVER), SERVING)
+    (workdir / "bwrap").symlink_to("/bin/false")
+    plain = Workbench(LocalCluster(ClusterSettings(binaries=workdir), cluster.folder), workdir)
+    plain.pod("plain", plain.image(command=["sh", "-c", "sleep 600 & echo forked; wait"]))
+    plain.log_shows("plain", "forked")
+    bench.wait("boxed", is_ready)
+    return bench
+
+
+@pytest.fixture
+def own_cluster(tmp_path):
+    """Not yet started, and in a folder too deep for a socket's address."""
+    folder = tmp_path / ("deep folder " * 10)
+    folder.mkdir(mode=0o700)
+    made = LocalCluster(ClusterSettings(), folder)
+    yield made
+    made.stop()
+
+
+def test_it_listens_on_one_loopback_port_and_admits_no_stranger(cluster, bench):
+    bench.pod("web", bench.image(SERVER), SERVING)
+    bench.wait("web", is_ready)
+    address = urlsplit(cluster.client.server)
+    pids = {process.pid for process in processes_of(cluster)}
+    listening = {
+        tuple(each.laddr)
+        for each in psutil.net_connections("inet")
+        if each.pid in pids and (each.status == "LISTEN" or each.type == socket.SOCK_DGRAM)
+    }
+    assert listening == {("127.0.0.1", address.port)}  # so etcd has no port at all
+    context = ssl.create_default_context(cafile=cluster.folder / "plane/ca.crt")
+    with urllib3.PoolManager(ssl_context=context) as pool:
+        for path in ("/api/v1/secrets", "/version", "/readyz"):
+            for headers in ({}, {"Authorization": "Bearer guessed"}):
+                reply = pool.request("GET", cluster.client.server + path, headers=headers)
+                assert reply.status == 401
+
+
+def test_credentials_sockets_and_data_are_the_users_alone(cluster):
+    paths = [cluster.kubeconfig, cluster.audit_log, cluster.folder / "control.sock"]
+    paths += [cluster.folder / "plane", *(cluster.folder / "plane").rglob("*")]
+    assert sum(path.is_socket() for path in paths) == 4  # two of them etcd's
+    assert [path for path in paths if stat.S_IMODE(path.stat().st_mode) & 0o077] == []
+
+
+def test_exported_logs_hold_pods_logs_and_no_credential(cluster, bench, tmp_path):
+    bench.run(bench.image("print('a line of the pod')"))
+    cluster.export_logs(tmp_path / "out")
+    files = [path for path in (tmp_path / "out").rglob("*") if path.is_file()]
+    assert {f"{name}.log" for name in CONTROL_PLANE} <= {path.name for path in files}
+    text = "".join(path.read_text(errors="replace") for path in files)
+    tokens = (cluster.folder / "plane/tokens.csv").read_text().splitlines()
+    assert "a line of the pod" in text and "PRIVATE KEY" not in text
+    assert [line for line in tokens if line.split(",")[0] in text] == []
+
+
+def test_garbage_of_a_fresh_crd_is_collected_by_a_collector_that_knew_it(cluster, bench, request):
+    group = f"{bench.namespace}.example.com"
+    version = {"name": "v1", "served": True, "storage": True}
+    spec = {
+        "group": group,
+        "scope": "Namespaced",
+        "names": {"plural": "things", "kind": "Thing"},
+        "versions": [{**version, "schema": {"openAPIV3Schema": {"type": "object"}}}],
+    }
+    bench.create(CRDS, f"things.{group}", spec=spec)
+    request.addfinalizer(lambda: bench.request("DELETE", f"{CRDS}/things.{group}"))
+    until(lambda: bench.find(f"{group}:things"))
+
+    def controllers():
+        children = survivors(supervisor_of(cluster).children())
+        return [each for each in children if each.name().startswith("kube-controller")]
+
+    before = controllers()
+    with ThreadPoolExecutor() as pool:
+        handles = [LocalCluster(cluster.settings, cluster.folder) for _ in range(3)]
+        list(pool.map(LocalCluster.notice_crds, handles))
+    after = controllers()
+    cluster.notice_crds()
+    assert before != after == controllers() and len(after) == 1
+
+    thing = {"apiVersion": f"{group}/v1", "kind": "Thing"}
+    options = {"content_type": "application/apply-patch+yaml", "query": {"fieldManager": "test"}}
+    body = {**thing, "metadata": {"name": "owner"}}
+    owner = bench.request("PATCH", f"{group}:things/owner", body, **options).json()
+    owners = [{**thing, "name": "owner", "uid": owner["metadata"]["uid"]}]
+    bench.request("POST", "configmaps", {"metadata": {"name": "owned", "ownerReferences": owners}})
+    bench.request("DELETE", f"{group}:things/owner")
+    until(lambda: not bench.find("configmaps/owned"))
+
+
+def test_a_kept_cluster_outlives_its_starter_and_an_api_server_and_stops_clean(
+    own_cluster, tmp_path
+):
+    starter = (
+        "import pathlib, sys\n"
+        "from gherkube.clusters.local import LocalCluster\n"
+        "from gherkube.config.model import ClusterSettings\n"
+        "LocalCluster(ClusterSettings(), pathlib.Path(sys.argv[1])).start(None)"
+    )
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        proxy.setblocking(False)
+        misleading = {
+            "HTTPS_PROXY": f"http://127.0.0.1:{proxy.getsockname()[1]}",
+            "KUBECONFIG": str(tmp_path / "absent"),
+        }
+        for name in CONTROL_PLANE:  # with that proxy nothing could be fetched
+            program(name, own_cluster.settings)
+        command = [sys.executable, "-c", starter, own_cluster.folder]
+        subprocess.run(command, env={**os.environ, **misleading}, check=True, capture_output=True)
+        with pytest.raises(BlockingIOError):
+            proxy.accept()
+    assert own_cluster.is_running()
+    with pytest.raises(SetupError, match="already runs"):
+        own_cluster.start(None)
+    bench = run_pods_of_both_sorts(own_cluster, tmp_path)
+
+    before = processes_of(own_cluster)
+    own_cluster.restart_api_server()
+    assert len(before) - len(survivors(before)) == 1
+    assert is_ready(bench.find("pods/boxed"))
+    assert bench.run(bench.image("print('later')")) == "later\n"
+
+    processes = processes_of(own_cluster)
+    own_cluster.stop()
+    assert not own_cluster.is_running()
+    until(lambda: not survivors(processes), lambda: survivors(processes))
+
+
+def test_the_owners_sigkill_leaves_no_process_and_no_file(own_cluster, tmp_path):
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as owner:
+        with ThreadPoolExecutor() as pool:  # the thread that started it ends
+            pool.submit(own_cluster.start, owner.pid).result()
+        run_pods_of_both_sorts(own_cluster, tmp_path)
+        processes = processes_of(own_cluster)
+        owner.kill()
+        until(lambda: not survivors(processes), lambda: survivors(processes))
+    assert not own_cluster.folder.exists()
+
+
+def test_nothing_outlives_a_sigkill_of_the_supervisor(own_cluster, tmp_path):
+    own_cluster.start(os.getpid())
+    run_pods_of_both_sorts(own_cluster, tmp_path)
+    processes = processes_of(own_cluster)
+    assert "sleep" in {process.name() for process in processes}
+    supervisor_of(own_cluster).kill()
+    until(lambda: not survivors(processes), lambda: survivors(processes))
+    assert not own_cluster.is_running()
+    with pytest.raises(SetupError, match="supervisor does not answer"):
+        own_cluster.notice_crds()
+
+
+@pytest.mark.parametrize("broken", ["etcd", "kube-apiserver"])
+def test_a_failed_start_shows_the_programs_log_and_leaves_nothing_running(tmp_path, broken):
+    for name in set(CONTROL_PLANE) - {broken}:
+        (tmp_path / name).symlink_to(program(name, ClusterSettings()))
+    (tmp_path / broken).write_text("#!/bin/sh\necho 'no such flag' >&2; exit 2\n")
+    (tmp_path / broken).chmod(0o755)
+    (tmp_path / "cluster").mkdir(mode=0o700)
+    cluster = LocalCluster(ClusterSettings(binaries=tmp_path), tmp_path / "cluster")
+    with pytest.raises(SetupError, match=f"{broken} exited with status 2.*\n  no such flag"):
+        cluster.start(os.getpid())
+    folders = (each.info["cwd"] or "" for each in psutil.process_iter(["cwd"]))
+    assert [folder for folder in folders if folder.startswith(str(cluster.folder))] == []

@@ -1,0 +1,223 @@
+"""Pods of the local cluster: simulated ones, and the life of those that really run."""
+
+import json
+import sys
+
+import psutil
+import pytest
+from clusters.workbench import SERVER, is_ready, main_status, until, waiting
+
+from gherkube.clusters.base import is_simulated
+from gherkube.config.model import Image
+from gherkube.errors import InputError, SetupError
+
+SLEEPER = "import time; time.sleep(600)"
+
+
+def test_a_rollout_of_simulated_pods_finishes_and_they_go_when_deleted(bench):
+    template = {
+        "metadata": {"labels": {"app": "web"}},
+        "spec": {"containers": [{"name": "main", "image": "unknown.example/web:1"}]},
+    }
+    spec = {"replicas": 3, "selector": {"matchLabels": {"app": "web"}}, "template": template}
+    bench.create("apps:deployments", "web", spec=spec)
+    until(lambda: bench.find("apps:deployments/web")["status"].get("availableReplicas") == 3)
+    pods = bench.find("pods")["items"]
+    assert [is_simulated(pod) for pod in pods] == [True] * 3
+    assert bench.cluster.pod_log(pods[0], "main") == ""
+    status, cause = bench.cluster.pod_get(pods[0], 80, "/")
+    assert status == 503 and "simulated" in cause
+    bench.request("DELETE", "apps:deployments/web")
+    until(lambda: not bench.find("pods")["items"])
+
+
+def test_environment_and_args_are_the_containers_and_not_the_users(bench, monkeypatch):
+    monkeypatch.setenv("USERS_OWN", "private")
+    bench.create("configmaps", "settings", data={"COLOUR": "blue"})
+    bench.create("secrets", "keys", stringData={"key": "s3cret"})
+    image = bench.image(
+        "import json, os, sys; print(json.dumps([dict(os.environ), sys.argv[1:], os.getcwd()]))",
+        args=["--last"],
+        env={"OVERRIDDEN": "by the image"},
+    )
+    sources = {
+        "KEY": {"secretKeyRef": {"name": "keys", "key": "key"}},
+        "SPARE": {"configMapKeyRef": {"name": "absent", "key": "key", "optional": True}},
+        "HERE": {"fieldRef": {"fieldPath": "metadata.namespace"}},
+        "MEBIBYTES": {"resourceFieldRef": {"resource": "limits.memory", "divisor": "1Mi"}},
+        "CORES": {"resourceFieldRef": {"resource": "limits.cpu"}},
+    }
+    container = {
+        "command": ["/replaced"],
+        "args": ["$(MY_COLOUR)", "$$(KEY)", "$(UNKNOWN)", "a b; c"],
+        "envFrom": [{"prefix": "MY_", "configMapRef": {"name": "settings"}}],
+        "env": [
+            *({"name": name, "valueFrom": source} for name, source in sources.items()),
+            {"name": "JOINED", "value": "$(KEY)-$(MY_COLOUR)"},
+            {"name": "OVERRIDDEN", "value": "by the pod"},
+        ],
+        "resources": {"limits": {"memory": "1Gi", "cpu": "1500m"}},
+    }
+    env, args, cwd = json.loads(bench.run(image, container))
+    assert args == ["blue", "$(KEY)", "$(UNKNOWN)", "a b; c", "--last"]
+    assert cwd == str(bench.workdir)
+    assert env.items() >= {"JOINED": "s3cret-blue", "HERE": bench.namespace}.items()
+    assert (env["MEBIBYTES"], env["CORES"], env["OVERRIDDEN"]) == ("1024", "2", "by the image")
+    assert env["HOSTNAME"].startswith("once-")
+    assert not {"USERS_OWN", "SPARE", "KUBECONFIG", "PYTEST_VERSION"} & env.keys()
+
+
+def test_an_exit_shows_as_a_restart_with_its_log(bench):
+    image = bench.image("import sys, uuid; print(uuid.uuid4(), file=sys.stderr); sys.exit(7)")
+    bench.pod("crash", image)
+    pod = bench.wait(
+        "crash",
+        lambda pod: main_status(pod).get("restartCount") and waiting(pod).get("reason"),
+    )
+    assert waiting(pod)["reason"] == "CrashLoopBackOff"
+    assert main_status(pod)["lastState"]["terminated"]["exitCode"] == 7
+    assert not is_ready(pod) and not is_simulated(pod)
+    of_that_crash = bench.cluster.pod_log(pod, "main", previous=True)
+    assert len(of_that_crash.split()) == 1
+    until(lambda: bench.cluster.pod_log(pod, "main") not in ("", of_that_crash))
+
+
+def test_a_job_completes_after_its_init_container_beside_simulated_ones(bench):
+    shared = {"volumeMounts": [{"name": "shared", "mountPath": "/shared"}]}
+    writer = bench.image("open('/shared/note', 'w').write('from init')")
+    spec = {
+        "restartPolicy": "Never",
+        "volumes": [{"name": "shared", "emptyDir": {}}],
+        "initContainers": [
+            {"name": "unknown", "image": "unknown"},
+            {"name": "sidecar", "image": bench.image(SLEEPER), "restartPolicy": "Always"},
+            {"name": "writer", "image": writer, **shared},
+        ],
+        "containers": [
+            {"name": "main", "image": bench.image("print(open('/shared/note').read())"), **shared},
+            {"name": "proxy", "image": "unknown"},
+        ],
+    }
+    bench.create("batch:jobs", "job", spec={"template": {"spec": spec}})
+    until(lambda: bench.find("batch:jobs/job")["status"].get("succeeded"))
+    [pod] = bench.find("pods")["items"]
+    assert bench.cluster.pod_log(pod, "main") == "from init\n"
+
+
+def test_a_failing_init_container_fails_a_pod_that_never_restarts(bench):
+    inits = [{"name": "init", "image": bench.image("raise SystemExit(1)")}]
+    bench.pod("doomed", bench.image("print('ran')"), initContainers=inits, restartPolicy="Never")
+    pod = bench.wait("doomed", lambda pod: pod["status"]["phase"] == "Failed")
+    assert pod["status"]["initContainerStatuses"][0]["state"]["terminated"]["exitCode"] == 1
+    assert bench.cluster.pod_log(pod, "main") == ""
+
+
+def test_deletion_sends_sigterm_then_sigkill_and_the_pod_goes_after_its_process(bench):
+    image = bench.image("""
+        import signal, time
+        signal.signal(signal.SIGTERM, lambda *_: print("got SIGTERM"))
+        print("listening")
+        time.sleep(600)
+    """)
+    marker = f"marker-{bench.namespace}"
+    bench.pod("stubborn", image, {"args": [marker]}, terminationGracePeriodSeconds=1)
+    pod = bench.log_shows("stubborn", "listening")
+    [program] = [
+        each
+        for each in psutil.process_iter(["cmdline"])
+        if (words := each.info["cmdline"]) and (words[0], words[-1]) == (sys.executable, marker)
+    ]
+    bench.request("DELETE", "pods/stubborn")
+    until(lambda: not bench.find("pods/stubborn"))
+    assert not program.is_running()
+    assert "got SIGTERM" in bench.cluster.pod_log(pod, "main")
+
+
+def test_readiness_follows_its_probe_without_the_initial_delay(bench):
+    probe = {"httpGet": {"path": "/healthy", "port": "web"}, "initialDelaySeconds": 600}
+    container = {
+        "args": ["8081"],
+        "ports": [{"name": "web", "containerPort": 8081}],
+        "startupProbe": {"tcpSocket": {"port": 8081}},
+        "readinessProbe": {**probe, "periodSeconds": 1, "failureThreshold": 1},
+    }
+    bench.pod("web", bench.image(SERVER), container)
+    pod = bench.wait("web", is_ready)
+    assert bench.cluster.pod_get(pod, 8081, "/fall-sick") == (200, "web")
+    assert main_status(bench.wait("web", lambda pod: not is_ready(pod)))["restartCount"] == 0
+
+
+def test_a_pod_is_not_ready_until_its_exec_probe_passes(bench):
+    container = {
+        "args": ["8081"],
+        "ports": [{"containerPort": 8081}],
+        "readinessProbe": {"exec": {"command": ["test", "-e", "/tmp/sick"]}},
+    }
+    bench.pod("web", bench.image(SERVER), container)
+    pod = bench.wait("web", lambda pod: bench.cluster.pod_get(pod, 8081, "/")[0] == 200)
+    assert not is_ready(bench.find("pods/web"))
+    bench.cluster.pod_get(pod, 8081, "/fall-sick")
+    bench.wait("web", is_ready)
+
+
+@pytest.mark.parametrize("kind", ["liveness", "startup"])
+def test_a_failing_probe_restarts_the_container(bench, kind):
+    probe = {"tcpSocket": {"port": 8081}, "periodSeconds": 1, "failureThreshold": 1}
+    bench.pod("deaf", bench.image(SLEEPER), {f"{kind}Probe": probe})
+    pod = bench.wait("deaf", lambda pod: main_status(pod).get("restartCount"))
+    end = main_status(pod)["lastState"]["terminated"]
+    assert end["exitCode"] == 143 and f"{kind} probe" in end["message"]
+
+
+@pytest.mark.parametrize(
+    ("command", "says"),
+    [
+        ("bin/absent", "does not exist"),
+        ("no-such-program", "not on PATH"),
+        ("./plain", "not an executable"),
+        ("./orphan", "sandbox could not start it"),
+    ],
+)
+def test_a_command_that_cannot_run_says_so_with_the_mend(bench, command, says):
+    (bench.workdir / "plain").touch()
+    (bench.workdir / "orphan").write_text("#!/no/such/interpreter\n")
+    (bench.workdir / "orphan").chmod(0o755)
+    bench.pod("broken", bench.image(command=[command]))
+    pod = bench.wait("broken", lambda pod: waiting(pod).get("reason") == "CreateContainerError")
+    assert says in waiting(pod)["message"] and "gherkube.yaml" in waiting(pod)["message"]
+    assert main_status(pod)["restartCount"] == 0
+
+
+def test_prepare_builds_the_program_with_the_users_environment(bench, monkeypatch):
+    monkeypatch.setenv("GREETING", "hello")
+    build = 'printf "#!/bin/sh\\necho $GREETING" > built && chmod +x built'
+    assert bench.run(bench.image(prepare=["sh", "-c", build], command=["./built"])) == "hello\n"
+    with pytest.raises(SetupError, match="status 3:\n  no compiler"):
+        bench.image(prepare=["sh", "-c", "echo no compiler; exit 3"], command=["./built"])
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"command": ["python", "-m", "pkg.main"]},
+        {"command": ["python", "pkg/code.py"]},
+        {"command": ["sh"], "sources": ["pkg/**/*.py"]},
+    ],
+)
+def test_an_images_id_follows_its_code_and_nothing_else(cluster, tmp_path, settings):
+    def identify(**more):
+        return cluster.provide_image(["identified"], Image(**settings, **more), tmp_path)
+
+    (tmp_path / "pkg/__pycache__").mkdir(parents=True)
+    (tmp_path / "pkg/code.py").write_text("one")
+    first = identify()
+    (tmp_path / "pkg/__pycache__/code.pyc").write_text("compiled")
+    (tmp_path / "notes.txt").write_text("unrelated")
+    assert identify() == first != identify(args=["-v"])
+    (tmp_path / "pkg/code.py").write_text("two")
+    assert identify() != first
+
+
+def test_sources_that_match_nothing_are_refused(bench):
+    with pytest.raises(InputError, match="matches nothing"):
+        bench.image(command=["sh"], sources=["misspelt/*.go"])
