@@ -3,13 +3,18 @@
 import base64
 import json
 import socket
+import ssl
 import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+import trustme
 
 from gherkube.clusters.existing import ExistingCluster
 from gherkube.config.model import ClusterSettings
 from gherkube.errors import SetupError
+from gherkube.kube.client import ApiError
 
 PLUGIN = f"""#!{sys.executable} -S
 import json, os, pathlib, sys
@@ -181,3 +186,55 @@ def test_a_plugin_that_fails_later_is_an_error_too(plugin, start, token):
     answer.unlink()
     with pytest.raises(SetupError, match="your session has expired"):
         existing.client.request("GET", "/version")
+
+
+def test_a_refused_token_is_replaced_by_the_plugin(plugin, start, token, cluster):
+    file, answer = plugin
+    answer.write_text(json.dumps({"token": token, "expirationTimestamp": LONG_AGO}))
+    existing = start(file)
+    answer.write_text(json.dumps({"token": "revoked"}))
+    with pytest.raises(ApiError, match="401"):
+        identity(existing)
+    answer.write_text(json.dumps({"token": token}))
+    assert identity(existing) == identity(cluster)
+
+
+class NamesTheCaller(BaseHTTPRequestHandler):
+    def do_POST(self):
+        self.rfile.read(int(self.headers["Content-Length"]))
+        [(_, name)] = self.connection.getpeercert()["subjectAltName"]
+        self.send_response(201)
+        self.end_headers()
+        self.wfile.write(json.dumps({"status": {"userInfo": name}}).encode())
+
+
+def test_a_plugins_certificate_is_used_and_renewed(plugin, write, start):
+    """The local cluster takes no client certificates, so a small server stands in."""
+    file, answer = plugin
+    authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(tls)
+    authority.configure_trust(tls)
+    tls.verify_mode = ssl.CERT_REQUIRED
+
+    def issue(name):
+        leaf = authority.issue_cert(name)
+        status = {
+            "clientCertificateData": leaf.cert_chain_pems[0].bytes().decode(),
+            "clientKeyData": leaf.private_key_pem.bytes().decode(),
+            "expirationTimestamp": LONG_AGO,
+        }
+        answer.write_text(json.dumps(status))
+
+    with HTTPServer(("127.0.0.1", 0), NamesTheCaller) as server:
+        server.socket = tls.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        write("sso", {"exec": EXEC}, server=f"https://127.0.0.1:{server.server_port}")
+        authority.cert_pem.write_to_path(file.with_name("ca.crt"))
+        try:
+            issue("first.example")
+            existing = start(file)
+            assert identity(existing) == "first.example"
+            issue("second.example")
+            assert identity(existing) == "second.example"
+        finally:
+            server.shutdown()
