@@ -61,6 +61,16 @@ def test_pods_share_a_port_with_each_other_and_the_host(bench):
     assert status == 503 and "refused" in cause
 
 
+def test_a_server_of_the_host_does_not_answer_for_a_pod_that_has_ended(bench):
+    bench.pod("over", bench.image(command=["true"], network="host"), restartPolicy="Never")
+    bench.output("over")
+    with socket.create_server(("127.0.0.1", 0)) as of_host:
+        status, cause = bench.cluster.pod_get(
+            bench.find("pods/over"), of_host.getsockname()[1], "/"
+        )
+    assert status == 503 and "none of its containers runs" in cause
+
+
 @pytest.mark.parametrize(
     ("network", "ports", "is_private"),
     [("auto", [], False), ("auto", [80], True), ("host", [80], False), ("private", [], True)],

@@ -80,7 +80,7 @@ class Kubelet:
         pod = self._pods.get(uid)
         if not isinstance(pod, RealPod):
             raise GherkubeError(f"it is {'simulated' if pod else 'gone'}, so nothing listens there")
-        return pod.network.dial(port)
+        return pod.dial(port)
 
     def _changed(self, pod: Object, gone: bool) -> None:
         uid = uid_of(pod)

@@ -115,7 +115,7 @@ class Launch:
         if isinstance(home.network, PrivateNetwork):
             mounts.append(Mount(Path("/etc/hosts"), home.hosts_file, read_only=True))
         mounts += home.volumes.mounts(container, self._env)
-        hidden = [home.node.layout.folder, Path.home() / ".kube"]
+        hidden = [home.node.layout.folder, Path(os.environ.get("HOME", "/"), ".kube")]
         return [
             *(bwrap, *ISOLATION, "--hostname", self._hostname[:_LONGEST_HOSTNAME]),
             *mount_arguments(mounts, visible=map(Path, self.image.visible), hidden=hidden),

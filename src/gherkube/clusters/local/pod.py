@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import socket
 import threading
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -70,6 +71,12 @@ class RealPod:
     @property
     def is_ready(self) -> bool:
         return not is_terminating(self.pod) and all(each["ready"] for each in self._statuses())
+
+    def dial(self, port: int) -> socket.socket:
+        # On the host's network, someone else might answer in place of a pod that does not run.
+        if not any("running" in each.status()["state"] for each in self._containers.values()):
+            raise ConnectionRefusedError("none of its containers runs")
+        return self.network.dial(port)
 
     def update(self, pod: Object) -> None:
         before, self.pod = self.pod, pod
