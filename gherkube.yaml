@@ -56,5 +56,5 @@ systems:
         command: [python, -m, fixtures.catalog]
         sources: [operators/runtime/*.py, fixtures/catalog/*.py]
         build: .
-      example.com/gherkube/idle: # what the bundles' Deployments run
+      example.com/gherkube/idle:dev: # what the bundles' Deployments run
         build: .
