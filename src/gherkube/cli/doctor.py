@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import argparse
 import platform
 import sys
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+from gherkube.cli.settings import config_of
 from gherkube.clusters import existing, programs
 from gherkube.clusters.kind.cluster import installed_kind
 from gherkube.clusters.kind.configuration import compose
@@ -92,3 +94,7 @@ def _programs(names: Sequence[str], settings: ClusterSettings) -> Iterator[str]:
         yield f"Present: {', '.join(present)}."
     if absent := [name for name in names if name not in present]:
         yield f"Fetched on first use: {', '.join(absent)}."
+
+
+def run_doctor(given: argparse.Namespace) -> int:
+    return doctor(config_of(given))

@@ -1,1 +1,40 @@
-"""The pytest plugin."""
+"""The pytest plugin. It stays out of every run that has no gherkube.yaml and did not ask for it."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import pytest
+
+from gherkube.plugin.flags import RUN_FLAGS
+
+_CONFIG_NAMES = ("gherkube.yaml", "gherkube.yml")
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    # Prefixed, since --config or --timeout would clash with other people's plugins.
+    group = parser.getgroup("gherkube")
+    group.addoption("--gherkube", action="store_true", help="run features without a gherkube.yaml")
+    for flag in RUN_FLAGS:
+        group.addoption(f"--gherkube-{flag.name}", **flag.settings)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    given = config.getoption("gherkube_config")
+    file = Path(given) if given else None if config.getoption("gherkube") else _config_of(config)
+    if file or config.getoption("gherkube"):
+        from gherkube.plugin.activation import activate
+
+        activate(config, file)
+
+
+def _config_of(config: pytest.Config) -> Path | None:
+    """A config at or above what is to be tested, but not above pytest's root."""
+    for argument in config.args:
+        path = (config.invocation_params.dir / argument.partition("::")[0]).resolve()
+        for folder in (path, *path.parents):
+            if not folder.is_relative_to(config.rootpath.resolve()):
+                break
+            if found := [folder / name for name in _CONFIG_NAMES if (folder / name).is_file()]:
+                return found[0]
+    return None

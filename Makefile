@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+# More options for `gherkube run` or pytest, as in: make e2e ARGS="-n 2 --tags @id:O9"
+ARGS ?=
+
+.PHONY: e2e e2e-kind e2e-kind-offline test lint format clean
+
+e2e: $(READY)
+	$(BIN)/gherkube run $(ARGS)
+
+e2e-kind: $(READY)
+	$(BIN)/gherkube run --cluster kind $(ARGS)
+
+e2e-kind-offline: $(READY)
+	rig/kind-offline $(BIN)/gherkube run --cluster kind -n 2 $(ARGS)
+
+test: $(READY)
+	$(BIN)/pytest tests -q -n 2 $(ARGS)
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy .
+	PYTHONPATH=. $(BIN)/lint-imports
+
+format: $(READY)
+	$(BIN)/ruff check --fix --exit-zero .
+	$(BIN)/ruff format .
+
+clean:
+	rm -rf .venv .mypy_cache .ruff_cache .import_linter_cache
+
+$(READY): requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "gherkube needs Python 3.11+; name one with PYTHON=")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check --requirement requirements.txt
+	$(BIN)/pip install --quiet --disable-pip-version-check --no-deps --no-build-isolation --editable .
+	@touch $@

@@ -1,0 +1,5 @@
+import sys
+
+from gherkube.cli import main
+
+sys.exit(main())

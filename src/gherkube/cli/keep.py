@@ -1,0 +1,58 @@
+"""`gherkube up` and `down`."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from pathlib import Path
+
+from filelock import FileLock
+
+from gherkube.cli.settings import config_file, config_of
+from gherkube.clusters import lifecycle
+from gherkube.errors import ExitStatus, InputError
+
+_MARK = "# Written by `gherkube up`.\n"
+
+
+def up(given: argparse.Namespace) -> int:
+    config = config_of(given)
+    copy = Path(given.kubeconfig) if given.kubeconfig else None
+    if copy and copy.exists() and not _may_replace(copy):
+        raise InputError(f"{copy} exists, and gherkube did not write it. Name a new file.")
+    cluster = lifecycle.find_kept(config.folder, config.cluster, given.cluster)
+    cluster = cluster or lifecycle.make_kept(config.folder, config.cluster)
+    with FileLock(cluster.folder / "start.lock"):
+        is_new = lifecycle.ensure_started(cluster, owner=None)
+    if copy:
+        try:
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            with os.fdopen(os.open(copy, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as out:
+                os.fchmod(out.fileno(), 0o600)
+                out.write(_MARK + cluster.kubeconfig.read_text())
+        except OSError as error:
+            raise InputError(f"{copy} cannot be written: {error.strerror}.") from None
+    print(
+        f"A {cluster.provider} cluster is {'up' if is_new else 'already up'} for {config.folder}."
+    )
+    print(f"Its kubeconfig is {copy or cluster.kubeconfig}. `gherkube down` removes it.")
+    return ExitStatus.PASSED
+
+
+def down(given: argparse.Namespace) -> int:
+    # The config is not read, so that a broken one cannot keep a cluster alive.
+    file = config_file(given)
+    kept = lifecycle.kept_folder(file.parent if file else Path.cwd())
+    abandoned = lifecycle.abandoned_folders()
+    print("Removing the cluster of this folder." if kept.exists() else "No cluster is kept here.")
+    for folder in [kept, *abandoned]:
+        lifecycle.remove(folder)
+    if abandoned:
+        print(f"Removed what {len(abandoned)} killed run(s) left behind.")
+    return ExitStatus.PASSED
+
+
+def _may_replace(file: Path) -> bool:
+    return file.is_file() and (
+        not file.stat().st_size or file.read_bytes().startswith(_MARK.encode())
+    )

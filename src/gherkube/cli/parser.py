@@ -1,0 +1,80 @@
+"""The command line. A subcommand's module is imported only when it runs."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+from collections.abc import Sequence
+from typing import Any
+
+from gherkube.plugin.flags import RUN_FLAGS
+
+_EXIT_STATUS = (
+    "exit status: 0 all passed; 1 a scenario or its clean-up failed; 2 bad usage, config or "
+    "feature file; 3 the cluster or a system could not start; 5 nothing selected"
+)
+
+
+def parse(arguments: Sequence[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="gherkube", description="Runs Gherkin features against a Kubernetes operator."
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND", dest="command")
+
+    def command(
+        name: str, handler: str, help: str, *flags: str, **settings: Any
+    ) -> argparse.ArgumentParser:
+        added = commands.add_parser(
+            name, help=help, description=help, allow_abbrev=False, **settings
+        )
+        added.set_defaults(handler=lambda given: _call(handler, given), takes_rest=False)
+        for flag in RUN_FLAGS:
+            if flag.name in flags:
+                added.add_argument(f"--{flag.name}", **flag.settings)
+        return added
+
+    run = command(
+        "run",
+        "run.run",
+        "Run feature files (default: features/); FILE:LINE picks one scenario.",
+        *(flag.name for flag in RUN_FLAGS),
+        usage="gherkube run [PATH ...] [options]",
+        epilog=f"Other options go to pytest: -n, -k, -x, -v, --lf, --junitxml. {_EXIT_STATUS}",
+    )
+    run.set_defaults(takes_rest=True)
+
+    init = command("init", "init.init", "Write a small suite that passes as it stands.")
+    init.add_argument("folder", nargs="?", default=".", metavar="DIR")
+
+    up = command(
+        "up", "keep.up", "Keep a cluster for the runs in this folder.", "cluster", "config"
+    )
+    up.add_argument("--kubeconfig", metavar="FILE", help="write the cluster's kubeconfig there")
+    command("down", "keep.down", "Remove that cluster, and what killed runs left behind.", "config")
+    command(
+        "doctor",
+        "doctor.run_doctor",
+        "Say what this machine can run, and how to mend the rest.",
+        "cluster",
+        "config",
+    )
+
+    given, rest = parser.parse_known_args(arguments)
+    if rest and not given.takes_rest:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    given.rest = rest
+    return given
+
+
+def _call(handler: str, given: argparse.Namespace) -> int:
+    module, function = handler.split(".")
+    return int(getattr(importlib.import_module(f"gherkube.cli.{module}"), function)(given))
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any) -> None:
+        from importlib.metadata import version
+
+        print(f"gherkube {version('gherkube')}")
+        parser.exit()

@@ -1,0 +1,57 @@
+"""`gherkube run`: one pytest run."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+
+import pytest
+
+from gherkube.cli.settings import config_file
+from gherkube.clusters.lifecycle import folder_key
+from gherkube.clusters.programs import cache_folder
+from gherkube.errors import ExitStatus
+from gherkube.plugin.flags import RUN_FLAGS
+
+_INTERNAL_ERROR = 70
+
+
+def run(given: argparse.Namespace) -> int:
+    return run_pytest(pytest_arguments(given))
+
+
+def pytest_arguments(given: argparse.Namespace) -> list[str]:
+    file, here = config_file(given), Path.cwd()
+    # The suite's conftest.py lies beside its config, or here if the config is a variant below.
+    is_variant = file is None or (given.config and file.parent.is_relative_to(here))
+    root = here if is_variant or file is None else file.parent
+    arguments = ["--gherkube", f"--rootdir={root}", f"--confcutdir={root}", "--no-header"]
+    arguments += ["-o", f"cache_dir={cache_folder() / 'pytest' / folder_key(root)}"]
+    for flag in RUN_FLAGS:
+        value = file if flag.name == "config" else getattr(given, flag.name.replace("-", "_"), None)
+        if value is True:
+            arguments.append(f"--gherkube-{flag.name}")
+        elif value not in (None, False):
+            values = value if isinstance(value, list) else [value]
+            arguments += [f"--gherkube-{flag.name}={each}" for each in values]
+    return [*arguments, *given.rest]
+
+
+def run_pytest(arguments: list[str], plugins: Sequence[object] = ()) -> int:
+    watcher = _InternalErrors()
+    # It is imported already, which pytest would otherwise warn of.
+    quiet = ["-W", "ignore:Module already imported:pytest.PytestAssertRewriteWarning"]
+    status = pytest.main([*quiet, *arguments], plugins=[watcher, *plugins])
+    if watcher.has_seen_one:
+        return _INTERNAL_ERROR
+    return ExitStatus.BAD_INPUT if status == pytest.ExitCode.USAGE_ERROR else int(status)
+
+
+class _InternalErrors:
+    """pytest exits with 3 for these, which to our users means a cluster that did not start."""
+
+    has_seen_one = False
+
+    def pytest_internalerror(self) -> None:
+        self.has_seen_one = True

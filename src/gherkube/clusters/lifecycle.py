@@ -1,0 +1,128 @@
+"""Which cluster a run uses: a throw-away one, or the one that is kept for its folder."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+from gherkube.clusters.base import Cluster
+from gherkube.clusters.programs import cache_folder
+from gherkube.config.model import ClusterSettings, Provider
+from gherkube.errors import InputError
+
+_RUN_PREFIX = "gherkube-run-"
+_OWNER = "owner.lock"
+_SETTINGS = "cluster.json"
+
+
+def open_cluster(settings: ClusterSettings, folder: Path) -> Cluster:
+    """A handle; nothing starts."""
+    if settings.provider == "kind":
+        from gherkube.clusters.kind import KindCluster
+
+        return KindCluster(settings, folder)
+    if settings.provider == "existing":
+        from gherkube.clusters.existing import ExistingCluster
+
+        return ExistingCluster(settings, folder)
+    from gherkube.clusters.local import LocalCluster
+
+    return LocalCluster(settings, folder)
+
+
+def ensure_started(cluster: Cluster, owner: int | None) -> bool:
+    """Start a cluster unless it has been. The caller holds a lock. Tells whether it started one."""
+    started = cluster.folder / "started"
+    if started.exists():
+        return False
+    (cluster.folder / _SETTINGS).write_text(cluster.settings.model_dump_json(by_alias=True))
+    cluster.start(owner)
+    started.touch()
+    return True
+
+
+def folder_key(suite: Path) -> str:
+    return hashlib.sha256(os.fsencode(suite.resolve())).hexdigest()[:12]
+
+
+def kept_folder(suite: Path) -> Path:
+    return cache_folder() / "clusters" / folder_key(suite)
+
+
+def cluster_in(folder: Path) -> Cluster | None:
+    """The cluster that was started in a folder, whether or not it still runs."""
+    try:
+        written = json.loads((folder / _SETTINGS).read_text())
+    except (OSError, ValueError):
+        return None
+    return open_cluster(ClusterSettings.model_validate(written), folder)
+
+
+def find_kept(suite: Path, wanted: ClusterSettings, provider: Provider | None) -> Cluster | None:
+    """The running cluster kept for a suite, unless the user asked for another provider."""
+    kept = cluster_in(kept_folder(suite))
+    if kept is None or provider not in (None, kept.provider):
+        return None
+    if not kept.is_running():
+        if (kept.folder / "started").exists():  # else another run is starting it
+            remove(kept.folder)
+        return None
+    if kept.settings.kubernetes != wanted.kubernetes:
+        raise InputError(
+            f"The cluster kept for this folder runs Kubernetes {kept.settings.kubernetes}, "
+            f"but the config asks for {wanted.kubernetes}. Run `gherkube down` first."
+        )
+    return open_cluster(wanted.model_copy(update={"provider": kept.provider}), kept.folder)
+
+
+def make_kept(suite: Path, settings: ClusterSettings) -> Cluster:
+    """A handle on a new cluster to keep for a suite."""
+    if settings.provider == "existing":
+        raise InputError("Only a `local` or `kind` cluster can be kept; an existing one stays.")
+    folder = kept_folder(suite)
+    if (other := cluster_in(folder)) and other.provider != settings.provider:
+        if other.is_running():
+            raise InputError(
+                f"A {other.provider} cluster is kept for this folder. Run `gherkube down` first."
+            )
+        remove(folder)
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return open_cluster(settings, folder)
+
+
+def make_run_folder() -> tuple[Path, int]:
+    """A private folder, and a descriptor whose lock tells others that its run is alive."""
+    import fcntl
+
+    folder = Path(tempfile.mkdtemp(prefix=_RUN_PREFIX))
+    descriptor = os.open(folder / "owner.new", os.O_CREAT | os.O_RDWR, 0o600)
+    fcntl.flock(descriptor, fcntl.LOCK_EX)
+    (folder / "owner.new").rename(folder / _OWNER)
+    return folder, descriptor
+
+
+def abandoned_folders() -> list[Path]:
+    """The folders of this user's runs that were killed."""
+    import fcntl
+
+    abandoned = []
+    for owner in Path(tempfile.gettempdir()).glob(f"{_RUN_PREFIX}*/{_OWNER}"):
+        try:
+            with owner.open() as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                if os.fstat(lock.fileno()).st_uid == os.getuid():
+                    abandoned.append(owner.parent)
+        except OSError:
+            continue
+    return abandoned
+
+
+def remove(folder: Path) -> None:
+    """Stop the cluster in a folder, if there is one, and delete the folder."""
+    if cluster := cluster_in(folder):
+        cluster.stop()
+    shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,201 @@
+"""Reads and writes of objects. Every write asks for strict field validation."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from gherkube.kube.client import JSON, Client, Reply
+from gherkube.kube.discovery import CRD, Discovery, Kind
+from gherkube.kube.objects import Object, name_of, namespace_of
+
+MANAGER = "gherkube"
+RUN_LABEL = "gherkube/run"
+PAGE_SIZE = 500
+
+Patch = Object | list[Object]
+
+
+@dataclass(frozen=True)
+class Ref:
+    """The address of one object."""
+
+    kind: Kind
+    namespace: str | None
+    name: str
+
+    @classmethod
+    def of(cls, kind: Kind, obj: Object) -> Ref:
+        return cls(kind, namespace_of(obj) if kind.namespaced else None, name_of(obj))
+
+    @property
+    def path(self) -> str:
+        return self.kind.path(self.namespace, self.name)
+
+    @property
+    def key(self) -> tuple[str, str | None, str]:
+        """The same in every API version."""
+        return self.kind.resource, self.namespace, self.name
+
+    def __str__(self) -> str:
+        return f'{self.kind.name} "{self.name}"'
+
+
+@dataclass(frozen=True)
+class Actor:
+    """Who a write is made as."""
+
+    manager: str = MANAGER
+    user: str | None = None
+
+
+HARNESS = Actor()
+
+
+@dataclass(frozen=True)
+class Listing:
+    items: list[Object]
+    revision: int
+    """0 if the kind is no longer served."""
+
+
+class Api:
+    def __init__(self, client: Client) -> None:
+        self.client = client
+        self.discovery = Discovery(client)
+
+    def locate(self, obj: Object, default_namespace: str) -> tuple[Ref, Object]:
+        """A manifest's address, and the manifest with the namespace that it will have."""
+        kind = self.discovery.of_object(obj)
+        metadata = {key: value for key, value in obj["metadata"].items() if key != "namespace"}
+        if kind.namespaced:
+            metadata["namespace"] = namespace_of(obj) or default_namespace
+        placed = {**obj, "metadata": metadata}
+        return Ref.of(kind, placed), placed
+
+    def get(self, ref: Ref) -> Object | None:
+        reply = self.client.request("GET", ref.path, tolerate=(404,))
+        return None if reply.status == 404 else reply.json()
+
+    def list(
+        self,
+        kind: Kind,
+        namespace: str | None = None,
+        *,
+        name: str | None = None,
+        selector: str | None = None,
+    ) -> Listing:
+        """A consistent snapshot, however many pages it takes."""
+        query: dict[str, Any] = {"limit": PAGE_SIZE}
+        if name:
+            escaped = name.replace("\\", "\\\\").replace(",", r"\,").replace("=", r"\=")
+            query = {"fieldSelector": f"metadata.name={escaped}"}
+        if selector:
+            query["labelSelector"] = selector
+        items: list[Object] = []
+        while True:
+            expired = (410,) if "continue" in query else ()
+            reply = self.client.request(
+                "GET", kind.path(namespace), query=query, tolerate=(404, *expired)
+            )
+            if reply.status == 404:
+                self.discovery.forget()
+                return Listing([], 0)
+            if reply.status == 410:
+                del query["continue"]
+                items = []
+                continue
+            page = reply.json()
+            identity = {"apiVersion": kind.api_version, "kind": kind.name}
+            items += [identity | item for item in page.get("items") or []]
+            if not page["metadata"].get("continue"):
+                return Listing(items, int(page["metadata"].get("resourceVersion") or 0))
+            query["continue"] = page["metadata"]["continue"]
+
+    def create(
+        self, ref: Ref, obj: Object, actor: Actor = HARNESS, *, dry_run: bool = False
+    ) -> Object:
+        path = ref.kind.path(ref.namespace)
+        return self._write("POST", ref, path, obj, JSON, actor, dry_run=dry_run).json()
+
+    def apply(
+        self,
+        ref: Ref,
+        obj: Object,
+        actor: Actor = HARNESS,
+        *,
+        force: bool = True,
+        dry_run: bool = False,
+    ) -> tuple[Object, bool]:
+        """Server-side apply. Also tells whether that created the object."""
+        content_type = "application/apply-patch+yaml"
+        reply = self._write(
+            "PATCH", ref, ref.path, obj, content_type, actor, dry_run=dry_run, force=force
+        )
+        return reply.json(), reply.status == 201
+
+    def patch(
+        self, ref: Ref, patch: Patch, actor: Actor = HARNESS, *, status: bool = False
+    ) -> Object:
+        """A map is a merge patch, a list a JSON patch."""
+        style = "json" if isinstance(patch, list) else "merge"
+        path = ref.path + ("/status" if status and ref.kind.has_status else "")
+        return self._write(
+            "PATCH", ref, path, patch, f"application/{style}-patch+json", actor
+        ).json()
+
+    def delete(
+        self, ref: Ref, actor: Actor = HARNESS, *, uid: str | None = None, at_once: bool = False
+    ) -> Object | None:
+        """The server's answer: a Status or the object. None if there was no such object."""
+        options: Object = {"propagationPolicy": "Background"}
+        if uid:
+            options["preconditions"] = {"uid": uid}
+        if at_once:
+            options["gracePeriodSeconds"] = 0
+        absent = (404, 409) if uid else (404,)
+        reply = self.client.request(
+            "DELETE", ref.path, body=options, headers=_headers(actor), tolerate=absent
+        )
+        if ref.kind.name == CRD:
+            self.discovery.forget()
+        return None if reply.status in absent else reply.json()
+
+    def _write(
+        self,
+        method: str,
+        ref: Ref,
+        path: str,
+        body: Patch,
+        content_type: str,
+        actor: Actor,
+        *,
+        dry_run: bool = False,
+        force: bool = False,
+    ) -> Reply:
+        query = {"fieldManager": actor.manager, "fieldValidation": "Strict"}
+        if dry_run:
+            query["dryRun"] = "All"
+        if force:
+            query["force"] = "true"
+        reply = self.client.request(
+            method, path, query=query, body=body, content_type=content_type, headers=_headers(actor)
+        )
+        if ref.kind.name == CRD:
+            self.discovery.forget()
+        return reply
+
+
+def with_run_label(obj: Object, run: str) -> Object:
+    labels = (obj["metadata"].get("labels") or {}) | {RUN_LABEL: run}
+    return {**obj, "metadata": {**obj["metadata"], "labels": labels}}
+
+
+def run_of(obj: Object) -> str | None:
+    """The run that created an object, if one did."""
+    run: str | None = (obj["metadata"].get("labels") or {}).get(RUN_LABEL)
+    return run
+
+
+def _headers(actor: Actor) -> dict[str, str]:
+    return {"Impersonate-User": actor.user} if actor.user else {}

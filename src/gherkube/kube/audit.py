@@ -1,0 +1,74 @@
+"""Reads the API server's audit log from a mark onwards."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from gherkube.kube.objects import Object
+
+
+@dataclass(frozen=True)
+class Request:
+    """One request that the API server received."""
+
+    received: str
+    """RFC 3339 with microseconds, so that it sorts as text."""
+    user: str
+    impersonated: str | None
+    verb: str
+    group: str
+    resource: str
+    """The plural, with a subresource after a slash. Empty for a non-resource URL."""
+    namespace: str | None
+    name: str | None
+    uri: str
+    status: int
+    denied: bool
+    """Refused by authorization, not by admission."""
+    body: object
+
+    @property
+    def is_dry_run(self) -> bool:
+        in_body = isinstance(self.body, dict) and self.verb == "delete" and self.body.get("dryRun")
+        return "dryRun=" in self.uri or bool(in_body)
+
+
+class AuditReader:
+    def __init__(self, file: Path, *, from_start: bool = False) -> None:
+        self._file = file
+        self._offset = 0 if from_start or not file.exists() else file.stat().st_size
+        self._requests: dict[str, Request] = {}
+
+    def requests(self) -> list[Request]:
+        """All since the mark, in the order of their arrival."""
+        if self._file.exists():
+            with self._file.open("rb") as log:
+                log.seek(self._offset)
+                for line in log:
+                    if not line.endswith(b"\n"):
+                        break
+                    self._offset += len(line)
+                    if line.startswith(b'{"kind":"Event","apiVersion":"audit.'):  # the mark may cut
+                        event = json.loads(line)
+                        self._requests.setdefault(event["auditID"], _request(event))
+        return sorted(self._requests.values(), key=lambda request: request.received)
+
+
+def _request(event: Object) -> Request:
+    target = event.get("objectRef", {})
+    return Request(
+        received=event["requestReceivedTimestamp"],
+        user=event.get("user", {}).get("username", ""),
+        impersonated=event.get("impersonatedUser", {}).get("username"),
+        verb=event["verb"],
+        group=target.get("apiGroup", ""),
+        resource="/".join(filter(None, [target.get("resource"), target.get("subresource")])),
+        namespace=target.get("namespace"),
+        name=target.get("name"),
+        uri=event["requestURI"],
+        status=event.get("responseStatus", {}).get("code", 0),
+        denied=event.get("annotations", {}).get("authorization.k8s.io/decision") == "forbid",
+        body=event.get("requestObject"),
+    )

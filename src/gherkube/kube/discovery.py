@@ -1,0 +1,141 @@
+"""Which kinds the API server serves, under every name that kubectl takes. Kept in memory only."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field
+from urllib.parse import quote
+
+from gherkube.errors import InputError, suggest
+from gherkube.kube.client import Client
+from gherkube.kube.objects import Object
+
+_AGGREGATED = ",".join(
+    f"application/json;g=apidiscovery.k8s.io;v={version};as=APIGroupDiscoveryList"
+    for version in ("v2", "v2beta1")
+)
+_GRACE_SECONDS = 1.0  # a new CRD takes a moment to be listed
+_UNDOTTED_GROUPS = {"", "apps", "autoscaling", "batch", "policy"}
+_CUSTOM_K8S_GROUPS = ("gateway.networking.k8s.io", "snapshot.storage.k8s.io", "autoscaling.k8s.io")
+
+
+class UnknownKind(InputError):
+    """The API server serves no such kind."""
+
+
+@dataclass(frozen=True)
+class Kind:
+    group: str
+    version: str
+    name: str
+    plural: str
+    namespaced: bool
+    has_status: bool = field(default=False, compare=False)
+    short_names: tuple[str, ...] = field(default=(), compare=False)
+
+    @property
+    def api_version(self) -> str:
+        return f"{self.group}/{self.version}" if self.group else self.version
+
+    @property
+    def resource(self) -> str:
+        """The same for every version: `deployments.apps`."""
+        return f"{self.plural}.{self.group}" if self.group else self.plural
+
+    @property
+    def is_built_in(self) -> bool:
+        if self.group in _CUSTOM_K8S_GROUPS:
+            return False
+        return self.group in _UNDOTTED_GROUPS or self.group.endswith(".k8s.io")
+
+    def is_called(self, word: str) -> bool:
+        name, _, qualifier = word.lower().partition(".")
+        qualifiers = ("", self.group, f"{self.version}.{self.group}")
+        return qualifier in qualifiers and name in (
+            self.name.lower(),
+            self.plural,
+            *self.short_names,
+        )
+
+    def path(self, namespace: str | None = None, name: str | None = None) -> str:
+        root = f"/apis/{self.api_version}" if self.group else f"/api/{self.version}"
+        scope = f"/namespaces/{quote(namespace, safe='')}" if namespace and self.namespaced else ""
+        return f"{root}{scope}/{self.plural}" + (f"/{quote(name, safe='')}" if name else "")
+
+
+NAMESPACES = Kind("", "v1", "Namespace", "namespaces", namespaced=False, has_status=True)
+PODS = Kind("", "v1", "Pod", "pods", namespaced=True, has_status=True)
+EVENTS = Kind("", "v1", "Event", "events", namespaced=True)
+LEASES = Kind("coordination.k8s.io", "v1", "Lease", "leases", namespaced=True)
+CRD = "CustomResourceDefinition"
+
+
+class Discovery:
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._kinds: list[Kind] | None = None
+
+    def forget(self) -> None:
+        """Call when CRDs may have changed."""
+        self._kinds = None
+
+    def resolve(self, word: str, preferred_groups: Collection[str] = ()) -> Kind:
+        """The kind that a word such as `Deployment`, `deploy` or `widgets.example.com` means."""
+        found = self._find(lambda kind: kind.is_called(word), _GRACE_SECONDS)
+        if not found:
+            known = [kind.name for kind in self._kinds or []]
+            raise UnknownKind(
+                f'The cluster has no kind "{word}".'
+                + (suggest(word, known) or " Install its system or its CRD first.")
+            )
+        found = [kind for kind in found if kind.group in preferred_groups] or found
+        resources = sorted({kind.resource for kind in found})
+        if len(resources) > 1 and not found[0].is_built_in:
+            raise InputError(f'"{word}" could mean {" or ".join(resources)}. Write one of these.')
+        return found[0]
+
+    def of_object(self, obj: Object, grace: float = _GRACE_SECONDS) -> Kind:
+        api_version, name = obj.get("apiVersion"), obj["kind"]
+        if not api_version:
+            return self.resolve(name)
+        found = self._find(lambda k: k.name == name and k.api_version == api_version, grace)
+        if not found:
+            known = [f"{kind.api_version} {kind.name}" for kind in self._kinds or []]
+            raise UnknownKind(
+                f'The cluster has no kind "{name}" in "{api_version}".'
+                + (suggest(f"{api_version} {name}", known) or " Install its CRD first.")
+            )
+        return found[0]
+
+    def _find(self, wanted: Callable[[Kind], bool], grace: float) -> list[Kind]:
+        deadline = time.monotonic() + grace
+        kinds = self._kinds or []
+        pause = 0.0
+        while not (found := [kind for kind in kinds if wanted(kind)]):
+            if pause and time.monotonic() > deadline:
+                break
+            time.sleep(pause)
+            pause = min(pause * 2 + 0.005, 0.2)
+            kinds = self._kinds = [*self._fetch("/api"), *self._fetch("/apis")]
+        return found
+
+    def _fetch(self, path: str) -> Iterator[Kind]:
+        """Groups and versions come in the server's order of preference."""
+        for group in self._client.request("GET", path, accept=_AGGREGATED).json().get("items", []):
+            for version in group.get("versions", []):
+                for resource in version.get("resources", []):
+                    if name := (resource.get("responseKind") or {}).get("kind"):
+                        subresources = [s["subresource"] for s in resource.get("subresources", [])]
+                        yield Kind(
+                            group["metadata"].get("name", ""),
+                            version["version"],
+                            name,
+                            resource["resource"],
+                            namespaced=resource["scope"] == "Namespaced",
+                            has_status="status" in subresources,
+                            short_names=(
+                                resource.get("singularResource", ""),
+                                *resource.get("shortNames", []),
+                            ),
+                        )

@@ -1,0 +1,64 @@
+"""Deletes what a run created, custom resources first, with a bounded wait for finalizers."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+
+from gherkube.errors import GherkubeError
+from gherkube.kube.api import Ref
+from gherkube.kube.discovery import NAMESPACES, PODS
+from gherkube.kube.journal import Journal
+from gherkube.kube.objects import Object, is_terminating, uid_of
+from gherkube.kube.view import Query, View
+
+Created = tuple[Ref, str]
+"""An address and the uid that the run gave it."""
+
+
+def remove(
+    journal: Journal, created: Sequence[Created], seconds: float, *, await_namespaces: bool = False
+) -> list[str]:
+    """Delete newest first. Returns a line for each object that did not go."""
+    problems: list[str] = []
+    # An operator may need the Secrets and roles beside a custom resource to finalize it.
+    for built_in in (False, True):
+        lingering = []
+        for ref, uid in reversed(created):
+            if ref.kind.is_built_in != built_in:
+                continue
+            try:
+                answer = journal.api.delete(ref, uid=uid, at_once=ref.kind == PODS)
+            except GherkubeError as error:
+                problems.append(f"{ref} could not be deleted: {error}")
+                continue
+            if answer and is_terminating(answer) and (await_namespaces or ref.kind != NAMESPACES):
+                lingering.append((ref, uid))
+        problems += await_absence(journal, lingering, seconds)
+    return problems
+
+
+def await_absence(journal: Journal, deleted: Sequence[Created], seconds: float) -> list[str]:
+    deadline = time.monotonic() + seconds
+    problems = []
+    for ref, uid in deleted:
+        view = View(journal, Query.of(ref))
+        while _holder(view, uid) and time.monotonic() < deadline:
+            journal.wait(view.has_news, deadline - time.monotonic())
+            view.update()
+        if _holder(view, uid):
+            view.refresh()
+        if obj := _holder(view, uid):
+            problems.append(f"{ref} was still there {seconds:g} s after its deletion. {_why(obj)}")
+    return problems
+
+
+def _holder(view: View, uid: str) -> Object | None:
+    return next((obj for obj in view.objects if uid_of(obj) == uid), None)
+
+
+def _why(obj: Object) -> str:
+    if finalizers := obj["metadata"].get("finalizers"):
+        return f"Nobody removed its finalizer {', '.join(finalizers)}."
+    conditions = obj.get("status", {}).get("conditions") or []
+    return " ".join(c.get("message", "") for c in conditions if c.get("status") == "True")

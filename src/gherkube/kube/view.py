@@ -1,0 +1,114 @@
+"""Some objects as of one revision, which can be moved forward a version at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Protocol
+
+from gherkube.kube.api import Listing, Ref
+from gherkube.kube.discovery import Kind
+from gherkube.kube.feed import Entry
+from gherkube.kube.journal import Journal
+from gherkube.kube.objects import Object, name_of, namespace_of, revision_of
+
+
+class LabelSelector(Protocol):
+    @property
+    def text(self) -> str: ...
+
+    def matches(self, obj: Object) -> bool: ...
+
+
+@dataclass(frozen=True)
+class Query:
+    kind: Kind
+    namespace: str | None = None
+    """None means every namespace."""
+    name: str | None = None
+    selector: LabelSelector | None = None
+
+    @classmethod
+    def of(cls, ref: Ref) -> Query:
+        return cls(ref.kind, ref.namespace, ref.name)
+
+    def matches(self, obj: Object) -> bool:
+        return (
+            self.name in (None, name_of(obj))
+            and self.namespace in (None, namespace_of(obj))
+            and (self.selector is None or self.selector.matches(obj))
+        )
+
+
+class View:
+    def __init__(self, journal: Journal, query: Query, start: Listing | None = None) -> None:
+        """Start at the present, or at a state that was seen earlier."""
+        self.query = query
+        self.watch = journal.watch(query.kind)
+        self.feed = self.watch.feed
+        self._api = journal.api
+        self.revision: int
+        self._move_to(start or self.read_present())
+
+    @property
+    def objects(self) -> list[Object]:
+        return list(self._objects.values())
+
+    @property
+    def has_gap(self) -> bool:
+        return self.feed.lost_until > self.revision
+
+    def has_news(self) -> bool:
+        return self.has_gap or bool(self.feed.after(self.revision))
+
+    def read_present(self) -> Listing:
+        query = self.query
+        selector = query.selector.text if query.selector else None
+        return self._api.list(query.kind, query.namespace, name=query.name, selector=selector)
+
+    def refresh(self) -> None:
+        self._move_to(self.read_present())
+
+    def advance(self) -> Iterator[Entry]:
+        """Apply each version that has arrived and concerns these objects. Stops at a gap."""
+        entries = self.feed.after(self.revision)
+        if self.has_gap:  # read after the entries, since a gap may open at any moment
+            return
+        for entry in entries:
+            self.revision = entry.revision
+            if entry.type != "DELETED" and self.query.matches(entry.obj):
+                self._objects[_key(entry.obj)] = entry.obj
+                yield entry
+            elif self._objects.pop(_key(entry.obj), None):
+                yield entry
+
+    def update(self) -> None:
+        """Move to the newest state that has arrived, for those who need no history."""
+        for _ in self.advance():
+            pass
+        if self.has_gap:
+            self.refresh()
+
+    def has_reached(self, present: Listing) -> bool:
+        """Whether every version up to a listing has been applied.
+
+        A listing's own revision is never awaited: it is global, and may never come on this watch.
+        """
+        if self.revision >= present.revision > 0:
+            return True
+        if any(revision_of(obj) > self.revision for obj in present.items):
+            return False
+        if self._objects.keys() - {_key(obj) for obj in present.items}:
+            return False
+        if self.query.name and present.items:
+            return True
+        # A listing cannot show an object that came and went, so the watch must be trusted.
+        return self.feed.is_steady or not present.revision
+
+    def _move_to(self, listing: Listing) -> None:
+        self._objects = {_key(obj): obj for obj in listing.items}
+        self.revision = listing.revision or self.feed.revision
+
+
+def _key(obj: Object) -> tuple[str | None, str]:
+    return namespace_of(obj), name_of(obj)

@@ -1,0 +1,110 @@
+"""One long-lived watch that fills a feed: it resumes after a drop and marks a gap after a 410."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import threading
+import time
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from gherkube.errors import GherkubeError
+from gherkube.kube.client import ApiError, Client
+from gherkube.kube.discovery import Kind
+from gherkube.kube.feed import Feed
+
+if TYPE_CHECKING:
+    import urllib3
+
+_WATCH_SECONDS = 1800
+_EXPIRED = "the API server no longer held those versions (HTTP 410)"
+
+
+class Watch:
+    def __init__(
+        self, client: Client, kind: Kind, start: int, changed: threading.Condition
+    ) -> None:
+        """Watch all namespaces, replaying from `start` where the server still can."""
+        self._client = client
+        self._kind = kind
+        # Read before the caller goes on to write, so that a refused replay loses nothing later.
+        self._opened_at = self._present_revision() or start
+        # A kind stored in another etcd counts its revisions apart.
+        self._shares_revisions = self._opened_at >= start
+        self._needed_from = 0
+        self.feed = Feed(min(start, self._opened_at), changed)
+        self._response: urllib3.BaseHTTPResponse | None = None
+        self._closed = threading.Event()
+        threading.Thread(target=self._follow, name=f"watch {kind.resource}", daemon=True).start()
+
+    def release_until(self, revision: int) -> None:
+        """Nobody needs the versions up to this revision any more."""
+        if self._shares_revisions:
+            self._needed_from = revision
+        self.feed.forget_until(revision if self._shares_revisions else self.feed.revision)
+
+    def reconnect(self) -> None:
+        if response := self._response:
+            with contextlib.suppress(ValueError, RuntimeError, OSError):
+                response.shutdown()  # type: ignore[attr-defined, unused-ignore]
+
+    def close(self) -> None:
+        self._closed.set()
+        self.reconnect()
+
+    def _present_revision(self) -> int:
+        query = {"limit": 1}
+        reply = self._client.request("GET", self._kind.path(), query=query, tolerate=(404,))
+        if reply.status == 404:
+            return 0
+        return int(reply.json()["metadata"].get("resourceVersion") or 0)
+
+    def _follow(self) -> None:
+        from urllib3.exceptions import HTTPError
+
+        pause = 0.0
+        while not self._closed.wait(pause):
+            began = time.monotonic()
+            try:
+                self._read_stream()
+            except (GherkubeError, HTTPError, OSError, ValueError) as error:
+                self.feed.problem = str(error)
+                self.feed.is_served = not (isinstance(error, ApiError) and error.status == 404)
+            pause = 0 if time.monotonic() - began > 1 else min(pause * 2 + 0.01, 0.5)
+
+    def _read_stream(self) -> None:
+        self.feed.skip_to(self._needed_from, "they precede this scenario")
+        query = {
+            "watch": "true",
+            "resourceVersion": self.feed.revision,
+            "allowWatchBookmarks": "true",
+            "timeoutSeconds": _WATCH_SECONDS,
+        }
+        try:
+            for line in self._lines(query):
+                event = json.loads(line)
+                obj = event["object"]
+                if event["type"] == "ERROR":
+                    raise ApiError(obj.get("code", 500), obj.get("message", "the watch failed"))
+                self.feed.add(event["type"], obj, len(line))
+        except ApiError as error:
+            if error.status != 410:
+                raise
+            was_replay = self.feed.revision < self._opened_at
+            self.feed.skip_to(self._opened_at if was_replay else self._present_revision(), _EXPIRED)
+
+    def _lines(self, query: dict[str, object]) -> Iterator[bytes]:
+        response = self._client.stream(self._kind.path(), query, silence=_WATCH_SECONDS + 30)
+        self._response = response
+        self.feed.connected_at, self.feed.is_served = time.monotonic(), True
+        self.feed.problem = "the connection keeps ending"
+        try:
+            rest = b""
+            while not self._closed.is_set() and (chunk := response.read1(2**20)):
+                *lines, rest = (rest + chunk).split(b"\n")
+                yield from filter(None, lines)
+        finally:
+            self.feed.connected_at = self._response = None
+            response.close()
+            response.release_conn()

@@ -1,0 +1,1 @@
+"""What can be known of features and config without a cluster."""

@@ -1,0 +1,72 @@
+"""Finds steps and headings that a misspelt keyword has turned into description."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterator
+
+from gherkin.dialect import Dialect
+
+from gherkube.documents.features import FeatureFile
+from gherkube.errors import InputError, Location
+from gherkube.lint.vocabulary import Vocabulary
+
+_ORDINARY_WORDS = {
+    "the",
+    "they",
+    "them",
+    "than",
+    "an",
+    "any",
+    "give",
+    "gives",
+    "even",
+    "put",
+    "bus",
+}
+
+
+def swallowed_lines(feature: FeatureFile, vocabulary: Vocabulary) -> Iterator[InputError]:
+    dialect = Dialect.for_name(feature.language)
+    if dialect is None:
+        return
+    steps = {*dialect.given_keywords, *dialect.when_keywords, *dialect.then_keywords}
+    steps = {word.strip() for word in (*steps, *dialect.and_keywords, *dialect.but_keywords)} - {
+        "*"
+    }
+    headings = {*dialect.scenario_keywords, *dialect.scenario_outline_keywords}
+    headings |= {*dialect.background_keywords, *dialect.examples_keywords, *dialect.rule_keywords}
+    for line, text in feature.prose:
+        word, _, rest = text.partition(" ")
+        word, rest = word.rstrip(":"), rest.strip()
+        step = _nearest(word, steps, 0.7)
+        heading = _nearest(text.partition(":")[0].strip(), headings, 0.8) if ":" in text else None
+        if heading:
+            mend = f"Write `{heading}:`."
+        elif step == word and vocabulary.matching(rest):
+            mend = "It stands outside any scenario; check the heading above it."
+        elif vocabulary.matching(rest) or (
+            step and step != word and _is_no_prose(word, rest, steps)
+        ):
+            mend = f'Did you mean "{step}"?' if step else "Begin it with Given, When or Then."
+        elif vocabulary.matching(text):
+            mend = "Begin it with Given, When or Then."
+        else:
+            continue
+        message = f'This line begins with "{word}", so it is read as description and never runs.'
+        yield InputError(f"{message} {mend}", at=Location(feature.file, line))
+
+
+def _nearest(word: str, keywords: set[str], cutoff: float) -> str | None:
+    folded = {keyword.casefold(): keyword for keyword in keywords}
+    found = difflib.get_close_matches(word.casefold(), folded, 1, cutoff)
+    return folded[found[0]] if found else None
+
+
+def _is_no_prose(word: str, rest: str, keywords: set[str]) -> bool:
+    """Prose may begin a line with `when` or `The`, but hardly with `Givn`."""
+    if word.casefold() in {keyword.casefold() for keyword in keywords}:
+        return word.isupper() or (rest.count('"') >= 2 and not rest.endswith("."))
+    return (
+        word.istitle() and word.isalpha() and word.casefold() not in _ORDINARY_WORDS and '"' in rest
+    )

@@ -1,0 +1,90 @@
+"""The step definitions that a feature file can see, and which one a step means."""
+
+from __future__ import annotations
+
+import difflib
+import inspect
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from pytest_bdd.steps import StepFunctionContext
+
+from gherkube.documents.features import Step
+from gherkube.errors import InputError, Location
+from gherkube.steps.definition import Sentence
+from gherkube.steps.grammar import QUOTED
+from gherkube.steps.prefixes import split_prefixes
+
+_STRAIGHT = str.maketrans("\u201c\u201d\u201e\u2018\u2019\u00a0", '"""\'\' ')
+
+
+class Vocabulary:
+    def __init__(self, definitions: Sequence[StepFunctionContext]) -> None:
+        self.definitions = definitions
+        self._matches: dict[str, list[StepFunctionContext]] = {}
+
+    def matching(self, text: str) -> list[StepFunctionContext]:
+        if text not in self._matches:
+            self._matches[text] = [d for d in self.definitions if d.parser.is_matching(text)]
+        return self._matches[text]
+
+    def sentence_for(self, step: Step) -> Sentence | None:
+        """None for a plain pytest-bdd step. Raises unless exactly one definition fits."""
+        found = [d for d in self.matching(step.text) if d.type in (None, step.type)]
+        if len(found) > 1:
+            places = "".join(f"\n  {d.parser.name}  ({place_of(d)})" for d in found)
+            raise InputError(f"Several definitions match this step. Reword one:{places}")
+        if not found:
+            raise InputError(self._why_unknown(step))
+        return found[0].parser if isinstance(found[0].parser, Sentence) else None
+
+    def _why_unknown(self, step: Step) -> str:
+        if others := self.matching(step.text):
+            return f"This sentence is defined for {str(others[0].type).capitalize()} only."
+        if step.text.translate(_STRAIGHT) != step.text and self.matching(
+            step.text.translate(_STRAIGHT)
+        ):
+            return 'This step has curly quotes. Write straight ones: ".'
+        if self.matching(f"{step.text}:"):
+            return "This sentence ends with a colon."
+        written = _shape(split_prefixes(step.text)[1])
+
+        def likeness(definition: StepFunctionContext) -> float:
+            forms = [definition.parser.name, _example(definition)]
+            return max(difflib.SequenceMatcher(None, written, _shape(f)).ratio() for f in forms)
+
+        nearest = max(self.definitions, key=likeness)
+        example = f"\n  as in: {_example(nearest)}" if _example(nearest) else ""
+        template = re.sub(r"\(\w+=", "(", nearest.parser.name)
+        return (
+            f"No sentence matches this step. The nearest is:\n  {template}{example}\n"
+            "`gherkube steps` lists them all."
+        )
+
+
+def place_of(definition: StepFunctionContext) -> Location:
+    parser = definition.parser
+    code = inspect.unwrap(
+        parser.function if isinstance(parser, Sentence) else definition.step_func
+    ).__code__
+    return Location(Path(code.co_filename), code.co_firstlineno)
+
+
+def _example(definition: StepFunctionContext) -> str:
+    parser = definition.parser
+    return (
+        parser.traits.get("example", "").partition("\n")[0] if isinstance(parser, Sentence) else ""
+    )
+
+
+def _shape(text: str) -> str:
+    """A step without what varies from use to use."""
+    text = re.sub(QUOTED, '""', text.translate(_STRAIGHT))
+    text = re.sub(
+        r'\b(?:SUBJECT|OBJECT)\b|^(?!system |file )[\w.]+ ""|'
+        r'(?:the only|every|some) \S+ labelled ""',
+        "@",
+        text,
+    )
+    return re.sub(r"\(\w+=|[][()]", "", text).lower()

@@ -1,0 +1,152 @@
+"""Collects bare .feature files, lints them, and selects what to run."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Generator, Iterator
+from pathlib import Path
+from typing import Any
+
+import pytest
+from pytest_bdd.compat import get_fixture_names, getfixturedefs
+from pytest_bdd.steps import StepFunctionContext, step_function_context_registry
+
+from gherkube.documents.features import read_feature
+from gherkube.errors import ExitStatus, InputError, Location
+from gherkube.lint.cases import read_case
+from gherkube.lint.prose import swallowed_lines
+from gherkube.lint.vocabulary import Vocabulary
+from gherkube.plugin.items import ScenarioItem, planned_result
+from gherkube.plugin.options import Options
+from gherkube.plugin.stage import Plan, Stage
+
+
+class Collector:
+    def __init__(self, config: pytest.Config, options: Options, stage: Stage) -> None:
+        self.options = options
+        self.problems: list[InputError] = []
+        self._stage = stage
+        self._vocabularies: dict[Path, Vocabulary] = {}
+        self._lines: dict[Path, set[int]] = {}
+        self._read_paths(config)
+
+    def vocabulary_of(self, node: pytest.Collector) -> Vocabulary:
+        if node.path.parent not in self._vocabularies:
+            self._vocabularies[node.path.parent] = Vocabulary(list(definitions_seen_by(node)))
+        return self._vocabularies[node.path.parent]
+
+    def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.File | None:
+        if file_path.suffix.lower() != ".feature" or file_path.name.startswith("."):
+            return None
+        return FeatureNode.from_parent(parent, path=file_path, collector=self)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_collection_modifyitems(
+        self, config: pytest.Config, items: list[pytest.Item]
+    ) -> Generator[None]:
+        stray_lines = self._stray_lines(items)
+        _keep(config, items, [item for item in items if self._is_picked(item)])
+        if shard := self.options.shard:
+            _keep(config, items, items[shard[0] - 1 :: shard[1]])
+        yield
+        if hasattr(config, "workerinput"):  # so that the others do not queue behind each of these
+            items.sort(key=runs_alone)
+        plan = Plan()
+        if problems := self.problems or stray_lines:
+            items.clear()
+            ordered = sorted(
+                problems, key=lambda p: (str(p.at.file), p.at.line or 0) if p.at else ("", 0)
+            )
+            plan.problems = list(dict.fromkeys(map(str, ordered)))
+            plan.exit_status = int(
+                ExitStatus.BAD_INPUT if self.problems else ExitStatus.NOTHING_SELECTED
+            )
+        plan.scenarios = [planned_result(item) for item in items]
+        self._stage.save_plan(plan)
+
+    def _read_paths(self, config: pytest.Config) -> None:
+        """Takes `:LINE` off the paths, and supplies the default one."""
+        if config.getoption("gherkube") and config.args_source != pytest.Config.ArgsSource.ARGS:
+            folders = [config.invocation_params.dir, self.options.config.folder]
+            default = next((f / "features" for f in folders if (f / "features").is_dir()), None)
+            if default is None:
+                raise InputError(
+                    "There is no folder features/ here. Name the files to run, or start a suite "
+                    "with `gherkube init`."
+                )
+            config.args[:] = [str(default)]
+        whole = []
+        for index, argument in enumerate(config.args):
+            found = re.fullmatch(r"(.*\.feature)((?::\d+)+)", argument)
+            path = (config.invocation_params.dir / (found[1] if found else argument)).resolve()
+            if found:
+                config.args[index] = found[1]
+                self._lines.setdefault(path, set()).update(map(int, found[2].split(":")[1:]))
+            else:
+                whole.append(path)
+        self._lines = {
+            f: n for f, n in self._lines.items() if not any(map(f.is_relative_to, whole))
+        }
+        config.args[:] = dict.fromkeys(config.args)
+
+    def _is_picked(self, item: pytest.Item) -> bool:
+        if not isinstance(item, ScenarioItem):
+            return self.options.picks_tags([mark.name for mark in item.iter_markers()])
+        lines = self._lines.get(item.path.resolve()) if self._lines else None
+        return (lines is None or bool(lines & item.case.lines)) and self.options.picks_tags(
+            item.case.tags
+        )
+
+    def _stray_lines(self, items: list[pytest.Item]) -> list[InputError]:
+        cases = [item.case for item in items if isinstance(item, ScenarioItem)]
+        problems = []
+        for file, lines in self._lines.items():
+            own = [case for case in cases if case.file.resolve() == file]
+            starts = ", ".join(map(str, sorted({case.scenario.line for case in own})))
+            problems += [
+                InputError(
+                    f"No scenario is on this line; they begin on {starts}.", at=Location(file, line)
+                )
+                for line in lines
+                if not any(line in case.lines for case in own)
+            ]
+        return problems
+
+
+class FeatureNode(pytest.File):
+    def __init__(self, *, collector: Collector, **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self._collector = collector
+
+    def collect(self) -> Iterator[ScenarioItem]:
+        collector = self._collector
+        feature, vocabulary = read_feature(self.path), collector.vocabulary_of(self)
+        collector.problems += [*swallowed_lines(feature, vocabulary), *feature.problems]
+        for case in feature.cases:
+            reading = read_case(case, vocabulary, collector.options.config)
+            collector.problems += reading.problems
+            # "::" separates the parts of a node id, and the environment can hold no NUL.
+            name = case.name.replace("::", ":\u200b:").replace("\0", " ")
+            yield ScenarioItem.from_parent(self, name=name, case=case, reading=reading)
+
+
+def definitions_seen_by(node: pytest.Collector) -> Iterator[StepFunctionContext]:
+    manager = node.session._fixturemanager
+    for name in get_fixture_names(manager):
+        for fixture in getfixturedefs(manager, name, node) or ():
+            definition = step_function_context_registry.get(fixture.func)
+            # pytest-bdd brings a step "trace", which opens the debugger.
+            if definition and not definition.step_func.__module__.startswith("pytest_bdd."):
+                yield definition
+
+
+def runs_alone(item: pytest.Item) -> bool:
+    if isinstance(item, ScenarioItem):
+        return item.reading.exclusive or "quiet" in item.case.tags
+    return any(item.get_closest_marker(name) for name in ("exclusive", "quiet"))
+
+
+def _keep(config: pytest.Config, items: list[pytest.Item], kept: list[pytest.Item]) -> None:
+    if dropped := list(set(items) - set(kept)):
+        config.hook.pytest_deselected(items=dropped)
+        items[:] = kept

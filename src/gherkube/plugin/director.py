@@ -1,0 +1,150 @@
+"""The one process that owns a run: its cluster's lifetime, its record and its exit status."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+import secrets
+import signal
+import threading
+import time
+from collections.abc import Generator
+from typing import Any
+
+import pytest
+
+from gherkube import progress
+from gherkube.clusters import lifecycle
+from gherkube.errors import ExitStatus, GherkubeError, InputError
+from gherkube.plugin.options import Options
+from gherkube.plugin.stage import Plan, Stage
+from gherkube.report.record import Failure, Record, RunEnd, RunInfo, result_from
+from gherkube.report.terminal import summary_lines
+
+
+class Director:
+    def __init__(self, config: pytest.Config, options: Options) -> None:
+        self._options = options
+        self._plan: Plan | None = None
+        self._problems: list[str] = []
+        self._stopped_with = 0
+        self._was_interrupted = False
+        suite, settings = options.config.folder, options.config.cluster
+        chosen = options.provider or ("existing" if settings.provider == "existing" else None)
+        kept = lifecycle.find_kept(suite, settings, chosen)
+        if kept is None and options.keep:
+            kept = lifecycle.make_kept(suite, settings)
+        self._folder, self._alive = lifecycle.make_run_folder()
+        config.add_cleanup(self._release)
+        self.stage = Stage(
+            id=secrets.token_hex(4),
+            folder=str(self._folder),
+            cluster_folder=str(kept.folder if kept else self._folder),
+            provider=kept.provider if kept else settings.provider,
+            owner=None if kept else os.getpid(),
+        )
+        try:
+            self.record = Record(
+                RunInfo(self.stage.id, time.time(), self.stage.provider), options.report
+            )
+        except OSError as error:
+            raise InputError(
+                f"--report cannot write to {options.report}: {error.strerror}."
+            ) from None
+        if threading.current_thread() is threading.main_thread():
+            before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+            def restore_handler() -> None:
+                signal.signal(signal.SIGTERM, before)
+
+            config.add_cleanup(restore_handler)
+
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        self._session = session
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node: Any) -> None:
+        node.workerinput["gherkube"] = dataclasses.asdict(self.stage)
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_node_collection_finished(self) -> None:
+        self._take_plan()
+
+    def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+        self._was_interrupted = excinfo.type is KeyboardInterrupt  # pytest stops by a subclass
+
+    def pytest_collection_finish(self) -> None:
+        self._take_plan()
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if data := getattr(report, "gherkube", None):
+            result = result_from(data)
+        elif report.when not in ("setup", "call", "teardown"):  # xdist's word of a dead worker
+            failure = Failure("WorkerDied", report.longreprtext)
+            result = dataclasses.replace(
+                self.record.scenarios[report.nodeid], status="failed", failure=failure
+            )
+        else:
+            return
+        self.record.add(result)
+        if result.failure and result.failure.exit_status != ExitStatus.FAILED:
+            self._stopped_with = result.failure.exit_status
+            reason = "the cluster or a system could not start"
+            self._session.shouldfail = reason
+            if workers := self._session.config.pluginmanager.get_plugin("dsession"):
+                workers.shouldstop = reason
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None]:
+        yield
+        run = self.stage.run(self._options)
+        if run.has_cluster:
+            try:
+                if run.cluster.provider == "existing":
+                    self._problems += run.leave_existing_cluster()
+                if self._options.report and session.exitstatus != ExitStatus.PASSED:
+                    run.cluster.export_logs(self._options.report / "cluster-logs")
+            except GherkubeError as error:
+                self._problems.append(str(error))
+            run.close()
+        session.exitstatus = self._exit_status(session)
+        self.record.finish(RunEnd(time.time(), int(session.exitstatus), self._problems))
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        for problem in self._problems:
+            terminalreporter.line(problem, red=True)
+        if not terminalreporter.config.getoption("collectonly"):
+            for line in summary_lines(self.record):
+                terminalreporter.line(line)
+
+    def _take_plan(self) -> None:
+        if self._plan is None and (plan := self.stage.load_plan()):
+            self._plan = plan
+            self._problems += plan.problems
+            for result in plan.scenarios:
+                self.record.add(result)
+
+    def _exit_status(self, session: pytest.Session) -> int:
+        status, counts = int(session.exitstatus), self.record.counts()
+        if self._plan and self._plan.problems:
+            return self._plan.exit_status
+        if status == pytest.ExitCode.INTERRUPTED and self._was_interrupted:
+            return ExitStatus.INTERRUPTED
+        if self._stopped_with:
+            return self._stopped_with
+        if status == pytest.ExitCode.INTERRUPTED and counts["failed"]:  # -x under xdist
+            return ExitStatus.FAILED
+        if status != ExitStatus.PASSED or session.config.getoption("collectonly"):
+            return status
+        if self._problems or counts["failed"] or counts["not run"]:
+            return ExitStatus.FAILED
+        if counts["skipped"] == counts.total():
+            self._problems.append("Every scenario was skipped, so nothing was shown.")
+            return ExitStatus.NOTHING_SELECTED
+        return status
+
+    def _release(self) -> None:
+        lifecycle.remove(self._folder)
+        os.close(self._alive)
+        if self._options.keep and self.stage.run(self._options).has_cluster:
+            progress.say("the cluster is kept for later runs; `gherkube down` removes it")

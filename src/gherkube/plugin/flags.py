@@ -1,0 +1,31 @@
+"""The options of a run: `--NAME` for `gherkube run`, `--gherkube-NAME` for plain pytest."""
+
+from __future__ import annotations
+
+from typing import Any
+
+
+class Flag:
+    def __init__(self, name: str, help: str, **settings: Any) -> None:
+        self.name = name
+        self.settings = {"help": help, **settings}
+
+
+RUN_FLAGS = [
+    Flag("cluster", "where to run (default: local)", choices=["local", "kind", "existing"]),
+    Flag("kubeconfig", "for --cluster existing (default: as kubectl)", metavar="FILE"),
+    Flag("context", "for --cluster existing (default: the current one)", metavar="NAME"),
+    Flag("config", "the config file (default: the nearest gherkube.yaml)", metavar="FILE"),
+    Flag(
+        "tags",
+        'run what a tag expression picks, as in "@smoke and not @slow"',
+        metavar="EXPRESSION",
+    ),
+    Flag("set", "give ${NAME} a value", metavar="NAME=VALUE", action="append"),
+    Flag("timeout", "how long a check waits (default: 30s)", metavar="DURATION"),
+    Flag("report", "write the result record and the reports there", metavar="DIR"),
+    Flag("shard", "run the I-th of N parts", metavar="I/N"),
+    Flag("keep", "keep the cluster for later runs in this folder", action="store_true"),
+    Flag("show-secrets", "do not mask the values of Secrets", action="store_true"),
+    Flag("traceback", "show Python tracebacks", action="store_true"),
+]

@@ -1,0 +1,110 @@
+"""A case as a pytest item, which pytest-bdd executes."""
+
+from __future__ import annotations
+
+import os
+from collections import OrderedDict
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import pytest
+import pytest_bdd
+from pytest_bdd import gherkin_parser, parser
+from pytest_bdd.feature import features
+
+from gherkube.documents.features import Case, Step
+from gherkube.errors import shown_path
+from gherkube.lint.cases import Reading
+from gherkube.report.record import ScenarioResult, StepResult
+
+
+class ScenarioItem(pytest.Function):
+    def __init__(self, *, case: Case, reading: Reading, **arguments: Any) -> None:
+        super().__init__(callobj=_test_function(case), **arguments)
+        self.case = case
+        self.reading = reading
+        self.extra_keyword_matches.update(
+            [*case.tags, case.feature.name, case.rule.name if case.rule else ""]
+        )
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, self.case.line - 1, self.name
+
+
+def planned_result(item: pytest.Item) -> ScenarioResult:
+    """The item's entry in the record, before it has run."""
+    if not isinstance(item, ScenarioItem):
+        return ScenarioResult(
+            item.nodeid, item.name, shown_path(item.path), (item.location[1] or 0) + 1
+        )
+    case = item.case
+    steps = [
+        StepResult(
+            s.keyword,
+            s.type,
+            s.text,
+            s.line,
+            role,
+            s.docstring,
+            (s.table and [list(row) for row in s.table]) or None,
+        )
+        for s, role in zip(case.steps, item.reading.roles, strict=True)
+    ]
+    return ScenarioResult(
+        item.nodeid,
+        case.name,
+        shown_path(case.file),
+        case.line,
+        case.feature.name,
+        case.rule.name if case.rule else None,
+        list(case.tags),
+        item.reading.systems,
+        steps,
+    )
+
+
+def _test_function(case: Case) -> Callable[..., None]:
+    """Hands pytest-bdd the case ready-made: its own reader drops and misreads scenarios."""
+    file = os.path.abspath(case.file)  # noqa: PTH100 - the key of pytest-bdd's cache
+    heading = case.feature
+    feature = parser.Feature(
+        OrderedDict(),
+        file,
+        shown_path(case.file),
+        "en",
+        heading.keyword,
+        heading.name,
+        set(),
+        None,
+        heading.line,
+        heading.description,
+    )
+    template = parser.ScenarioTemplate(
+        feature, case.scenario.keyword, case.name, case.line, False, case.scenario.description
+    )
+    for step in case.steps:
+        template.add_step(
+            parser.Step(
+                step.text, step.type, 0, step.line, step.keyword, _table(step), step.docstring
+            )
+        )
+    feature.scenarios[case.name] = template
+    features[file] = feature
+    try:
+        test = pytest_bdd.scenario(file, case.name, features_base_dir="/")(lambda scenario: None)
+    finally:
+        del features[file]
+    template.tags = set(case.tags)  # for hooks; set earlier, each would have to be a marker
+    return test
+
+
+def _table(step: Step) -> gherkin_parser.DataTable | None:
+    if step.table is None:
+        return None
+    at = gherkin_parser.Location(column=1, line=step.line + 1)
+    rows = [
+        gherkin_parser.Row("", at, [gherkin_parser.Cell(at, cell) for cell in row])
+        for row in step.table
+    ]
+    return gherkin_parser.DataTable(at, rows)

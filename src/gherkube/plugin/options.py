@@ -1,0 +1,102 @@
+"""A run's options, validated and laid over its config."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from gherkube.config.durations import parse_duration
+from gherkube.config.loading import load_config
+from gherkube.config.model import Config, Provider
+from gherkube.documents.variables import parse_set_value
+from gherkube.errors import InputError
+from gherkube.scenario.variables import BUILT_IN
+
+
+@dataclass(frozen=True)
+class Options:
+    config: Config
+    provider: Provider | None
+    """Only if the user named one on the command line."""
+    picks_tags: Callable[[Sequence[str]], bool]
+    shard: tuple[int, int] | None
+    report: Path | None
+    keep: bool
+    show_secrets: bool
+    traceback: bool
+
+    @classmethod
+    def read(cls, pytest_config: pytest.Config, file: Path | None) -> Options:
+        def given(name: str) -> Any:
+            return pytest_config.getoption(f"gherkube_{name}")
+
+        config = load_config(file)
+        kubeconfig = Path(given("kubeconfig")).absolute() if given("kubeconfig") else None
+        cluster = {
+            "provider": given("cluster"),
+            "kubeconfig": kubeconfig,
+            "context": given("context"),
+        }
+        settings = config.cluster.model_copy(update={k: v for k, v in cluster.items() if v})
+        if (kubeconfig or given("context")) and settings.provider != "existing":
+            raise InputError("--kubeconfig and --context need `--cluster existing`.")
+        changes: dict[str, Any] = {
+            "cluster": settings,
+            "variables": config.variables | _variables(given("set") or []),
+            "timeout": _timeout(given("timeout"))
+            if given("timeout") is not None
+            else config.timeout,
+        }
+        if taken := [name for name in BUILT_IN if name in changes["variables"]]:
+            raise InputError(f"${{{taken[0]}}} is built in, and cannot be set.")
+        return cls(
+            config.model_copy(update=changes),
+            given("cluster"),
+            _tag_picker(given("tags")),
+            _shard(given("shard")) if given("shard") is not None else None,
+            Path(given("report")).absolute() if given("report") else None,
+            given("keep"),
+            given("show_secrets"),
+            given("traceback") or pytest_config.getoption("fulltrace", False),
+        )
+
+
+def _variables(assignments: list[str]) -> dict[str, Any]:
+    variables = {}
+    for assignment in assignments:
+        name, equals, value = assignment.partition("=")
+        if not (name and equals):
+            raise InputError("--set needs NAME=VALUE.")
+        variables[name] = parse_set_value(value)
+    return variables
+
+
+def _timeout(written: str) -> float:
+    try:
+        return parse_duration(written)
+    except ValueError as error:
+        raise InputError(f"--timeout: {error}.") from None
+
+
+def _shard(written: str) -> tuple[int, int]:
+    found = re.fullmatch(r"(\d+)/(\d+)", written)
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise InputError(f'--shard takes I/N with I from 1 to N, such as 2/4, not "{written}".')
+    return int(found[1]), int(found[2])
+
+
+def _tag_picker(written: str | None) -> Callable[[Sequence[str]], bool]:
+    if written is None:
+        return lambda _: True
+    from cucumber_tag_expressions import TagExpressionError, parse
+
+    try:
+        expression = parse(written)
+    except TagExpressionError as error:
+        raise InputError(f"--tags cannot be read: {error}") from None
+    return lambda tags: bool(expression.evaluate([*tags, *(f"@{tag}" for tag in tags)]))

@@ -1,0 +1,200 @@
+"""The typed API that sentences, users' own steps and plain pytest tests all use."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+from collections.abc import Callable, Iterator
+
+from gherkube.documents.manifests import Manifest, read_manifests
+from gherkube.documents.variables import expand_text
+from gherkube.errors import CleanupFailed, GherkubeError, InputError, Location, SetupError
+from gherkube.scenario.admission import Admission
+from gherkube.scenario.claims import Claims
+from gherkube.scenario.context import Context
+from gherkube.scenario.control import SystemControl
+from gherkube.scenario.editor import Editor
+from gherkube.scenario.history import History
+from gherkube.scenario.observer import Observer
+from gherkube.scenario.reconciler import Reconciler
+from gherkube.scenario.run import Run, unknown_system
+from gherkube.scenario.scripts import Scripts
+from gherkube.scenario.target import Target
+from gherkube.scenario.turns import take_turn
+from gherkube.scenario.waits import Waits
+from gherkube.scenario.writer import Writer
+
+
+class Scenario:
+    """Gathers the parts of a scenario; each ability is documented on the part that has it."""
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.id = context.id
+        self.namespace = context.namespace
+        self.variables = context.variables
+        self._deferred: list[Callable[[], object]] = []
+
+        claims = Claims()
+        self.waits = Waits(context)
+        observer = Observer(context, self.waits)
+        self._writer = writer = Writer(context, self.waits, observer, claims)
+        editor = Editor(context, observer, claims)
+        history = History(context, self.waits, observer, claims)
+        reconciler = Reconciler(context, self.waits, observer, editor, history.recipe_writes)
+        admission = Admission(context, self.waits, writer)
+        scripts = Scripts(context)
+
+        self.apply = writer.apply
+        self.create = writer.create
+        self.delete = writer.delete
+        self.recreate = writer.recreate
+        self.target_of = writer.target_of
+
+        self.annotate = editor.annotate
+        self.label = editor.label
+        self.patch = editor.patch
+        self.remove_field = editor.remove_field
+        self.restart = editor.restart
+        self.set_field = editor.set_field
+        self.set_key = editor.set_key
+
+        self.expect = observer.expect
+        self.expect_absent = observer.expect_absent
+        self.expect_count = observer.expect_count
+        self.expect_manifests = observer.expect_manifests
+        self.expect_settled = observer.expect_settled
+        self.get = observer.get
+        self.ref = observer.ref
+        self.poll = self.waits.poll
+
+        self.digest_of_field = history.digest_of_field
+        self.digest_of_key = history.digest_of_key
+        self.expect_changed = history.expect_changed
+        self.expect_field_unchanged = history.expect_field_unchanged
+        self.expect_not_recreated = history.expect_not_recreated
+        self.expect_preserved = history.expect_preserved
+        self.expect_rollouts = history.expect_rollouts
+        self.expect_unchanged = history.expect_unchanged
+        self.read_field = history.read_field
+        self.remember = history.remember
+        self.require_evidence = history.require_evidence
+
+        self.expect_accepted = admission.expect_accepted
+        self.expect_rejected = admission.expect_rejected
+        self.expect_repair = reconciler.expect_repair
+        self.expect_script_output = scripts.expect_output
+        self.reconcile = reconciler.reconcile
+        self.reconcile_by_setting = reconciler.reconcile_by_setting
+        self.run_script = scripts.run
+
+    def target(self, kind: str, name: str, namespace: str | None = None) -> Target:
+        return Target(kind, name, namespace)
+
+    def install(self, name: str) -> SystemControl:
+        """Use a system of the config. It is installed once a run."""
+        context = self.context
+        if name not in context.systems:
+            context.systems[name] = SystemControl(context, self.waits, context.run.system(name))
+            context.evidence.acted()
+        return context.systems[name]
+
+    def system(self, name: str) -> SystemControl:
+        """A system that this scenario has installed."""
+        if name not in self.context.run.config.systems:
+            raise unknown_system(name, self.context.run.config)
+        if name not in self.context.systems:
+            raise InputError(f'Add `Given system "{name}" is installed` before this step.')
+        return self.context.systems[name]
+
+    def expand(self, text: str) -> str:
+        return expand_text(text, self.variables)
+
+    def read(self, pattern: str, *, partial: bool = False) -> list[Manifest]:
+        """The manifests of a file, folder or glob beside the feature file, variables expanded."""
+        return read_manifests(pattern, self.context.folder, self.variables, partial=partial)
+
+    def note(self, text: str) -> None:
+        """Show a value that this step saw in the reports."""
+        self.context.notes.append(text)
+
+    def defer(self, undo: Callable[[], object]) -> None:
+        """Call something when the scenario ends, before its objects are deleted."""
+        self._deferred.append(undo)
+
+    def expect_crashes(self) -> None:
+        """From now on, a system's crash does not end waits."""
+        self.context.expects_crashes = True
+
+    def within(self, seconds: float) -> contextlib.AbstractContextManager[None]:
+        """Give the waits inside another time-out."""
+        return self._with("timeout", _positive(seconds))
+
+    def during(self, seconds: float) -> contextlib.AbstractContextManager[None]:
+        """Demand that each check inside holds now, and in every version for that long."""
+        return self._with("window", _positive(seconds))
+
+    def acting_as(
+        self, *, manager: str | None = None, user: str | None = None
+    ) -> contextlib.AbstractContextManager[None]:
+        """Make the writes inside under a field manager's name, or as another user."""
+        if "" in (manager, user):
+            raise InputError("The name to act as is empty.")
+        actor = self.context.actor
+        changed = dataclasses.replace(
+            actor, manager=manager or actor.manager, user=user or actor.user
+        )
+        return self._with("actor", changed)
+
+    def clean_up(self) -> None:
+        """Restore the systems first, since they may have to finalize what is deleted."""
+        problems = []
+        restores = [control.restore for control in self.context.systems.values()]
+        self.context.expects_crashes = True
+        for undo in [*restores, *reversed(self._deferred)]:
+            try:
+                undo()
+            except GherkubeError as error:
+                problems.append(str(error))
+        problems += self._writer.clean_up(self.context.timeout)
+        if problems:
+            raise CleanupFailed("\n".join(problems))
+
+    @contextlib.contextmanager
+    def _with(self, setting: str, value: object) -> Iterator[None]:
+        before = getattr(self.context, setting)
+        setattr(self.context, setting, value)
+        try:
+            yield
+        finally:
+            setattr(self.context, setting, before)
+
+
+@contextlib.contextmanager
+def open_scenario(
+    run: Run,
+    at: Location,
+    *,
+    exclusive: bool = False,
+    quiet: bool = False,
+    timeout: float | None = None,
+) -> Iterator[Scenario]:
+    """Take a turn on the cluster, make a namespace, and clean up afterwards."""
+    alone = exclusive or quiet
+    with take_turn(run.site.cluster.folder, alone=alone):
+        try:
+            if quiet and (problems := run.await_namespaces(of_any_run=True)):
+                raise GherkubeError(f"The cluster did not fall quiet. {problems[0]}")
+            scenario = Scenario(Context(run, at, exclusive=alone, timeout=timeout))
+        except GherkubeError as error:
+            raise SetupError(f"The scenario's namespace could not be made: {error}") from error
+        try:
+            yield scenario
+        finally:
+            scenario.clean_up()
+
+
+def _positive(seconds: float) -> float:
+    if seconds <= 0:
+        raise InputError("A time of 0 seconds would prove nothing.")
+    return seconds

@@ -1,0 +1,37 @@
+"""The names that `${…}` can refer to in one scenario."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from gherkube.errors import InputError
+
+BUILT_IN = ("NAMESPACE", "ID")
+
+
+class ScenarioVariables(Mapping[str, Any]):
+    def __init__(self, values: Mapping[str, Any]) -> None:
+        self._values = dict(values)
+        self._families: dict[str, Callable[[str], Any]] = {}
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        if name in BUILT_IN:
+            raise InputError(f"${{{name}}} is built in. Choose another name.")
+        self._values[name] = value
+
+    def compute(self, prefix: str, value_of: Callable[[str], Any]) -> None:
+        """Give every `${PREFIX:argument}` a value."""
+        self._families[prefix] = value_of
+
+    def __getitem__(self, name: str) -> Any:
+        prefix, colon, argument = name.partition(":")
+        if name not in self._values and colon and prefix in self._families:
+            return self._families[prefix](argument)
+        return self._values[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return len(self._values)

@@ -1,0 +1,15 @@
+"""The sentences. Each is a few lines that call `Scenario`."""
+
+from __future__ import annotations
+
+import importlib
+import pkgutil
+from types import ModuleType
+
+
+def sentence_modules() -> list[ModuleType]:
+    """The modules that pytest loads as plugins."""
+    from gherkube.steps import sentences
+
+    found = pkgutil.iter_modules(sentences.__path__, f"{sentences.__name__}.")
+    return [importlib.import_module(module.name) for module in found]

@@ -1,0 +1,71 @@
+"""The words that may open any sentence: `within`, `for` and `as`."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from gherkube.scenario.scenario import Scenario
+from gherkube.steps.grammar import QUOTED, unquote
+from gherkube.systems.permissions import account_user
+
+_PREFIX = re.compile(
+    rf"""(?: (?P<timing>within|for)\s+(?P<amount>\d{{1,6}}(?:\.\d+)?)
+             \s+(?P<unit>(?:milli)?second|minute)s?
+           | as\s+(?P<role>manager|user|ServiceAccount)\s+(?P<name>{QUOTED})
+             (?:\s+in\s+namespace\s+(?P<namespace>{QUOTED}))?
+         )\s*,\s*""",
+    re.VERBOSE,
+)
+_SECONDS = {"millisecond": 0.001, "second": 1, "minute": 60}
+
+
+@dataclass(frozen=True)
+class Prefix:
+    word: str
+    """within, for, manager, user or ServiceAccount."""
+    seconds: float = 0
+    name: str = ""
+    namespace: str | None = None
+
+
+@functools.lru_cache(maxsize=256)
+def split_prefixes(text: str) -> tuple[tuple[Prefix, ...], str]:
+    """A step's prefixes, and the sentence that follows them."""
+    prefixes = []
+    while found := _PREFIX.match(text):
+        if found["timing"]:
+            prefixes.append(
+                Prefix(found["timing"], float(found["amount"]) * _SECONDS[found["unit"]])
+            )
+        else:
+            prefixes.append(Prefix(found["role"], name=found["name"], namespace=found["namespace"]))
+        text = text[found.end() :]
+    return tuple(prefixes), text
+
+
+@contextlib.contextmanager
+def applied(prefixes: tuple[Prefix, ...], scenario: Scenario) -> Iterator[None]:
+    with contextlib.ExitStack() as stack:
+        for prefix in prefixes:
+            stack.enter_context(_effect(prefix, scenario))
+        yield
+
+
+def _effect(prefix: Prefix, scenario: Scenario) -> contextlib.AbstractContextManager[None]:
+    if prefix.word == "within":
+        return scenario.within(prefix.seconds)
+    if prefix.word == "for":
+        return scenario.during(prefix.seconds)
+    name = unquote(prefix.name, scenario.variables)
+    if prefix.word == "manager":
+        return scenario.acting_as(manager=name)
+    if prefix.word == "ServiceAccount":
+        written = prefix.namespace
+        name = account_user(
+            unquote(written, scenario.variables) if written else scenario.namespace, name
+        )
+    return scenario.acting_as(user=name)

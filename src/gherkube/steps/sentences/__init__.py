@@ -1,0 +1,1 @@
+"""The built-in sentences, a module per topic."""

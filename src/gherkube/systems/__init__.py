@@ -1,0 +1,1 @@
+"""Systems under test: installing them, and stopping, starting and varying them."""

@@ -1,0 +1,106 @@
+"""A system's running side: its workloads, their pods, and the pods' logs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from gherkube.checks.selectors import Selector
+from gherkube.kube.api import Ref
+from gherkube.kube.discovery import PODS
+from gherkube.kube.objects import Object, is_terminating, name_of, namespace_of, uid_of
+from gherkube.kube.view import Query, View
+from gherkube.process import last_lines
+from gherkube.systems.permissions import account_user
+from gherkube.systems.site import Site
+from gherkube.systems.workloads import exits_of, is_workload, pod_spec_of, statuses_of
+
+ContainerRun = tuple[str, str, int]
+"""A pod's uid, a container's name, and which of its runs."""
+
+
+class Pods:
+    """Follows the pods of a system's workloads."""
+
+    def __init__(self, site: Site, objects: list[Object]) -> None:
+        self._cluster = site.cluster
+        self.workloads = [obj for obj in objects if is_workload(obj)]
+        self.views = [
+            View(
+                site.journal,
+                Query(PODS, namespace_of(obj), selector=Selector.of(obj["spec"]["selector"])),
+            )
+            for obj in self.workloads
+        ]
+
+    @property
+    def all(self) -> list[Object]:
+        for view in self.views:
+            view.update()
+        return list({uid_of(pod): pod for view in self.views for pod in view.objects}.values())
+
+    @property
+    def live(self) -> list[Object]:
+        return [pod for pod in self.all if not is_terminating(pod)]
+
+    def has_news(self) -> bool:
+        return any(view.has_news() for view in self.views)
+
+    def refresh(self) -> None:
+        for view in self.views:
+            view.refresh()
+
+    def logs(self) -> Iterator[tuple[ContainerRun, str]]:
+        """The log of each container's previous and present run."""
+        for pod in self.all:
+            for status in statuses_of(pod):
+                name, run = status["name"], status["restartCount"]
+                if run and "waiting" not in status.get("state", {}):
+                    yield (
+                        (uid_of(pod), name, run - 1),
+                        self._cluster.pod_log(pod, name, previous=True),
+                    )
+                yield (uid_of(pod), name, run), self._cluster.pod_log(pod, name)
+
+    def describe_exit(self, pod: Object) -> str:
+        """Which container of a pod ended, with what status, and its last words."""
+        for status in statuses_of(pod):
+            now = status.get("state", {}).get("terminated")
+            ended = now or status.get("lastState", {}).get("terminated")
+            if ended and exits_of({"status": {"containerStatuses": [status]}}):
+                if (
+                    now
+                    and now["exitCode"] == 0
+                    and status in pod["status"].get("initContainerStatuses", [])
+                ):
+                    continue
+                # The container may have been started again since this status was written.
+                logs = [
+                    self._cluster.pod_log(pod, status["name"], previous=p)
+                    for p in (not now, bool(now))
+                ]
+                log = next((text for text in logs if text.strip()), "") or ended.get("message", "")
+                reason = (
+                    f" ({ended['reason']})" if ended.get("reason") not in (None, "Error") else ""
+                )
+                return (
+                    f'Container "{status["name"]}" of Pod "{name_of(pod)}" exited with status '
+                    f"{ended['exitCode']}{reason}. "
+                    + (
+                        f"Its last log lines:\n{last_lines(log, 15)}"
+                        if log
+                        else "It logged nothing."
+                    )
+                )
+        return f'Pod "{name_of(pod)}" exited.'
+
+
+def ref_of(site: Site, obj: Object) -> Ref:
+    return site.api.locate(obj, "default")[0]
+
+
+def accounts_of(objects: list[Object]) -> set[str]:
+    """The user names that a system's pods run under."""
+    return {
+        account_user(namespace_of(obj), pod_spec_of(obj).get("serviceAccountName") or "default")
+        for obj in filter(is_workload, objects)
+    }

@@ -1,0 +1,113 @@
+"""The objects that a system's `install` list yields."""
+
+from __future__ import annotations
+
+import json
+import os
+import tempfile
+from pathlib import Path
+
+from gherkube import process
+from gherkube.clusters.programs import program
+from gherkube.config.model import Config, HelmSource, InstallSource
+from gherkube.documents.manifests import parse_manifests, read_manifests
+from gherkube.documents.text import suggest_sibling
+from gherkube.errors import InputError, Location, SetupError
+from gherkube.kube.objects import Object
+from gherkube.systems.tailoring import patched, without
+
+_RENDER_SECONDS = 300
+_DOWNLOAD_LIMIT = 64 * 2**20
+
+
+def read_system(name: str, config: Config) -> list[Object]:
+    """Every object of a system, after `skip` and `patch`. Variables are never expanded."""
+    objects: list[Object] = []
+    for source in config.systems[name].install:
+        try:
+            objects += patched(without(_read(source, name, config), source.skip), source.patch)
+        except InputError as error:
+            at = error.at or (Location(config.file) if config.file else None)
+            raise InputError(f'System "{name}": {error.message}', at=at) from error
+    return objects
+
+
+def is_url(text: str) -> bool:
+    return text.startswith(("https://", "http://"))
+
+
+def render_chart(chart: HelmSource, release: str, folder: Path, config: Config) -> list[Object]:
+    """What `helm template` makes of a chart, its CRDs included and its tests left out."""
+    local = folder / chart.chart
+    if not local.exists() and chart.chart.startswith((".", "/")):
+        raise InputError(f'There is no chart at "{chart.chart}".{suggest_sibling(local)}')
+    version = config.cluster.kubernetes.removeprefix("v")
+    with tempfile.NamedTemporaryFile("w", suffix=".json") as values:
+        json.dump(chart.values, values, ensure_ascii=False)
+        values.flush()
+        arguments: list[str | Path] = [
+            program("helm", config.cluster),
+            "template",
+            "--include-crds",
+        ]
+        arguments += ["--skip-tests", f"--kube-version={version}", f"--values={values.name}"]
+        arguments += [f"--namespace={chart.namespace}", "--", release]
+        objects = _rendered([*arguments, local if local.exists() else chart.chart], folder, local)
+    return [obj for obj in objects if _is_installed_by_helm(obj)]
+
+
+def _read(source: InstallSource, name: str, config: Config) -> list[Object]:
+    if chart := source.helm:
+        objects = render_chart(chart, chart.release or name, config.folder, config)
+        for obj in objects:  # taken off again where the kind turns out to be cluster-scoped
+            obj["metadata"]["namespace"] = obj["metadata"].get("namespace") or chart.namespace
+        declared = any(
+            obj["kind"] == "Namespace" and obj["metadata"]["name"] == chart.namespace
+            for obj in objects
+        )
+        namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": chart.namespace}}
+        return objects if declared or chart.namespace == "default" else [namespace, *objects]
+    if source.kustomize:
+        folder = config.folder / source.kustomize
+        if not (folder.is_dir() or is_url(source.kustomize)):
+            raise InputError(f'There is no folder "{source.kustomize}".{suggest_sibling(folder)}')
+        target = folder if folder.is_dir() else source.kustomize
+        return _rendered(
+            [program("kustomize", config.cluster), "build", target], config.folder, folder
+        )
+    pattern = source.manifests or ""
+    if is_url(pattern):
+        manifests = parse_manifests(_download(pattern), Location(Path(pattern), 1))
+    else:
+        manifests = read_manifests(pattern, config.folder)
+    return [manifest.obj for manifest in manifests]
+
+
+def _rendered(arguments: process.Arguments, folder: Path, source: Path) -> list[Object]:
+    # A chart's `lookup` must not reach the cluster of the user's kubeconfig.
+    environment = {**os.environ, "KUBECONFIG": os.devnull}
+    output = process.run(arguments, timeout=_RENDER_SECONDS, cwd=folder, env=environment).stdout
+    at = Location(source.with_name(f"{source.name} (as rendered)"), 1)
+    return [manifest.obj for manifest in parse_manifests(output, at)]
+
+
+def _is_installed_by_helm(obj: Object) -> bool:
+    hooks = (obj["metadata"].get("annotations") or {}).get("helm.sh/hook")
+    return hooks is None or "-install" in hooks
+
+
+def _download(url: str) -> str:
+    import http.client
+    import urllib.request
+
+    try:
+        with urllib.request.urlopen(url, timeout=60) as response:
+            data: bytes = response.read(_DOWNLOAD_LIMIT + 1)
+            missing = response.length
+    except (OSError, http.client.HTTPException) as error:
+        raise SetupError(f"{url} could not be fetched: {error}") from error
+    if len(data) > _DOWNLOAD_LIMIT:
+        raise InputError(f"{url} is larger than the limit of {_DOWNLOAD_LIMIT // 2**20} MiB.")
+    if missing:
+        raise SetupError(f"The download of {url} was cut short. Try again.")
+    return data.decode("utf-8-sig", errors="replace")

@@ -1,0 +1,176 @@
+"""One system on one cluster: installed once a run, changed by a scenario, and restored after."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+
+from filelock import FileLock
+
+from gherkube.config.model import Variation
+from gherkube.errors import ExitStatus, GherkubeError, InputError, SetupError
+from gherkube.kube.objects import Object
+from gherkube.kube.removal import remove
+from gherkube.systems import scaling
+from gherkube.systems.installation import Installation
+from gherkube.systems.installer import Installer, created_refs
+from gherkube.systems.permissions import Permission, explain_denials, revoked
+from gherkube.systems.pods import Pods, accounts_of, ref_of
+from gherkube.systems.readiness import Readiness
+from gherkube.systems.site import Site
+from gherkube.systems.tailoring import varied
+
+_UNINSTALL_SECONDS = 120
+
+
+class BadSystem(SetupError):
+    """A system's manifests or settings are wrong, so no scenario can use it."""
+
+    exit_status = ExitStatus.BAD_INPUT
+
+
+class System:
+    def __init__(self, site: Site, name: str, fault: Variation | None = None) -> None:
+        """A `fault` is part of the installation, and so outlasts `restore`."""
+        self.site = site
+        self.name = name
+        self.settings = site.config.systems[name]
+        self._fault = fault
+        self._file = site.systems_folder / f"{name}.json"
+        # On disk, so that another worker restores the system if this one dies.
+        self._changed = site.systems_folder / f"{name}.changed"
+        self._lock = FileLock(site.systems_folder / f"{name}.lock")
+        self._installation: Installation | None = None
+        self._variation = Variation()
+        self._lost: list[Permission] = []
+        self._applied: list[Object] = []
+        self.is_stopped = False
+
+    @property
+    def installation(self) -> Installation:
+        """Installs the system, if no worker of this run has."""
+        if self._installation is None:
+            with self._lock:
+                self._installation = self._load_or_install()
+            self._applied = self._installation.objects
+        if failure := self._installation.failure:
+            is_input = self._installation.failure_status == ExitStatus.BAD_INPUT
+            raise BadSystem(failure) if is_input else SetupError(failure)
+        return self._installation
+
+    def ensure_installed(self) -> None:
+        _ = self.installation
+        if self._changed.exists():
+            with self._lock:
+                if self._changed.exists():
+                    self._applied = []
+                    self.restore()
+
+    def pods(self) -> Pods:
+        return Pods(self.site, self.installation.objects)
+
+    def await_ready(self) -> None:
+        with self._explained():
+            Readiness(self.site, self.name, self._applied).wait()
+
+    def stop(self) -> None:
+        self._changed.touch()
+        scaling.stop(self.site, self.name, self.installation.objects)
+        self.is_stopped = True
+
+    def start(self) -> None:
+        """Does not wait."""
+        scaling.start(self.site, self._applied)
+        self.is_stopped = False
+
+    def vary(self, variation: Variation) -> None:
+        """Add to the system's settings. It must be stopped."""
+        self._variation = Variation(
+            env=self._variation.env | variation.env,
+            args=self._variation.args + variation.args,
+            patch=self._variation.patch + variation.patch,
+        )
+        self._apply_changes()
+
+    def lose(self, permission: Permission) -> None:
+        self._lost.append(permission)
+        self._apply_changes()
+
+    def regain(self) -> list[Permission]:
+        lost, self._lost = self._lost, []
+        self._apply_changes()
+        return lost
+
+    def restore(self) -> None:
+        """Undo all changes, and leave the system ready."""
+        if not self._changed.exists():
+            return
+        self._variation, self._lost = Variation(), []
+        if self._applied != self.installation.objects or self._has_crashed():
+            self.stop()
+            if not self.installation.preinstalled:
+                self._apply_changes()
+            self._applied = self.installation.objects
+        self.start()
+        self.await_ready()
+        self._changed.unlink()
+
+    def uninstall(self) -> list[str]:
+        """Remove what installing created. Returns a line for each object that stayed."""
+        state = Installation.load(self._file)
+        created = created_refs(self.site, state.created if state else [])
+        return remove(self.site.journal, created, _UNINSTALL_SECONDS, await_namespaces=True)
+
+    def _has_crashed(self) -> bool:
+        """A new pod does not wait out an old one's back-off."""
+        statuses = (
+            s for pod in self.pods().all for s in pod.get("status", {}).get("containerStatuses", [])
+        )
+        return any(status["restartCount"] or not status["ready"] for status in statuses)
+
+    def _apply_changes(self) -> None:
+        if self.installation.preinstalled:
+            raise InputError(
+                f'System "{self.name}" was there before the run, so its settings and permissions '
+                "are not changed. Tag the scenario, and leave it out with --tags."
+            )
+        objects = varied(self.installation.objects, self._variation, self.settings.images)
+        for permission in self._lost:
+            objects = [revoked(obj, permission) for obj in objects]
+        self._changed.touch()
+        for obj in objects:
+            if obj not in self._applied:
+                self.site.api.apply(
+                    ref_of(self.site, obj), scaling.stopped(obj) if self.is_stopped else obj
+                )
+        self._applied = objects
+
+    def _load_or_install(self) -> Installation:
+        state = Installation.load(self._file) or Installation(run="")
+        if state.run == self.site.run:
+            return state
+        state.failure = None
+        try:
+            with self._explained(state):
+                Installer(self.site, self.name, state, self._file).install(self._fault)
+            state.run = self.site.run
+        except GherkubeError as error:
+            state.run, state.failure = self.site.run, str(error)
+            state.failure_status = error.exit_status
+        finally:
+            state.save(self._file)
+        return state
+
+    @contextlib.contextmanager
+    def _explained(self, state: Installation | None = None) -> Iterator[None]:
+        """A system that does not start has often been denied something; say so first."""
+        audit = self.site.audit_from_now()
+        try:
+            yield
+        except InputError:
+            raise
+        except GherkubeError as error:
+            accounts = accounts_of((state or self.installation).objects)
+            denials = explain_denials(self.name, accounts, audit.requests()) if audit else []
+            message = f'System "{self.name}" could not start: {error}'
+            raise SetupError("\n".join([*denials, message])) from error
