@@ -77,7 +77,7 @@ class KindCluster(Cluster):
         try:
             if not (nodes and self.kubeconfig.exists() and nodes.running("control-plane")):
                 return False
-            self.client.request("GET", "/version", patience=0)
+            self.client.request("GET", "/version", patience=5)
         except GherkubeError:
             return False
         return True

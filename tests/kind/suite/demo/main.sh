@@ -1,0 +1,4 @@
+trap 'exit 0' TERM
+echo "edition one started"
+sleep infinity &
+wait

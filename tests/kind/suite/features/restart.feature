@@ -1,0 +1,11 @@
+Feature: A system's pods
+
+  Scenario: Stopping, starting and restarting
+    Given system "demo" is installed
+    When system "demo" is stopped
+    Then there are 0 Pods labelled "app=demo" in namespace "default"
+    When system "demo" is started
+    Then there is 1 Pod labelled "app=demo" in namespace "default"
+    Given the only Pod labelled "app=demo" in namespace "default" field ".metadata.name" is remembered as "pod"
+    When system "demo" is restarted
+    Then the only Pod labelled "app=demo" in namespace "default" field ".metadata.name" is not "${pod}"
