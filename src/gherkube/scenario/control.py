@@ -31,6 +31,7 @@ class SystemControl:
         self.accounts = accounts_of(system.installation.objects)
         self._earlier_exits = {uid_of(pod): exits_of(pod) for pod in self.pods.all}
         self._crash: Object | None = None
+        self._pods_seen = {uid_of(pod): pod for pod in self.pods.live}
         self._logs: dict[ContainerRun, str] = {}
         # Only a scenario that runs alone can call the log its own.
         logs = self.pods.logs() if context.exclusive else ()
@@ -48,6 +49,7 @@ class SystemControl:
         self._disturb()
         if not self.system.is_stopped:
             raise InputError(f'System "{self.name}" is running. Stop it first, or restart it.')
+        self._crash, self._pods_seen = None, {}
         self.system.start()
         if wait:
             _as_step(self.system.await_ready)
@@ -90,10 +92,16 @@ class SystemControl:
             self.system.restore()
 
     def crash(self) -> Object | None:
-        """The first pod whose process has exited since the scenario began."""
+        """The first pod whose process has exited since the scenario began or last started it."""
+        self._pods_seen.update({uid_of(pod): pod for pod in self.pods.live})
         crashed = [p for p in self.pods.live if exits_of(p) > self._earlier_exits.get(uid_of(p), 0)]
         self._crash = crashed[0] if crashed else self._crash
         return self._crash
+
+    def lost_pods(self) -> list[Object]:
+        """Pods that have gone since the scenario began or last started the system."""
+        live = {uid_of(pod) for pod in self.pods.live}
+        return [pod for uid, pod in self._pods_seen.items() if uid not in live]
 
     def describe(self, crashed: Object) -> str:
         return f'System "{self.name}" crashed. {self.pods.describe_exit(crashed)}'

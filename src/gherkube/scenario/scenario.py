@@ -13,6 +13,7 @@ from gherkube.scenario.admission import Admission
 from gherkube.scenario.claims import Claims
 from gherkube.scenario.context import Context
 from gherkube.scenario.control import SystemControl
+from gherkube.scenario.crashes import Crashes
 from gherkube.scenario.editor import Editor
 from gherkube.scenario.history import History
 from gherkube.scenario.observer import Observer
@@ -87,6 +88,10 @@ class Scenario:
         self.reconcile = reconciler.reconcile
         self.reconcile_by_setting = reconciler.reconcile_by_setting
         self.run_script = scripts.run
+
+        crashes = Crashes(context, self.waits)
+        self.expect_crash = crashes.expect_crash
+        self.expect_no_restart = crashes.expect_no_restart
 
     def target(self, kind: str, name: str, namespace: str | None = None) -> Target:
         return Target(kind, name, namespace)

@@ -58,6 +58,19 @@ def exits_of(pod: Object) -> int:
     return int(init + main)
 
 
+def exit_statuses_of(pod: Object) -> list[int]:
+    """The last exit status of each container that has ended, apart from finished init ones."""
+    status = pod.get("status", {})
+
+    def last(containers: list[Object] | None) -> Iterator[int]:
+        for container in containers or []:
+            states = (container.get("state", {}), container.get("lastState", {}))
+            yield from [s["terminated"]["exitCode"] for s in states if "terminated" in s][:1]
+
+    failed_init = filter(None, last(status.get("initContainerStatuses")))
+    return [*failed_init, *last(status.get("containerStatuses"))]
+
+
 def _is_down(status: Object) -> bool:
     state = status.get("state", {})
     return "terminated" in state or state.get("waiting", {}).get("reason") == "CrashLoopBackOff"
