@@ -1,0 +1,74 @@
+"""A small operator for the harness's tests: a Widget owns a ConfigMap of the same name.
+
+`spec.misbehave` makes it go wrong for one Widget. The environment variable MISBEHAVE does so for all.
+"""
+
+import os
+import time
+
+from operators.runtime import (
+    Controller,
+    Kind,
+    annotations,
+    main,
+    owner_reference,
+    set_condition,
+)
+
+CONFIG_MAP = Kind("v1", "ConfigMap")
+
+
+class Widgets(Controller):
+    kind = Kind("demo.example.com/v1", "Widget")
+    longest_retry = 0.2
+
+    def setup(self):
+        super().setup()
+        if os.environ.get("MISBEHAVE") == "never-start":
+            raise SystemExit("refusing to start")
+        self.watch(CONFIG_MAP, self.owners)
+
+    def reconcile(self, obj):
+        name, namespace = obj["metadata"]["name"], obj["metadata"]["namespace"]
+        mode = obj["spec"].get("misbehave") or os.environ.get("MISBEHAVE")
+        self.log.info("reconciling %s/%s%s", namespace, name, os.environ.get("GREETING", ""))
+        if mode == "ignore":
+            return None
+        if mode == "crash":
+            self.log.error("cannot go on with %s", name)
+            self.client.patch(obj, {"spec": {"misbehave": "ignore"}})
+            os._exit(3)
+        if mode == "read-secrets":
+            self.client.list(Kind("v1", "Secret"), namespace)
+        text = "wrong" if mode == "wrong-text" else obj["spec"].get("text", "")
+        wanted = CONFIG_MAP.new(name, namespace, data={"text": text})
+        wanted["metadata"]["ownerReferences"] = [owner_reference(obj)]
+        if present := self.client.find(CONFIG_MAP, name, namespace):
+            self.disturb(present, mode)
+        self.client.apply(wanted, manager="widgets")
+        with self.saving_status(obj):
+            if obj.get("status", {}).get("observedGeneration") != obj["metadata"]["generation"]:
+                self.manager.event(obj, "Rendered", f"rendered {text}")
+            obj.setdefault("status", {})["observedGeneration"] = obj["metadata"]["generation"]
+            set_condition(obj, "Ready", True, "Rendered", "The ConfigMap   is up to date.")
+        return None
+
+    def disturb(self, config_map, mode):
+        def annotate(values):
+            self.client.patch(config_map, {"metadata": {"annotations": values}}, manager="widgets")
+
+        foreign = annotations(config_map)
+        if mode == "hot-loop":
+            time.sleep(0.02)
+            annotate({"tick": str(time.time())})
+        elif mode == "revert" and foreign:
+            annotate(dict.fromkeys(foreign))
+        elif mode == "flicker" and foreign and "flickered" not in foreign:
+            annotate(dict.fromkeys(foreign))
+            annotate(foreign | {"flickered": "yes"})
+        elif mode == "recreate" and foreign:
+            self.client.delete(config_map)
+
+
+if __name__ == "__main__":
+    main("widgets", [Widgets])
