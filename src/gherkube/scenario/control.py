@@ -36,6 +36,7 @@ class SystemControl:
         # Only a scenario that runs alone can call the log its own.
         logs = self.pods.logs() if context.exclusive else ()
         self._earlier_log = {run: len(text) for run, text in logs}
+        self._log_mark = self._earlier_log
         self._is_disturbed = False
 
     def stop(self) -> None:
@@ -106,12 +107,17 @@ class SystemControl:
     def describe(self, crashed: Object) -> str:
         return f'System "{self.name}" crashed. {self.pods.describe_exit(crashed)}'
 
-    def log(self) -> str:
+    def mark_log(self) -> None:
+        self.log()
+        self._log_mark = {run: len(text) for run, text in self._logs.items()}
+
+    def log(self, *, since_mark: bool = False) -> str:
         """Since the scenario began, across restarts; in a shared turn, all that the pods hold."""
         for run, text in self.pods.logs():
             if len(text) >= len(self._logs.get(run, "")):
                 self._logs[run] = text
-        return "".join(text[self._earlier_log.get(run, 0) :] for run, text in self._logs.items())
+        start = self._log_mark if since_mark else self._earlier_log
+        return "".join(text[start.get(run, 0) :] for run, text in self._logs.items())
 
     def requests(self) -> list[Request]:
         """What the system has asked of the API server since the scenario began, in order."""

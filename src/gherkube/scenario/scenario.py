@@ -17,6 +17,7 @@ from gherkube.scenario.crashes import Crashes
 from gherkube.scenario.editor import Editor
 from gherkube.scenario.history import History
 from gherkube.scenario.observer import Observer
+from gherkube.scenario.output import Output
 from gherkube.scenario.reconciler import Reconciler
 from gherkube.scenario.run import Run, unknown_system
 from gherkube.scenario.scripts import Scripts
@@ -88,6 +89,13 @@ class Scenario:
         self.reconcile = reconciler.reconcile
         self.reconcile_by_setting = reconciler.reconcile_by_setting
         self.run_script = scripts.run
+
+        output = Output(context, self.waits, history, self.system)
+        self.expect_log = output.expect_log
+        self.expect_not_in_log = output.expect_not_in_log
+        self.expect_pod_log = output.expect_pod_log
+        self.expect_served = output.expect_served
+        self.mark_log = output.mark_log
 
         crashes = Crashes(context, self.waits)
         self.expect_crash = crashes.expect_crash
