@@ -15,10 +15,12 @@ from gherkube.scenario.context import Context
 from gherkube.scenario.control import SystemControl
 from gherkube.scenario.crashes import Crashes
 from gherkube.scenario.editor import Editor
+from gherkube.scenario.events import Events
 from gherkube.scenario.history import History
 from gherkube.scenario.observer import Observer
 from gherkube.scenario.output import Output
 from gherkube.scenario.reconciler import Reconciler
+from gherkube.scenario.requests import Requests
 from gherkube.scenario.run import Run, unknown_system
 from gherkube.scenario.scripts import Scripts
 from gherkube.scenario.target import Target
@@ -46,6 +48,8 @@ class Scenario:
         reconciler = Reconciler(context, self.waits, observer, editor, history.recipe_writes)
         admission = Admission(context, self.waits, writer)
         scripts = Scripts(context)
+        events = Events(context, self.waits, history.require_evidence)
+        requests = Requests(context, self.waits, self.system, history.require_evidence)
 
         self.apply = writer.apply
         self.create = writer.create
@@ -81,6 +85,14 @@ class Scenario:
         self.read_field = history.read_field
         self.remember = history.remember
         self.require_evidence = history.require_evidence
+
+        self.count_requests_from_now = requests.count_from_now
+        self.expect_deletion_order = requests.expect_deletion_order
+        self.expect_events = events.expect
+        self.expect_no_event = events.expect_none
+        self.expect_no_request = requests.expect_none
+        self.expect_no_writes = requests.expect_no_writes
+        self.expect_request = requests.expect
 
         self.expect_accepted = admission.expect_accepted
         self.expect_rejected = admission.expect_rejected

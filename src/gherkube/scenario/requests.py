@@ -1,0 +1,298 @@
+"""What a system asked of the API server, and what it did not, from the audit log.
+
+A dry run changes nothing, so it never counts. A refused request is no proof that something was
+done, but it does disprove that nothing was tried.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import parse_qs, urlsplit
+
+from gherkube.checks.matching import match
+from gherkube.checks.selectors import Selector
+from gherkube.errors import Inconclusive, InputError, suggest
+from gherkube.kube.audit import Request
+from gherkube.kube.discovery import LEASES
+from gherkube.kube.objects import Object, name_of
+from gherkube.kube.view import Query
+from gherkube.scenario.context import Context
+from gherkube.scenario.control import SystemControl
+from gherkube.scenario.sightings import last_seen, versions_seen
+from gherkube.scenario.target import Target
+from gherkube.scenario.waits import Waits
+
+WRITES = ("create", "update", "patch", "delete", "deletecollection")
+_VERBS = ("get", "list", "watch", *WRITES)
+_NAMELESS_VERBS = ("list", "watch", "deletecollection")
+_REVIEW_GROUPS = ("authentication.k8s.io", "authorization.k8s.io")
+_MOST_SHOWN = 6
+
+
+@dataclass(frozen=True)
+class AnyOf:
+    """Every object of a kind in one namespace, by default the scenario's own."""
+
+    kind: str
+    namespace: str | None = None
+
+    def __str__(self) -> str:
+        return f"any {self.kind}" + (f' in namespace "{self.namespace}"' if self.namespace else "")
+
+
+@dataclass(frozen=True)
+class _Scope:
+    query: Query
+    versions: Sequence[Object] = ()
+
+    def is_named_by(self, request: Request) -> bool:
+        if not self._is_reached_by(request):
+            return False
+        name = self.query.name
+        if name is None or request.name:
+            return name in (None, request.name)
+        if request.verb == "deletecollection":
+            return any(_selects(request, obj) for obj in self.versions)
+        metadata = request.body.get("metadata", {}) if isinstance(request.body, dict) else {}
+        prefix = metadata.get("generateName")
+        return bool(prefix) and any(
+            obj["metadata"].get("generateName") == prefix for obj in self.versions
+        )
+
+    def may_be_meant_by(self, request: Request) -> bool:
+        """A denied create is turned away before its name is read."""
+        is_unread = request.verb == "create" and request.denied and not request.name
+        return self.is_named_by(request) or (is_unread and self._is_reached_by(request))
+
+    def _is_reached_by(self, request: Request) -> bool:
+        kind = self.query.kind
+        return (request.group, request.resource.partition("/")[0]) == (
+            kind.group,
+            kind.plural,
+        ) and (not kind.namespaced or request.namespace in (None, self.query.namespace))
+
+
+class Requests:
+    def __init__(
+        self,
+        context: Context,
+        waits: Waits,
+        system: Callable[[str], SystemControl],
+        require_evidence: Callable[[int], None],
+    ) -> None:
+        self._context = context
+        self._waits = waits
+        self._system = system
+        self._require_evidence = require_evidence
+        self._earlier: dict[str, set[tuple[str, str]]] = {}
+        self._marked_at: dict[str, int] = {}
+
+    def count_from_now(self, system: str) -> None:
+        """The checks below leave out what the system has sent so far."""
+        self._earlier[system] = {(r.received, r.uri) for r in self._system(system).requests()}
+        self._marked_at[system] = self._context.evidence.now()
+
+    def expect(
+        self,
+        system: str,
+        verb: str,
+        about: Target | AnyOf,
+        *,
+        count: int | None = None,
+        body: Any = None,
+        status: bool = False,
+        refused: bool = False,
+    ) -> list[Request]:
+        """Wait for a request that was accepted. A count is exact, and so needs evidence."""
+        if count == 0:
+            raise InputError('Write `sent no "verb" request`, which also minds refused ones.')
+        if body in ({}, []):
+            raise InputError("An empty body matches any request, so it would prove nothing.")
+        has_verb = _verb_test(verb, about, status)
+        scope = self._scope(about, must_exist=False)
+        found: list[Request] = []
+
+        def too_few() -> list[str]:
+            current = scope()
+            near = [r for r in self._sent(system) if current.is_named_by(r)]
+            fitting = [r for r in near if has_verb(r) and _is_refused(r) == refused]
+            fitting = [r for r in fitting if not r.is_dry_run]
+            verdicts = [(r, self._body_problems(r, body, current)) for r in fitting]
+            found[:] = [request for request, problems in verdicts if not problems]
+            if len(found) >= (count or 1):
+                return []
+            wanted = f'{count or "a"} {"refused " * refused}"{verb}" request{"s" * bool(count)}'
+            nearest = min((problems for _, problems in verdicts if problems), key=len, default=[])
+            return [
+                f"expected {wanted} for {about}, found {len(found)}. {_listing(near, verb)}",
+                *(f"in the nearest body, {problem}" for problem in nearest),
+            ]
+
+        def too_many() -> list[str]:
+            problems = too_few()
+            if len(found) > (count or 1):
+                return [f"expected {count}, found {len(found)}. {_listing(found, verb)}"]
+            return problems
+
+        if count is None:
+            self._waits.poll(too_few)
+        else:
+            self._await(too_few)
+            self._never(system, too_many)
+        self._context.notes += map(describe_request, found[:_MOST_SHOWN])
+        return found
+
+    def expect_none(
+        self, system: str, verb: str | None, about: Target | AnyOf, *, status: bool = False
+    ) -> None:
+        """Not even a refused one. Without a verb, no write of any kind. Needs evidence."""
+        has_verb = _verb_test(verb, about, status)
+        scope = self._scope(about, must_exist=verb not in ("create", "get"))
+
+        def judge() -> list[str]:
+            current = scope()
+            return _offences(
+                system,
+                [r for r in self._sent(system) if has_verb(r) and current.may_be_meant_by(r)],
+            )
+
+        self._never(system, judge)
+
+    def expect_no_writes(self, system: str, *, except_for: Sequence[str] = ()) -> None:
+        """To anything but Leases and these kinds. Needs evidence; the scenario must run alone."""
+        if not self._context.exclusive:
+            raise InputError("Other scenarios make the system write too. Tag this one @exclusive.")
+        spared = {(k.group, k.plural) for k in (LEASES, *map(self._context.kind, except_for))}
+
+        def is_write(request: Request) -> bool:
+            return (
+                request.verb in WRITES
+                and request.group not in _REVIEW_GROUPS
+                and (request.group, request.resource.partition("/")[0]) not in spared
+            )
+
+        self._never(system, lambda: _offences(system, list(filter(is_write, self._sent(system)))))
+
+    def expect_deletion_order(self, system: str, first: Target, second: Target) -> None:
+        """The first accepted deletion of one arrived before that of the other."""
+        scopes = [(target, self._scope(target, must_exist=False)) for target in (first, second)]
+        found: list[Request] = []
+
+        def both_deleted() -> list[str]:
+            found.clear()
+            for target, scope in scopes:
+                near = list(filter(scope().is_named_by, self._sent(system)))
+                done = [r for r in near if _deletes(r) and not (_is_refused(r) or r.is_dry_run)]
+                if not done:
+                    return [f'System "{system}" has not deleted {target}. {_listing(near)}']
+                found.append(done[0])
+            return []
+
+        self._waits.poll(both_deleted)
+        if found[0].received >= found[1].received:
+            self._waits.fail(
+                f'System "{system}" did not delete {first} before {second}:',
+                [describe_request(request) for request in reversed(found)],
+            )
+        self._context.notes += map(describe_request, found)
+
+    def _sent(self, system: str) -> list[Request]:
+        control, earlier = self._system(system), self._earlier.get(system, set())
+        if not control.accounts:
+            raise Inconclusive(f'System "{system}" runs no workload, so no request is its own.')
+        return [r for r in control.requests() if (r.received, r.uri) not in earlier]
+
+    def _scope(self, about: Target | AnyOf, *, must_exist: bool) -> Callable[[], _Scope]:
+        """A function, since the object may yet come or change."""
+        context = self._context
+        if isinstance(about, AnyOf):
+            kind = context.kind(about.kind)
+            scope = _Scope(Query(kind, context.namespace_for(kind, about.namespace)))
+            return lambda: scope
+        view = context.view(query := context.query(about))
+
+        def unknown() -> list[str]:
+            names = sorted(map(name_of, last_seen(context, view)))
+            if len(names) > 1:
+                return [f"{about} could be any of {', '.join(names)}"]
+            return [] if names else [f"{about} has not existed in this scenario"]
+
+        if must_exist or query.name is None:
+            self._waits.eventually([view], unknown)
+        name = query.name or name_of(last_seen(context, view)[0])
+        named = Query(query.kind, query.namespace, name)
+        return lambda: _Scope(named, [v for v in versions_seen(context, view) if named.matches(v)])
+
+    def _await(self, judge: Callable[[], list[str]]) -> None:
+        if self._context.window is None:
+            self._waits.poll(judge)
+
+    def _never(self, system: str, judge: Callable[[], list[str]]) -> None:
+        if problems := judge():
+            self._waits.fail("The audit log says otherwise:", problems)
+        if self._context.window is not None:
+            self._waits.poll(judge)
+        self._waits.raise_on_crash()
+        self._require_evidence(self._marked_at.get(system, 0))
+
+    def _body_problems(self, request: Request, expected: Any, scope: _Scope) -> list[str]:
+        if expected is None:
+            return []
+        if request.body is None:
+            return ["nothing can match: the audit log holds no body of a read, or for a Secret"]
+        show = self._context.masker.shower({"kind": scope.query.kind.name, "metadata": {}})
+        return [mismatch.render(show) for mismatch in match(expected, request.body)]
+
+
+def describe_request(request: Request) -> str:
+    notes = [f"HTTP {request.status}", *["dry run"] * request.is_dry_run]
+    path = request.uri if request.verb == "deletecollection" else urlsplit(request.uri).path
+    name = f" {request.name}" if request.verb == "create" and request.name else ""
+    return f"{request.received[11:23]} {request.verb} {path}{name} ({', '.join(notes)})"
+
+
+def _verb_test(verb: str | None, about: Target | AnyOf, status: bool) -> Callable[[Request], bool]:
+    if verb is not None and verb not in _VERBS:
+        advice = suggest(verb.lower(), _VERBS) or f" The verbs are {', '.join(_VERBS)}."
+        raise InputError(f'No request has the verb "{verb}".{advice}')
+    if verb in _NAMELESS_VERBS and isinstance(about, Target):
+        raise InputError(f'A "{verb}" request names no object. Write `for any {about.kind}`.')
+    if status and verb not in (None, "get", "update", "patch"):
+        raise InputError(f'A status takes no "{verb}" request; only get, update and patch.')
+
+    def test(request: Request) -> bool:
+        is_status = request.resource.endswith("/status")
+        if verb is None:
+            return request.verb in WRITES and (is_status or not status)
+        has_verb = _deletes(request) if verb == "delete" else request.verb == verb
+        return has_verb and is_status == status
+
+    return test
+
+
+def _deletes(request: Request) -> bool:
+    return request.verb in ("delete", "deletecollection")
+
+
+def _is_refused(request: Request) -> bool:
+    return request.status >= 400 and (request.verb, request.status) != ("get", 404)
+
+
+def _selects(request: Request, obj: Object) -> bool:
+    query = parse_qs(urlsplit(request.uri).query)
+    terms = [term for text in query.get("fieldSelector", ()) for term in text.split(",")]
+    names = {t.rpartition("=")[2] for t in terms if t.startswith("metadata.name=")}
+    return names <= {name_of(obj)} and all(
+        Selector(text).matches(obj) for text in query.get("labelSelector", ())
+    )
+
+
+def _offences(system: str, requests: list[Request]) -> list[str]:
+    return [f'System "{system}" sent {describe_request(r)}' for r in requests if not r.is_dry_run]
+
+
+def _listing(requests: list[Request], verb: str = "delete") -> str:
+    shown = [r for r in requests if r.verb in (verb, *WRITES)][-_MOST_SHOWN:]
+    return "\n  ".join(["It sent:", *map(describe_request, shown)]) if shown else ""
