@@ -78,8 +78,10 @@ class Extensions(Controller):
         objects = render(self.catalogs.pull(bundle.image), bundle.package, obj["spec"]["namespace"])
         home = self.client.connection.namespace
         object_set, secret = build_revision(obj, number, bundle, objects, home)
+        if self.client.find(api.OBJECT_SET, *Key.of(object_set)):
+            raise Retrying(f'ClusterObjectSet "{Key.of(object_set)}" exists and has another owner')
         self.client.apply(secret, manager=api.FIELD_MANAGER)
-        object_set = self.client.create(object_set)
+        object_set = self.client.apply(object_set, manager=api.FIELD_MANAGER)
         self.client.patch(secret, {"metadata": {"ownerReferences": [owner_reference(object_set)]}})
         return object_set
 
