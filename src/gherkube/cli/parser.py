@@ -44,6 +44,22 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     )
     run.set_defaults(takes_rest=True)
 
+    lint = command(
+        "lint",
+        "authoring.lint",
+        "Check features and config without a cluster.",
+        "config",
+        "set",
+        usage="gherkube lint [PATH ...] [options]",
+    )
+    lint.set_defaults(takes_rest=True)
+    steps = command(
+        "steps", "authoring.steps", "List the sentences, each with an example.", "config"
+    )
+    steps.add_argument("words", nargs="*", metavar="WORD", help="list only those that mention it")
+    steps.add_argument("--markdown", action="store_true", help="as a page for your docs")
+    command("schema", "authoring.schema", "Print the JSON Schema of gherkube.yaml.")
+
     init = command("init", "init.init", "Write a small suite that passes as it stands.")
     init.add_argument("folder", nargs="?", default=".", metavar="DIR")
 

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
+from gherkube.checks.cel import satisfies
+from gherkube.checks.fields import field_matches
 from gherkube.checks.paths import FieldPath
 from gherkube.checks.selectors import Selector
 from gherkube.config.durations import parse_duration
 from gherkube.config.model import Config
 from gherkube.documents.features import Case, Step
-from gherkube.documents.manifests import find_files
+from gherkube.documents.manifests import read_manifests
 from gherkube.errors import InputError, Location
+from gherkube.lint.advice import advise
 from gherkube.lint.vocabulary import Vocabulary
 from gherkube.scenario.run import unknown_system
 from gherkube.scenario.variables import BUILT_IN
@@ -24,6 +29,7 @@ _UNKNOWN_YET = "set-when-run"
 @dataclass
 class Reading:
     problems: list[InputError] = field(default_factory=list)
+    warnings: list[InputError] = field(default_factory=list)
     roles: list[str] = field(default_factory=list)
     """Per step: action, check, trial, memory, or `step` for a plain pytest-bdd one."""
     systems: list[str] = field(default_factory=list)
@@ -63,20 +69,21 @@ def read_case(case: Case, vocabulary: Vocabulary, config: Config) -> Reading:
         at = Location(case.file, case.scenario.line)
         reading.problems.append(InputError(f"@timeout: {error}.", at=at))
     names = _KnownNames(config.variables)
+    sentences: list[Sentence | None] = []
     for step in case.steps:
-        role = "step"
+        sentence = None
         try:
             sentence = vocabulary.sentence_for(step)
-            role = sentence.role if sentence else role
-            if sentence is None or not sentence.function.__module__.startswith("gherkube."):
-                names.is_open = True
+            names.is_open |= sentence is None or not sentence.is_built_in
             if sentence:
                 _read_step(reading, case, step, sentence, names, config)
         except InputError as error:
-            reading.problems.append(
-                InputError(error.message, at=error.at or Location(case.file, step.line))
-            )
-        reading.roles.append(role)
+            names.is_open = True  # the step may have been meant to define one
+            at = error.at or Location(case.file, step.line)
+            reading.problems.append(InputError(error.message, at=at))
+        sentences.append(sentence)
+    reading.roles = [sentence.role if sentence else "step" for sentence in sentences]
+    reading.warnings = list(advise(case, sentences, config))
     return reading
 
 
@@ -93,7 +100,7 @@ def _read_step(
     values = sentence.read(step.text, step.docstring, step.table, docstring_at, names)
     if name := values.get(traits.get("defines", "")):
         names.values_by_name[name] = _UNKNOWN_YET
-    if names.is_open and not sentence.function.__module__.startswith("gherkube."):
+    if not sentence.is_built_in:
         return
     known = {k: v for k, v in values.items() if _UNKNOWN_YET not in str(v)}
     if (system := known.get("system")) is not None:
@@ -106,6 +113,16 @@ def _read_step(
         selector := known.get("selector", getattr(known.get("target"), "selector", None))
     ) is not None:
         Selector(selector)
-    # A script may write the file.
-    if "file" in known and not any(other.text.endswith("script runs:") for other in case.steps):
-        find_files(known["file"], case.file.parent)
+    if "regex" in known:
+        field_matches(FieldPath(".any"), known["regex"])
+    if "expression" in known:
+        satisfies(known["expression"])
+    may_be_written = names.is_open or any(s.text.endswith("script runs:") for s in case.steps)
+    if "reads_file" in traits and "file" in known and not may_be_written:
+        is_partial = traits["reads_file"] == "partial manifests"
+        _read_once(known["file"], case.file.parent, frozenset(names), is_partial)
+
+
+@functools.cache
+def _read_once(pattern: str, folder: Path, names: frozenset[str], is_partial: bool) -> None:
+    read_manifests(pattern, folder, dict.fromkeys(names, _UNKNOWN_YET), partial=is_partial)

@@ -15,6 +15,7 @@ from gherkube.documents.features import read_feature
 from gherkube.errors import ExitStatus, InputError, Location
 from gherkube.lint.cases import read_case
 from gherkube.lint.prose import swallowed_lines
+from gherkube.lint.systems import system_problems
 from gherkube.lint.vocabulary import Vocabulary
 from gherkube.plugin.items import ScenarioItem, planned_result
 from gherkube.plugin.options import Options
@@ -25,6 +26,7 @@ class Collector:
     def __init__(self, config: pytest.Config, options: Options, stage: Stage) -> None:
         self.options = options
         self.problems: list[InputError] = []
+        self.warnings: list[InputError] = []
         self._stage = stage
         self._vocabularies: dict[Path, Vocabulary] = {}
         self._lines: dict[Path, set[int]] = {}
@@ -51,7 +53,14 @@ class Collector:
         yield
         if hasattr(config, "workerinput"):  # so that the others do not queue behind each of these
             items.sort(key=runs_alone)
-        plan = Plan()
+        cases = [item for item in items if isinstance(item, ScenarioItem)]
+        for name in dict.fromkeys(name for item in cases for name in item.reading.systems):
+            if name in self.options.config.systems:
+                self.problems += system_problems(name, self.options.config)
+        warnings = (
+            f"{w.at}: warning: {w.message}" for item in cases for w in item.reading.warnings
+        )
+        plan = Plan(warnings=list(dict.fromkeys(warnings)))
         if problems := self.problems or stray_lines:
             items.clear()
             ordered = sorted(
@@ -125,6 +134,7 @@ class FeatureNode(pytest.File):
         for case in feature.cases:
             reading = read_case(case, vocabulary, collector.options.config)
             collector.problems += reading.problems
+            collector.warnings += reading.warnings
             # "::" separates the parts of a node id, and the environment can hold no NUL.
             name = case.name.replace("::", ":\u200b:").replace("\0", " ")
             yield ScenarioItem.from_parent(self, name=name, case=case, reading=reading)

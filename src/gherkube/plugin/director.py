@@ -111,6 +111,8 @@ class Director:
         self.record.finish(RunEnd(time.time(), int(session.exitstatus), self._problems))
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        for warning in self._plan.warnings if self._plan else ():
+            terminalreporter.line(warning, yellow=True)
         for problem in self._problems:
             terminalreporter.line(problem, red=True)
         if not terminalreporter.config.getoption("collectonly"):

@@ -24,6 +24,7 @@ class Plan:
     problems: list[str] = field(default_factory=list)
     """Any of these stops the run before a cluster starts."""
     exit_status: int = 0
+    warnings: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -40,6 +40,8 @@ class Traits(TypedDict, total=False):
     takes_window: bool
     """A trial that may begin with `for N seconds,`."""
     ignore_case: bool
+    reads_file: Literal["manifests", "partial manifests"]
+    """What the `"file"` argument names, so that it can be linted."""
 
 
 class Sentence(StepParser):
@@ -55,6 +57,10 @@ class Sentence(StepParser):
     @cached_property
     def parameters(self) -> dict[str, inspect.Parameter]:
         return dict(inspect.signature(self.function).parameters)
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.function.__module__.startswith("gherkube.")
 
     def arguments(self, text: str) -> dict[str, Argument] | None:
         return self.template.match(split_prefixes(text)[1])

@@ -25,11 +25,15 @@ def read_system(name: str, config: Config) -> list[Object]:
     objects: list[Object] = []
     for source in config.systems[name].install:
         try:
-            objects += patched(without(_read(source, name, config), source.skip), source.patch)
+            objects += read_source(source, name, config)
         except InputError as error:
             at = error.at or (Location(config.file) if config.file else None)
             raise InputError(f'System "{name}": {error.message}', at=at) from error
     return objects
+
+
+def read_source(source: InstallSource, name: str, config: Config) -> list[Object]:
+    return patched(without(_read(source, name, config), source.skip), source.patch)
 
 
 def is_url(text: str) -> bool:

@@ -25,6 +25,7 @@ def write_resources(scenario: Scenario, verb: str, manifests: list[Manifest]) ->
 
 @action(
     'file "file" is (verb=applied|created|patched|deleted)',
+    reads_file="manifests",
     example='file "settings.yaml" is applied',
 )
 def write_file(scenario: Scenario, file: str, verb: str) -> None:

@@ -102,7 +102,11 @@ def cluster_matches(scenario: Scenario, partial_manifests: list[Manifest]) -> No
     scenario.expect_manifests([manifest.obj for manifest in partial_manifests])
 
 
-@check('the cluster matches file "file"', example='the cluster matches file "settings.yaml"')
+@check(
+    'the cluster matches file "file"',
+    reads_file="partial manifests",
+    example='the cluster matches file "settings.yaml"',
+)
 def cluster_matches_file(scenario: Scenario, file: str) -> None:
     cluster_matches(scenario, scenario.read(file, partial=True))
 

@@ -1,0 +1,53 @@
+"""Warnings: what is allowed, but probably not meant. None of these stops a run."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterator, Sequence
+
+from gherkube.config.model import Config
+from gherkube.documents.features import Case
+from gherkube.errors import InputError, Location, suggest
+from gherkube.steps.definition import Sentence
+from gherkube.steps.prefixes import split_prefixes
+
+CLUSTER_CAPABILITIES = ("real-pods", "audit")
+_PLAIN_TAGS = ("exclusive", "quiet", "static", "skip")
+_VALUED_TAGS = ("requires", "timeout", "id")
+_NEEDS_EVIDENCE = "Needs evidence."
+
+
+def advise(
+    case: Case, sentences: Sequence[Sentence | None], config: Config
+) -> Iterator[InputError]:
+    """`sentences` has one entry per step; None stands for a step of which nothing is known."""
+    at = Location(case.file, case.scenario.line)
+    yield from (InputError(text, at=at) for text in _on_tags(case, config))
+    if all(sentence and sentence.role in ("action", "memory") for sentence in sentences):
+        yield InputError("This scenario checks nothing. Add a Then.", at=at)
+    had_chance = False
+    for step, sentence in zip(case.steps, sentences, strict=True):
+        has_window = any(prefix.word == "for" for prefix in split_prefixes(step.text)[0])
+        if sentence is None or has_window or sentence.role == "trial":
+            had_chance = True
+        elif sentence.role == "action":
+            had_chance = not sentence.is_built_in
+        elif _NEEDS_EVIDENCE in (sentence.function.__doc__ or "") and not had_chance:
+            yield InputError(
+                "This step will have no evidence that the system had its chance. Put `OBJECT is "
+                "reconciled` or a repair before it, or begin it with `for N seconds,`.",
+                at=Location(case.file, step.line),
+            )
+
+
+def _on_tags(case: Case, config: Config) -> Iterator[str]:
+    known = [*CLUSTER_CAPABILITIES, *(c for s in config.systems.values() for c in s.capabilities)]
+    for tag in case.tags:
+        name, colon, value = tag.partition(":")
+        if name == "requires" and value and value not in known:
+            yield f'Nothing has the capability "{value}", so this is skipped.{suggest(value, known)}'
+        elif name in _VALUED_TAGS and not value:
+            yield f"@{tag} means nothing to gherkube without a value, as in @{name}:VALUE."
+        elif name not in (ours := _VALUED_TAGS if colon else _PLAIN_TAGS):
+            for near in difflib.get_close_matches(name.lower(), ours, 1, 0.8):
+                yield f"@{tag} means nothing to gherkube. Did you mean @{near}{colon}{value}?"
