@@ -221,3 +221,22 @@ def test_an_images_id_follows_its_code_and_nothing_else(cluster, tmp_path, setti
 def test_sources_that_match_nothing_are_refused(bench):
     with pytest.raises(InputError, match="matches nothing"):
         bench.image(command=["sh"], sources=["misspelt/*.go"])
+
+
+def test_a_simulated_pod_can_wait_out_its_probes_delay(bench):
+    slow = bench.image(simulate="probe-delay")
+    for name, image, delay in (("never", slow, 3600), ("soon", slow, 1), ("plain", "web", 3600)):
+        probe = {"exec": {"command": ["true"]}, "initialDelaySeconds": delay}
+        bench.pod(name, image, {"readinessProbe": probe})
+    bench.wait("soon", is_ready)
+    bench.wait("plain", is_ready)
+    assert not is_ready(bench.wait("never", lambda pod: pod["status"]["phase"] == "Running"))
+
+
+def test_a_simulated_pod_can_fail_to_pull_its_image(bench):
+    bench.pod("broken", bench.image(simulate="pull-error"))
+    pod = bench.wait("broken", waiting)
+    assert (pod["status"]["phase"], waiting(pod)["reason"]) == ("Pending", "ImagePullBackOff")
+    assert not is_ready(pod)
+    bench.request("DELETE", "pods/broken")
+    until(lambda: bench.find("pods/broken") is None)

@@ -165,6 +165,14 @@ class Image(Settings):
         | None
     ) = None
     """kind: a folder to build, or how to build; the image is then loaded into the nodes."""
+    simulate: Literal["probe-delay", "pull-error"] | None = None
+    """local: its simulated pods wait out their probes' `initialDelaySeconds`, or never start."""
+
+    @model_validator(mode="after")
+    def _runs_or_is_simulated(self) -> Self:
+        if self.command and self.simulate:
+            raise ValueError("give command or simulate, not both")
+        return self
 
 
 class Ready(Settings):

@@ -83,6 +83,8 @@ class LocalCluster(Cluster):
         from gherkube.clusters.local import images, providing
 
         repositories = sorted({images.repository_of(reference) for reference in references})
+        for repository in repositories:
+            images.set_simulation(self._layout, repository, image.simulate)
         if not (image.command and repositories):
             for repository in repositories:
                 images.record_of(self._layout, repository).unlink(missing_ok=True)

@@ -233,6 +233,7 @@ def _controller_flags() -> dict[str, object]:
         "root-ca-file": "ca.crt",
         "service-account-private-key-file": "accounts.key",
         "flex-volume-plugin-dir": "volume-plugins",  # it would create the default on the host
+        "pvclaimbinder-sync-period": "1s",  # binding a claim can take two periods of 15 s
         "kube-api-qps": 1000,
         "kube-api-burst": 2000,
     }

@@ -41,6 +41,22 @@ def find_image(layout: Layout, reference: str) -> HostImage | None:
         return None
 
 
+def set_simulation(layout: Layout, reference: str, how: str | None) -> None:
+    record = record_of(layout, reference).with_suffix(".simulate")
+    if how:
+        write_private(record, how)
+    else:
+        record.unlink(missing_ok=True)
+
+
+def simulation_of(layout: Layout, reference: str) -> str | None:
+    """The image's `simulate` setting."""
+    try:
+        return record_of(layout, reference).with_suffix(".simulate").read_text()
+    except OSError:
+        return None
+
+
 def record_of(layout: Layout, reference: str) -> Path:
     return layout.images / f"{quote(repository_of(reference), safe='')}.json"
 

@@ -17,44 +17,13 @@ from gherkube.clusters.local.environment import capacity
 from gherkube.clusters.local.layout import Layout
 from gherkube.clusters.local.pod import Node, RealPod, images_of
 from gherkube.clusters.local.services import Services
+from gherkube.clusters.local.simulation import SimulatedPod
 from gherkube.errors import GherkubeError
 from gherkube.kube.objects import Object, is_terminating, uid_of
 
 _WORKERS = 8
 _RETRY_SECONDS = 1.0
 _ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
-
-
-class SimulatedPod:
-    """Ready without running. Its status is written once, so a scenario may write another."""
-
-    def __init__(self, api: Api, ip: str) -> None:
-        self._api = api
-        self._reporter = status.Reporter(api, ip)
-        self._reported: object = None
-        self._removed = False
-
-    def update(self, pod: Object) -> None:
-        if not is_terminating(pod):
-            inputs = [each["image"] for each in status.containers_of(pod)], status.closed_gates(pod)
-            if inputs != self._reported:
-                self._report(pod, "Running")
-                self._reported = inputs
-        elif not self._removed:
-            if pod["metadata"].get("finalizers") and pod["status"].get("phase") == "Running":
-                self._report(pod, "Failed")  # a Job's finalizer waits for a final phase
-            status.remove(self._api, pod)
-            self._removed = True
-
-    def forget(self) -> None:
-        pass
-
-    def _report(self, pod: Object, phase: str) -> None:
-        statuses = [
-            status.simulated_status(pod, each, self._reporter.since, ended=phase != "Running")
-            for each in status.containers_of(pod)
-        ]
-        self._reporter.report(pod, phase, statuses)
 
 
 class Kubelet:
@@ -135,7 +104,7 @@ class Kubelet:
         if not is_terminating(pod) and (images := images_of(self._node.layout, pod)):
             self._pods[uid_of(pod)] = RealPod(self._node, pod, images, ip)
         else:
-            self._pods[uid_of(pod)] = SimulatedPod(self._api, ip)
+            self._pods[uid_of(pod)] = SimulatedPod(self._node, ip, self._retry)
         return True
 
     def _register_node(self) -> None:
