@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -19,6 +20,25 @@ def keep_terminal() -> None:
 
 def say(text: str) -> None:
     print(f"gherkube: {text}", file=_terminal or sys.stderr, flush=True)
+
+
+@contextlib.contextmanager
+def counting(total: int) -> Iterator[Callable[[str], None]]:
+    """Call what is yielded as each piece of work begins: a bar on a terminal, else a line each."""
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+    console, begun = Console(file=_terminal or sys.stderr), itertools.count()
+    if not console.is_terminal:
+        yield lambda what: say(f"[{next(begun) + 1}/{total}] {what}")
+        return
+    label = TextColumn("{task.description}", markup=False)
+    columns = BarColumn(20), MofNCompleteColumn(), TimeElapsedColumn(), label
+    with Progress(
+        *columns, console=console, transient=True, redirect_stdout=False, redirect_stderr=False
+    ) as bar:
+        task = bar.add_task("", total=total)
+        yield lambda what: bar.update(task, completed=next(begun), description=what)
 
 
 @contextlib.contextmanager

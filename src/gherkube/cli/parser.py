@@ -60,6 +60,20 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     steps.add_argument("--markdown", action="store_true", help="as a page for your docs")
     command("schema", "authoring.schema", "Print the JSON Schema of gherkube.yaml.")
 
+    prove = command(
+        "prove",
+        "prove.prove",
+        "Show that the scenarios can fail: without their systems, and against seeded faults.",
+        *(flag.name for flag in RUN_FLAGS if flag.name != "retries"),
+        usage="gherkube prove [PATH ...] [options]",
+        epilog="exit status: as for run; 1 also for a vacuous scenario, a surviving fault or an "
+        "inconclusive result",
+    )
+    prove.add_argument(
+        "--fault", action="append", metavar="[SYSTEM/]NAME", help="try that fault and nothing else"
+    )
+    prove.set_defaults(takes_rest=True)
+
     init = command("init", "init.init", "Write a small suite that passes as it stands.")
     init.add_argument("folder", nargs="?", default=".", metavar="DIR")
 

@@ -65,6 +65,8 @@ class Context:
             {**run.variables, "NAMESPACE": self.namespace, "ID": self.id}
         )
         self.timeout = timeout or run.config.timeout
+        self.longest_wait = float("inf")
+        """What `within` may ask for at most."""
         self.window: float | None = None
         self.actor = HARNESS
         self.evidence = Evidence()

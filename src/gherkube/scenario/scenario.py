@@ -53,6 +53,7 @@ class Scenario:
 
         self.apply = writer.apply
         self.create = writer.create
+        self.created = writer.created
         self.delete = writer.delete
         self.recreate = writer.recreate
         self.target_of = writer.target_of
@@ -143,9 +144,9 @@ class Scenario:
         """Show a value that this step saw in the reports."""
         self.context.notes.append(text)
 
-    def defer(self, undo: Callable[[], object]) -> None:
-        """Call something when the scenario ends, before its objects are deleted."""
-        self._deferred.append(undo)
+    def defer(self, undo: Callable[[], object], *, last: bool = False) -> None:
+        """Call something when the scenario ends, before its objects are deleted. Newest first."""
+        self._deferred.insert(0 if last else len(self._deferred), undo)
 
     def expect_crashes(self) -> None:
         """From now on, a system's crash does not end waits."""
@@ -153,7 +154,7 @@ class Scenario:
 
     def within(self, seconds: float) -> contextlib.AbstractContextManager[None]:
         """Give the waits inside another time-out."""
-        return self._with("timeout", _positive(seconds))
+        return self._with("timeout", min(_positive(seconds), self.context.longest_wait))
 
     def during(self, seconds: float) -> contextlib.AbstractContextManager[None]:
         """Demand that each check inside holds now, and in every version for that long."""

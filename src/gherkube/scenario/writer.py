@@ -100,6 +100,10 @@ class Writer:
         ref, _ = self.locate(obj)
         return target_at(ref)
 
+    def created(self) -> list[Created]:
+        """What clean-up will delete, oldest first."""
+        return list(self._created)
+
     def clean_up(self, seconds: float) -> list[str]:
         """Returns a line for each object that did not go."""
         context = self._context

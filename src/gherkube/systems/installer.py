@@ -46,8 +46,9 @@ class Installer:
         state.manifests_digest = _digest(objects)
         if fault:
             objects = varied(objects, fault, self._settings.images)
+        is_swap = state.run == self._site.run and not state.preinstalled
         if self._site.cluster.provider == "existing":
-            if self._is_there(objects):
+            if not is_swap and self._is_there(objects):
                 self._use_as_it_is(objects)
                 return
             objects = self._without_shared(objects)
@@ -55,7 +56,8 @@ class Installer:
         fingerprint = _digest([objects, state.images, self._settings.certificates])
         if fingerprint == state.fingerprint:
             return
-        progress.say(f'{"re" if state.objects else ""}installing system "{self._name}"')
+        if not is_swap:
+            progress.say(f'{"re" if state.objects else ""}installing system "{self._name}"')
         previous, state.fingerprint = state.objects, ""
         scaling.stop(self._site, self._name, previous)
         state.objects = []

@@ -45,6 +45,8 @@ class System:
         self._lost: list[Permission] = []
         self._applied: list[Object] = []
         self.is_stopped = False
+        self.is_held = False
+        """While set, a stopped system stays so, and starting it does nothing."""
 
     @property
     def installation(self) -> Installation:
@@ -58,18 +60,35 @@ class System:
             raise BadSystem(failure) if is_input else SetupError(failure)
         return self._installation
 
+    @property
+    def is_preinstalled(self) -> bool:
+        return bool(self._installation and self._installation.preinstalled)
+
     def ensure_installed(self) -> None:
         _ = self.installation
-        if self._changed.exists():
+        if self._changed.exists() and not self.is_held:
             with self._lock:
                 if self._changed.exists():
                     self._applied = []
                     self.restore()
 
+    def reinstall(self, fault: Variation | None) -> None:
+        """Swap the fault, at the cost of one restart. For a run with a single worker."""
+        self._fault, self._variation, self._lost = fault, Variation(), []
+        self.is_stopped = self.is_held = False
+        with self._lock:
+            state = Installation.load(self._file) or Installation(run="")
+            state.fingerprint = ""
+            self._installation = self._install(state)
+            self._changed.unlink(missing_ok=True)
+        self._applied = self.installation.objects
+
     def pods(self) -> Pods:
         return Pods(self.site, self.installation.objects)
 
     def await_ready(self) -> None:
+        if self.is_held:
+            return
         with self._explained():
             Readiness(self.site, self.name, self._applied).wait()
 
@@ -80,6 +99,8 @@ class System:
 
     def start(self) -> None:
         """Does not wait."""
+        if self.is_held:
+            return
         scaling.start(self.site, self._applied)
         self.is_stopped = False
 
@@ -147,8 +168,9 @@ class System:
 
     def _load_or_install(self) -> Installation:
         state = Installation.load(self._file) or Installation(run="")
-        if state.run == self.site.run:
-            return state
+        return state if state.run == self.site.run else self._install(state)
+
+    def _install(self, state: Installation) -> Installation:
         state.failure = None
         try:
             with self._explained(state):

@@ -1,0 +1,1 @@
+"""Shows that scenarios can fail: without their systems, and against seeded faults."""

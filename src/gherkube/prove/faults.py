@@ -1,0 +1,188 @@
+"""Runs scenarios against one seeded fault after another, and verifies each catch."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from gherkube.errors import SetupError
+from gherkube.kube.objects import uid_of
+from gherkube.kube.removal import remove
+from gherkube.prove.attempts import Attempt, Runner, shrunk
+from gherkube.prove.proof import Cell, FaultProof
+from gherkube.prove.selection import Seeded
+from gherkube.scenario.run import Run
+from gherkube.scenario.scenario import Scenario
+from gherkube.systems.pods import Pods
+from gherkube.systems.workloads import exits_of
+
+_PATIENT = 3
+_MOST_ATTEMPTS = 3
+_FINALIZER_SECONDS = 1.0
+
+
+@dataclass
+class Catch:
+    """It counts once its scenario has passed again without the fault."""
+
+    seeded: Seeded
+    proof: FaultProof
+    clean: Attempt
+    scale: float
+    others: Sequence[Attempt]
+    """The scenarios that have not met the fault yet."""
+
+
+class Hunt:
+    """The faults of one system. Each replaces the last, so that it costs one restart."""
+
+    def __init__(self, runner: Runner, run: Run, system: str) -> None:
+        self._runner = runner
+        self._run = run
+        self._system = run.system(system)
+        self._objects = self._system.installation.objects
+        self._in_force: Seeded | None = None
+        self._needs_restart = False
+        self._start_failure = ""
+        self._crash_log: str | None = None
+        self._catches: list[Catch] = []
+
+    def try_fault(self, seeded: Seeded, proof: FaultProof, scenarios: Sequence[Attempt]) -> None:
+        """`scenarios` are clean runs that passed. Stops at the first catch."""
+        if self._system.is_preinstalled:
+            proof.reason = "The system was there before the run, so it is not changed."
+            return
+        doubts = [proof.reason] if "inconclusive" in proof.cells.values() else []
+        for index, clean in enumerate(scenarios):
+            cell, reason, scale = self._meet(seeded, clean)
+            proof.cells[clean.item.nodeid] = cell
+            if cell == "caught":
+                proof.reason = reason
+                self._catches.append(Catch(seeded, proof, clean, scale, scenarios[index + 1 :]))
+                return
+            if cell == "inconclusive":
+                doubts.append(reason)
+            if self._start_failure:
+                break
+        proof.verdict = "inconclusive" if doubts else "survived"
+        count = len(proof.cells)
+        passed = "The one scenario" if count == 1 else f"All {count} scenarios"
+        proof.reason = doubts[0] if doubts else f"{passed} that ran against it passed."
+
+    def verify(self) -> None:
+        """Each scenario that caught a fault must pass without it, under the same time-outs."""
+        while self._catches:
+            catches, self._catches = self._catches, []
+            self.lift()
+            controls: dict[str, Attempt] = {}
+            refuted = []
+            # What passes under the tightest time-outs passes under wider ones.
+            for catch in sorted(catches, key=lambda catch: catch.scale):
+                item = catch.clean.item
+                if item.nodeid not in controls or not controls[item.nodeid].passed:
+                    limits = shrunk(catch.clean.result, catch.scale)
+                    controls[item.nodeid] = self._runner.run(Attempt(item, limits))
+                if controls[item.nodeid].passed:
+                    catch.proof.verdict = "caught"
+                else:
+                    refuted.append((catch, controls[item.nodeid]))
+            for catch, control in refuted:
+                self._reopen(catch, control)
+
+    def lift(self) -> None:
+        """Put the system back as its manifests have it."""
+        if self._in_force:
+            self._system.reinstall(None)
+            self._in_force, self._start_failure = None, ""
+
+    def _reopen(self, catch: Catch, control: Attempt) -> None:
+        proof, nodeid = catch.proof, catch.clean.item.nodeid
+        if control.was_cut_short and catch.scale < _PATIENT**_MOST_ATTEMPTS:
+            # The machine has become too busy for these time-outs.
+            cell, proof.reason, scale = self._meet(
+                catch.seeded, catch.clean, catch.scale * _PATIENT
+            )
+            proof.cells[nodeid] = cell
+            if cell == "caught":
+                catch.scale = scale
+                self._catches.append(catch)
+                return
+        else:
+            proof.cells[nodeid] = "inconclusive"
+            proof.reason = f"Its scenario also failed without the fault.\n{control.account()}"
+        self.try_fault(catch.seeded, proof, catch.others)
+
+    def _meet(self, seeded: Seeded, clean: Attempt, scale: float = 1) -> tuple[Cell, str, float]:
+        """A time-out is believed only if the same step fails again with much more time."""
+        suspect = None
+        for _ in range(_MOST_ATTEMPTS):
+            attempt = self._attempt(seeded, clean, scale)
+            if verdict := self._judge_crash(seeded, clean, attempt):
+                return *verdict, max(scale, _PATIENT)
+            if attempt.passed:
+                return "passed", "", scale
+            if not attempt.was_cut_short or attempt.failed_step == suspect:
+                if attempt.failed_a_check:
+                    return "caught", attempt.account(), max(scale, _PATIENT)
+                why = "A scenario failed, but not by a check or trial."
+                return "inconclusive", f"{why}\n{attempt.account()}", scale
+            suspect = attempt.failed_step
+            scale = max(scale, attempt.slowness(clean.result)) * _PATIENT
+        why = "A scenario ran out of time at another step on each try."
+        return "inconclusive", f"{why}\n{attempt.account()}", scale
+
+    def _judge_crash(
+        self, seeded: Seeded, clean: Attempt, attempt: Attempt
+    ) -> tuple[Cell, str] | None:
+        declared, log = seeded.fault.crashes, self._crash_log
+        if attempt.passed:
+            return None
+        if declared and log is not None and declared in log:
+            return "caught", f'The system crashed as declared, and logged "{declared}".'
+        if self._start_failure:
+            what = "The fault keeps the system from starting"
+        elif log is not None and seeded.system not in clean.crashed:
+            what = "The fault makes the system crash"
+        else:
+            return None
+        if log is None:
+            mend = ""
+        elif declared:
+            mend = f' Its log lacks "{declared}", which `crashes` declares.'
+        else:
+            mend = " If it is meant to crash, give `crashes:` a text from its log."
+        return "inconclusive", f"{what}, which is no catch.{mend}\n{attempt.account()}"
+
+    def _attempt(self, seeded: Seeded, clean: Attempt, scale: float) -> Attempt:
+        if self._in_force is not seeded or self._needs_restart:
+            self._in_force, self._start_failure = seeded, ""
+            try:
+                self._system.reinstall(seeded.fault)
+            except SetupError as error:
+                self._start_failure = str(error)
+        pods, self._crash_log = Pods(self._run.site, self._objects), None
+        # One exit at the start may be a race with something else that was starting.
+        is_excused = not (self._start_failure or seeded.fault.crashes)
+        earlier = {uid_of(pod): exits_of(pod) for pod in pods.all} if is_excused else {}
+
+        def before_clean_up(scenario: Scenario) -> None:
+            pods.refresh()
+            if any(exits_of(pod) > earlier.get(uid_of(pod), 0) for pod in pods.live):
+                self._crash_log = "".join(text for _, text in pods.logs())
+                if not self._start_failure:
+                    self.lift()
+            else:
+                scenario.defer(lambda: self._finalize(scenario), last=True)
+
+        limits = shrunk(clean.result, scale)
+        attempt = self._runner.run(Attempt(clean.item, limits, before_clean_up=before_clean_up))
+        self._needs_restart = bool(attempt.result.cleanup_failure or self._start_failure)
+        return attempt
+
+    def _finalize(self, scenario: Scenario) -> None:
+        """What the faulty system will not let go, the sound one must, or it would linger."""
+        custom = [(ref, uid) for ref, uid in scenario.created() if not ref.kind.is_built_in]
+        if remove(self._run.site.journal, custom, _FINALIZER_SECONDS):
+            with contextlib.suppress(SetupError):  # the next swap meets it again
+                self.lift()

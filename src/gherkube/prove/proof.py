@@ -1,0 +1,73 @@
+"""What `prove` found. All text in it is masked."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from gherkube.errors import ExitStatus
+
+ScenarioVerdict = Literal["can fail", "static", "vacuous", "inconclusive", "not tried"]
+FaultVerdict = Literal["caught", "survived", "inconclusive", "not tried"]
+Cell = Literal["caught", "passed", "inconclusive"]
+
+BAD_VERDICTS = ("vacuous", "survived", "inconclusive")
+
+
+@dataclass
+class ScenarioProof:
+    id: str
+    """pytest's node id."""
+    place: str
+    name: str
+    requirements: list[str]
+    verdict: ScenarioVerdict | None = None
+    """None if it was here only to meet faults."""
+    reason: str = ""
+
+    @property
+    def title(self) -> str:
+        return f"{self.place}: {self.name}"
+
+
+@dataclass
+class FaultProof:
+    system: str
+    name: str
+    verdict: FaultVerdict = "not tried"
+    reason: str = "The run ended first."
+    cells: dict[str, Cell] = field(default_factory=dict)
+    """By node id, for each scenario that ran against it."""
+
+    @property
+    def title(self) -> str:
+        return f"{self.system}/{self.name}"
+
+
+@dataclass
+class PermissionUse:
+    system: str
+    unused: list[str] = field(default_factory=list)
+    denied: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Proof:
+    scenarios: dict[str, ScenarioProof] = field(default_factory=dict)
+    faults: list[FaultProof] = field(default_factory=list)
+    permissions: list[PermissionUse] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    """What ended the run early."""
+
+    def findings(self, *verdicts: str) -> list[tuple[str, str, str]]:
+        """The verdict, title and reason of each scenario and fault with one of these verdicts."""
+        entries: list[ScenarioProof | FaultProof] = [*self.scenarios.values(), *self.faults]
+        return [(v, e.title, e.reason) for v in verdicts for e in entries if e.verdict == v]
+
+    @property
+    def exit_status(self) -> ExitStatus:
+        if self.findings(*BAD_VERDICTS):
+            return ExitStatus.FAILED
+        is_shown = self.findings("can fail", "static", "caught")
+        return ExitStatus.PASSED if is_shown else ExitStatus.NOTHING_SELECTED

@@ -1,0 +1,71 @@
+"""The proof as text."""
+
+from __future__ import annotations
+
+import textwrap
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import get_args
+
+from gherkube.prove.proof import BAD_VERDICTS, FaultVerdict, Proof, ScenarioProof, ScenarioVerdict
+
+MARKS = {"caught": "X", "passed": "o", "inconclusive": "?"}
+LEGEND = "X caught it   o passed in spite of it   ? inconclusive   . not run against it"
+_MOST_COLUMNS = 60
+
+
+def proof_lines(proof: Proof) -> Iterator[str]:
+    for system in dict.fromkeys(fault.system for fault in proof.faults if fault.cells):
+        yield from ["", *_matrix(proof, system)]
+    for use in proof.permissions:
+        yield ""
+        nothing = "" if use.unused else " nothing"
+        yield f'System "{use.system}" was granted and, in these scenarios, never used:{nothing}'
+        yield from (f"  {line}" for line in use.unused)
+        yield from use.denied or [f'System "{use.system}" was denied nothing.']
+    yield from ["", *proof.notes]
+    for verdict, title, reason in proof.findings("not tried"):
+        yield f"{verdict}: {title}: {reason}"
+    for verdict, title, reason in proof.findings(*BAD_VERDICTS):
+        yield f"{verdict}: {title}\n{textwrap.indent(reason, '    ')}"
+    yield from proof.problems
+    yield from totals(proof)
+
+
+def totals(proof: Proof) -> Iterator[str]:
+    verdicts = [entry.verdict for entry in proof.scenarios.values() if entry.verdict]
+    if verdicts:
+        yield _total("scenario", verdicts, get_args(ScenarioVerdict))
+    if proof.faults:
+        yield _total("fault", [fault.verdict for fault in proof.faults], get_args(FaultVerdict))
+
+
+def columns_of(proof: Proof, system: str) -> list[ScenarioProof]:
+    """The scenarios that met one of a system's faults."""
+    met = {nodeid for fault in proof.faults if fault.system == system for nodeid in fault.cells}
+    return [entry for nodeid, entry in proof.scenarios.items() if nodeid in met]
+
+
+def _matrix(proof: Proof, system: str) -> Iterator[str]:
+    """A column's number is written downwards, so that the column is one character wide."""
+    faults = [fault for fault in proof.faults if fault.system == system and fault.cells]
+    columns = list(enumerate(columns_of(proof, system), 1))
+    width, digits = max(len(fault.name) for fault in faults), len(str(len(columns)))
+    yield f'Faults of system "{system}" against scenarios'
+    for start in range(0, len(columns), _MOST_COLUMNS):
+        block = columns[start : start + _MOST_COLUMNS]
+        for digit in range(digits):
+            yield f"  {'':{width}}  " + " ".join(f"{n:{digits}}"[digit] for n, _ in block)
+        for fault in faults:
+            marks = (MARKS.get(fault.cells.get(entry.id, ""), ".") for _, entry in block)
+            yield f"  {fault.name:{width}}  {' '.join(marks)}  {fault.verdict}"
+    yield f"  {LEGEND}"
+    for number, entry in columns:
+        ids = "".join(f" @id:{name}" for name in entry.requirements)
+        yield f"  {number:{digits}}  {entry.title}{ids}"
+
+
+def _total(noun: str, verdicts: Iterable[str], order: Iterable[str]) -> str:
+    counts = Counter(verdicts)
+    told = ", ".join(f"{counts[verdict]} {verdict}" for verdict in order if counts[verdict])
+    return f"{counts.total()} {noun}{'' if counts.total() == 1 else 's'}: {told}"
