@@ -1,3 +1,4 @@
+import logging
 import os
 import queue
 import subprocess
@@ -21,6 +22,8 @@ OLM_FAULTS = yaml.safe_load((ROOT / "gherkube.yaml").read_text())["systems"]["ol
 
 @pytest.fixture
 def client(cluster):
+    # Informers run until the process ends, and would complain once the cluster has stopped.
+    logging.getLogger("operators.runtime.informer").disabled = True
     return Client(from_kubeconfig(cluster.kubeconfig), "runtime-test")
 
 
