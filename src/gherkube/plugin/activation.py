@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import importlib.util
+import sys
 from pathlib import Path
+from types import ModuleType
 
 import pytest
 
@@ -43,3 +46,22 @@ def activate(config: pytest.Config, file: Path | None) -> None:
         plugins.register(module)
     for name, meaning in _MARKERS.items():
         config.addinivalue_line("markers", f"{name}: {meaning}")
+    if config.getoption("gherkube"):
+        _load_root_conftest(config)
+
+
+def _load_root_conftest(config: pytest.Config) -> None:
+    """pytest has not, if the features lie outside the suite's folder."""
+    plugins, file = config.pluginmanager, config.rootpath / "conftest.py"
+    if plugins.has_plugin(str(file)) or not file.is_file() or config.getoption("noconftest"):
+        return
+    spec = importlib.util.spec_from_file_location("suite_conftest", file)
+    assert spec and spec.loader
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    sys.path.insert(0, str(file.parent))
+    try:
+        spec.loader.exec_module(module)
+        plugins.register(module)
+    except Exception as error:
+        raise pytest.UsageError(f"{file} cannot be loaded: {error!r}") from error
+    plugins.register(ModuleType("conftest"), str(file))  # so that pytest does not load it again

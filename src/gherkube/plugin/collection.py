@@ -40,7 +40,9 @@ class Collector:
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.File | None:
         if file_path.suffix.lower() != ".feature" or file_path.name.startswith("."):
             return None
-        return FeatureNode.from_parent(parent, path=file_path, collector=self)
+        # pytest gives all files outside its root the same empty id.
+        nodeid = None if file_path.is_relative_to(parent.config.rootpath) else file_path.as_posix()
+        return FeatureNode.from_parent(parent, path=file_path, nodeid=nodeid, collector=self)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(
