@@ -1,0 +1,4 @@
+apiVersion: example.com/v1
+kind: Page
+metadata: {name: home}
+spec: {title: Welcome}
