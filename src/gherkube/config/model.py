@@ -104,6 +104,8 @@ class ObjectFilter(Settings):
 class Patch(ObjectFilter):
     with_: dict[str, Any] | list[dict[str, Any]] = Field(alias="with")
     """A map is a merge patch, a list a JSON patch."""
+    form: str | None = None
+    """In a fault: change this one of the system's `forms`, instead of what is installed."""
 
 
 class HelmSource(Settings):
@@ -243,6 +245,8 @@ class SystemSettings(Settings):
     """What reports call the system."""
     install: Annotated[list[InstallSource], Field(min_length=1)]
     """Sources of manifests, in order."""
+    forms: dict[str, InstallSource] = {}
+    """Other ways that it ships in, such as a chart or a bundle. Checked, never installed."""
     preinstalled: bool = False
     """existing: use the installation that is there, and change nothing of it."""
     certificates: Literal["generate"] | None = None
@@ -260,6 +264,15 @@ class SystemSettings(Settings):
     known_defects: list[KnownDefect] = []
     faults: dict[str, Fault] = {}
     """Seeded faults for `gherkube prove`."""
+
+    @model_validator(mode="after")
+    def _patches_its_own_forms(self) -> Self:
+        if any(p.form for source in (*self.install, *self.forms.values()) for p in source.patch):
+            raise ValueError("only a fault's patch can name a form")
+        for name, fault in self.faults.items():
+            for form in (p.form for p in fault.patch if p.form not in (None, *self.forms)):
+                raise ValueError(f'fault "{name}" patches the form "{form}", which `forms` lacks')
+        return self
 
 
 class Config(Settings):

@@ -11,6 +11,7 @@ from gherkube.config.model import Config, Fault
 from gherkube.documents.features import read_feature
 from gherkube.errors import InputError, Location, suggest
 from gherkube.plugin.items import ScenarioItem
+from gherkube.systems.forms import read_form
 from gherkube.systems.sources import read_system
 from gherkube.systems.tailoring import varied
 
@@ -76,6 +77,8 @@ def mistakes_in(
             try:
                 if seeded.system == system:
                     varied(objects, seeded.fault, config.systems[system].images)
+                    for form in filter(None, {patch.form for patch in seeded.fault.patch}):
+                        read_form(system, form, config, seeded.fault)
             except InputError as error:
                 yield InputError(f'Fault "{seeded.title}": {error.message}', at=at)
 

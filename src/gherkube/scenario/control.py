@@ -11,6 +11,7 @@ from gherkube.kube.objects import Object, namespace_of, uid_of
 from gherkube.process import last_lines
 from gherkube.scenario.context import Context
 from gherkube.scenario.waits import Waits
+from gherkube.systems.grants import grants_to, stored_rbac
 from gherkube.systems.permissions import Permission, explain_denials, is_allowed
 from gherkube.systems.pods import ContainerRun, accounts_of
 from gherkube.systems.system import System
@@ -75,11 +76,13 @@ class SystemControl:
         if not self._holders(permission):
             raise GherkubeError(f'System "{self.name}" has no permission to {permission} to lose.')
         self.system.lose(permission)
-        why = (
-            "it comes from a rule for all resources, or from a role outside the system's manifests"
-        )
+        if kept := grants_to(self.accounts, permission, stored_rbac(self._context.api)):
+            raise InputError(
+                f'System "{self.name}" cannot lose permission to {permission}: {kept[0]}, by a '
+                "rule with a wildcard or from outside the system's manifests."
+            )
         self._waits.poll(
-            lambda: [f"{who} can still {permission}: {why}" for who in self._holders(permission)]
+            lambda: [f"{who} can still {permission}" for who in self._holders(permission)]
         )
 
     def regain_permissions(self) -> None:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from gherkube.documents.manifests import Manifest, read_manifests
 from gherkube.documents.variables import expand_text
 from gherkube.errors import CleanupFailed, GherkubeError, InputError, Location, SetupError
+from gherkube.scenario.access import Access
 from gherkube.scenario.admission import Admission
 from gherkube.scenario.claims import Claims
 from gherkube.scenario.context import Context
@@ -23,6 +24,7 @@ from gherkube.scenario.reconciler import Reconciler
 from gherkube.scenario.requests import Requests
 from gherkube.scenario.run import Run, unknown_system
 from gherkube.scenario.scripts import Scripts
+from gherkube.scenario.shipped import Shipped
 from gherkube.scenario.target import Target
 from gherkube.scenario.turns import take_turn
 from gherkube.scenario.waits import Waits
@@ -114,6 +116,10 @@ class Scenario:
         self.expect_crash = crashes.expect_crash
         self.expect_no_restart = crashes.expect_no_restart
 
+        access = Access(context, self.waits, observer)
+        self.expect_access = access.expect_access
+        self.permission = access.permission
+
     def target(self, kind: str, name: str, namespace: str | None = None) -> Target:
         return Target(kind, name, namespace)
 
@@ -132,6 +138,10 @@ class Scenario:
         if name not in self.context.systems:
             raise InputError(f'Add `Given system "{name}" is installed` before this step.')
         return self.context.systems[name]
+
+    def shipped(self, system: str, form: str | None = None) -> Shipped:
+        """A system's manifests, or one of its `forms`. It need not be installed."""
+        return Shipped(self.context, system, form)
 
     def expand(self, text: str) -> str:
         return expand_text(text, self.variables)

@@ -24,17 +24,28 @@ class Permission:
         plural, slash, subresource = self.resource.partition("/")
         return f"{self.verb} {plural}{'.' if self.group else ''}{self.group}{slash}{subresource}"
 
+    @property
+    def rule(self) -> str:
+        """As a role would hold it."""
+        return (
+            f'{{apiGroups: ["{self.group}"], resources: [{self.resource}], verbs: [{self.verb}]}}'
+        )
+
 
 def account_user(namespace: str | None, name: str) -> str:
     return f"system:serviceaccount:{namespace}:{name}"
 
 
-def is_allowed(api: Api, user: str, permission: Permission, namespace: str | None) -> bool:
-    """Asks the API server. A namespace of None means cluster-wide."""
-    plural, _, subresource = permission.resource.partition("/")
+def groups_of(user: str) -> list[str]:
     groups = ["system:authenticated"]
     if user.startswith("system:serviceaccount:"):
         groups += ["system:serviceaccounts", f"system:serviceaccounts:{user.split(':')[2]}"]
+    return groups
+
+
+def is_allowed(api: Api, user: str, permission: Permission, namespace: str | None) -> bool:
+    """Asks the API server. A namespace of None means cluster-wide."""
+    plural, _, subresource = permission.resource.partition("/")
     attributes = {
         "verb": permission.verb,
         "group": permission.group,
@@ -42,18 +53,19 @@ def is_allowed(api: Api, user: str, permission: Permission, namespace: str | Non
         "subresource": subresource,
         "namespace": namespace or "",
     }
-    review = {"spec": {"user": user, "groups": groups, "resourceAttributes": attributes}}
+    review = {"spec": {"user": user, "groups": groups_of(user), "resourceAttributes": attributes}}
     path = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
     return bool(api.client.request("POST", path, body=review).json()["status"]["allowed"])
 
 
 def grants(rule: Object, permission: Permission) -> bool:
+    _, slash, subresource = permission.resource.partition("/")
     wanted = {
-        "verbs": permission.verb,
-        "apiGroups": permission.group,
-        "resources": permission.resource,
+        "verbs": {permission.verb},
+        "apiGroups": {permission.group},
+        "resources": {permission.resource, f"*{slash}{subresource}"},
     }
-    return all({value, "*"} & set(rule.get(key) or []) for key, value in wanted.items())
+    return all({*names, "*"} & set(rule.get(key) or []) for key, names in wanted.items())
 
 
 def revoked(obj: Object, permission: Permission) -> Object:
@@ -62,7 +74,7 @@ def revoked(obj: Object, permission: Permission) -> Object:
         return obj
     rules = []
     for rule in copy.deepcopy(obj["rules"]):
-        if not grants(rule, permission) or "*" in (*rule["resources"], *rule["apiGroups"]):
+        if not grants(rule, permission) or "*" in "".join(rule["resources"] + rule["apiGroups"]):
             rules.append(rule)
             continue
         group, resource = [permission.group], [permission.resource]
@@ -98,13 +110,13 @@ def explain_denials(
             denied.setdefault((identity, request.group, request.resource), []).append(request)
     lines = []
     for (identity, group, resource), refusals in denied.items():
-        verbs = sorted({request.verb for request in refusals})
+        lacking = Permission(", ".join(sorted({r.verb for r in refusals})), group, resource)
         namespaces = {request.namespace for request in refusals}
         named = ", ".join(f'"{namespace}"' for namespace in sorted(filter(None, namespaces)))
         where = "cluster-wide" if None in namespaces else f"in namespace {named}"
         lines += [
-            f'System "{system}" was denied: {Permission(", ".join(verbs), group, resource)} '
-            f"{where}, as {identity}. This rule would grant it:",
-            f'  - {{apiGroups: ["{group}"], resources: [{resource}], verbs: [{", ".join(verbs)}]}}',
+            f'System "{system}" was denied: {lacking} {where}, as {identity}. '
+            "This rule would grant it:",
+            f"  - {lacking.rule}",
         ]
     return lines

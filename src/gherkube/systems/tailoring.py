@@ -27,7 +27,7 @@ def patched(objects: list[Object], patches: Sequence[Patch]) -> list[Object]:
 
 def varied(objects: list[Object], variation: Variation, images: Collection[str]) -> list[Object]:
     """Env and args go to the containers of the configured images, else to each first container."""
-    objects = patched(objects, variation.patch)
+    objects = patched(objects, [patch for patch in variation.patch if patch.form is None])
     if not (variation.env or variation.args):
         return objects
     objects = [copy.deepcopy(obj) if is_workload(obj) else obj for obj in objects]

@@ -1,0 +1,95 @@
+"""Checks of a system's manifests as they ship. Nothing is installed, so nothing is awaited."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from gherkube.checks.fields import matches
+from gherkube.errors import CheckFailed, InputError
+from gherkube.kube.objects import Object, name_of, title_of
+from gherkube.scenario.context import Context
+from gherkube.scenario.run import unknown_system
+from gherkube.systems.forms import read_form, with_bundles_unpacked
+from gherkube.systems.grants import CLUSTER_ROLES, Grant, grants_of_roles, grants_to
+from gherkube.systems.permissions import Permission
+from gherkube.systems.pods import accounts_of
+from gherkube.systems.resources import read_permission
+
+_BUILT_IN = "kubernetes.io/bootstrapping=rbac-defaults"
+
+
+class Shipped:
+    """One of a system's `forms`, or what its `install` yields."""
+
+    def __init__(self, context: Context, system: str, form: str | None = None) -> None:
+        run = context.run
+        if system not in run.config.systems:
+            raise unknown_system(system, run.config)
+        self._context = context
+        self._system = system
+        named = "" if form is None else f'"{form}" '
+        self._title = f'The {named}manifests of system "{system}"'
+        self.objects = read_form(system, form, run.config, run.faults.get(system))
+        if not self.objects:
+            raise InputError(f"{self._title} are empty, so they would prove nothing.")
+
+    def expect_grant(
+        self, verb: str, resource: str, *, granted: bool = True, cluster_wide: bool = False
+    ) -> None:
+        """To the accounts of their workloads; if they have none, by any of their roles.
+
+        A rule for some names only is not enough for `granted`, and too much for its opposite.
+        """
+        context = self._context
+        installed = read_form(self._system, None, context.run.config, None)
+        permission, _ = read_permission(context.api, verb, resource, [*installed, *self.objects])
+        found = self._grants(permission)
+        wide = [grant for grant in found if grant.namespace is None or not cluster_wide]
+        what = f"{permission}{' cluster-wide' if cluster_wide else ''}"
+        if not granted and wide:
+            raise CheckFailed(_listed(f"{self._title} grant {what}:", wide))
+        if granted and not any(grant.is_for_all_names for grant in wide):
+            mend = f"This rule, in a role bound to its account, would: {permission.rule}"
+            narrow = [f"{grant} only" for grant in found]
+            raise CheckFailed(_listed(f"{self._title} do not grant {what}:", [*narrow, mend]))
+        context.notes += map(str, wide)
+
+    def expect_none(self, kind: str) -> None:
+        resolved = self._context.kind(kind)
+        held = [
+            title_of(obj)
+            for obj in with_bundles_unpacked(self.objects)
+            if (obj["apiVersion"].rpartition("/")[0], obj["kind"])
+            == (resolved.group, resolved.name)
+        ]
+        if held:
+            raise CheckFailed(f"{self._title} hold {', '.join(held)}.")
+
+    def expect_manifests(self, expectations: Sequence[Object]) -> None:
+        """Each partial manifest matches its namesake or, if nameless, some object of its kind."""
+        problems = []
+        for expected in expectations:
+            check, name = matches(expected), (expected.get("metadata") or {}).get("name")
+            verdicts = [
+                self._context.describe(obj, check(obj))
+                for obj in self.objects
+                if obj["kind"] == expected["kind"] and name in (None, name_of(obj))
+            ]
+            absent = f"there is no {expected['kind']}" + (f' "{name}"' if name else "")
+            problems += min(verdicts, key=len, default=[absent])
+        if problems:
+            raise CheckFailed(_listed(f"{self._title} do not match:", problems))
+
+    def _grants(self, permission: Permission) -> list[Grant]:
+        objects = with_bundles_unpacked(self.objects)
+        if not (accounts := accounts_of(objects)):
+            return grants_of_roles(permission, objects)
+        own = {name_of(obj) for obj in objects if obj["kind"] == "ClusterRole"}
+        # A binding may name a role that every cluster has, such as `view`.
+        built_in = self._context.api.list(CLUSTER_ROLES, selector=_BUILT_IN).items
+        others = [role for role in built_in if name_of(role) not in own]
+        return grants_to(accounts, permission, [*objects, *others])
+
+
+def _listed(headline: str, lines: Sequence[object]) -> str:
+    return "\n".join([headline, *(f"  {line}" for line in lines)])
