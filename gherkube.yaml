@@ -58,3 +58,71 @@ systems:
         build: .
       example.com/gherkube/idle:dev: # what the bundles' Deployments run
         build: .
+
+  clusterscope:
+    description: Reference operator for Kollect's KollectClusterScope
+    install:
+      - manifests: manifests/clusterscope/chart/crds
+      - manifests: manifests/clusterscope/install
+    forms:
+      chart:
+        helm: {chart: manifests/clusterscope/chart, namespace: kollect-system}
+      tenant-chart:
+        helm: {chart: manifests/clusterscope/chart, namespace: team, values: {tenantMode: true}}
+      bundle:
+        manifests: manifests/clusterscope/bundle
+    certificates: generate
+    images:
+      example.com/gherkube/clusterscope:
+        command: [python, -m, operators.clusterscope]
+        sources:
+          [operators/runtime/*.py, operators/clusterscope/*.py, operators/faults/clusterscope.py]
+        build: .
+    reconcile:
+      KollectClusterTarget:
+        toggle: .spec.excludedNamespaces
+        values: [[no-such-namespace], [nor-this-one]]
+    faults:
+      admission-only: {env: {FAULT: admission-only}, caughtBy: [K2, K6, K8]}
+      profile-gvk-only: {env: {FAULT: profile-gvk-only}, caughtBy: [K3]}
+      ignore-static-refs: {env: {FAULT: ignore-static-refs}, caughtBy: [K4]}
+      allow-beats-deny: {env: {FAULT: allow-beats-deny}, caughtBy: [K5]}
+      no-scope-watch: {env: {FAULT: no-scope-watch}, caughtBy: [K8, K9, K11]}
+      ready-while-degraded: {env: {FAULT: ready-while-degraded}, caughtBy: [K8]}
+      sticky-degraded: {env: {FAULT: sticky-degraded}, caughtBy: [K9]}
+      ignore-scope-delete: {env: {FAULT: ignore-scope-delete}, caughtBy: [K10, K14]}
+      first-target-only: {env: {FAULT: first-target-only}, caughtBy: [K12]}
+      oldest-scope-wins: {env: {FAULT: oldest-scope-wins}, caughtBy: [K13]}
+      merge-scopes: {env: {FAULT: merge-scopes}, caughtBy: [K13]}
+      watch-enforced-only: {env: {FAULT: watch-enforced-only}, caughtBy: [K14]}
+      status-churn: {env: {FAULT: status-churn}, caughtBy: [K15]}
+      missing-profile-skips-checks: {env: {FAULT: missing-profile-skips-checks}, caughtBy: [K18]}
+      validate-terminating: {env: {FAULT: validate-terminating}, caughtBy: [K19]}
+      lazy-rbac-failure: {env: {FAULT: lazy-rbac-failure}, caughtBy: [K25]}
+      fail-open: {env: {FAULT: fail-open}, caughtBy: [K25, K26]}
+      missing-scope-rbac:
+        patch:
+          - kind: ClusterRole
+            with: [{op: replace, path: /rules/0/resources, value: [kollectscopes]}]
+        crashes: kollectclusterscopes.kollect.dev is forbidden
+        caughtBy: [K16, K22]
+      rbac-without-watch:
+        patch:
+          - kind: ClusterRole
+            with: [{op: replace, path: /rules/0/verbs, value: [get, list]}]
+        caughtBy: [K22]
+      bundle-rbac-drift:
+        patch:
+          - form: bundle
+            kind: ClusterServiceVersion
+            with:
+              - op: replace
+                path: /spec/install/spec/clusterPermissions/0/rules/0/resources
+                value: [kollectscopes]
+        caughtBy: [K23]
+      tenant-role-widened:
+        patch:
+          - form: tenant-chart
+            kind: Role
+            with: [{op: add, path: /rules/0/resources/-, value: kollectclusterscopes}]
+        caughtBy: [K24]
