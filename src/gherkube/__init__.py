@@ -10,13 +10,15 @@ if TYPE_CHECKING:
     from gherkube.checks.paths import FieldPath
     from gherkube.documents.manifests import Manifest
     from gherkube.errors import CheckFailed, Inconclusive, InputError
+    from gherkube.kube.client import ApiError
     from gherkube.kube.objects import Object
     from gherkube.scenario.scenario import Scenario
     from gherkube.scenario.target import Target
-    from gherkube.steps.definition import action, check, trial
+    from gherkube.steps.definition import action, check, memory, trial
 
 __all__ = [
     "ABSENT",
+    "ApiError",
     "Check",
     "CheckFailed",
     "FieldPath",
@@ -29,6 +31,7 @@ __all__ = [
     "Target",
     "action",
     "check",
+    "memory",
     "trial",
 ]
 
@@ -37,10 +40,11 @@ _HOMES = {
     "checks.paths": ("FieldPath",),
     "documents.manifests": ("Manifest",),
     "errors": ("CheckFailed", "Inconclusive", "InputError"),
+    "kube.client": ("ApiError",),
     "kube.objects": ("Object",),
     "scenario.scenario": ("Scenario",),
     "scenario.target": ("Target",),
-    "steps.definition": ("action", "check", "trial"),
+    "steps.definition": ("action", "check", "memory", "trial"),
 }
 
 

@@ -45,7 +45,7 @@ def _on_tags(case: Case, config: Config) -> Iterator[str]:
     for tag in case.tags:
         name, colon, value = tag.partition(":")
         if name == "requires" and value and value not in known:
-            yield f'Nothing has the capability "{value}", so this is skipped.{suggest(value, known)}'
+            yield f'Nothing offers "{value}", so this is always skipped.{suggest(value, known)}'
         elif name in _VALUED_TAGS and not value:
             yield f"@{tag} means nothing to gherkube without a value, as in @{name}:VALUE."
         elif name not in (ours := _VALUED_TAGS if colon else _PLAIN_TAGS):

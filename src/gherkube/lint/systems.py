@@ -13,7 +13,7 @@ from gherkube.systems.sources import is_url, read_source
 
 
 def system_problems(name: str, config: Config) -> Iterator[InputError]:
-    """Charts, kustomizations and URLs are left to the run, since they need programs or a network."""
+    """Charts, kustomizations and URLs are left to the run: they need programs or a network."""
     settings = config.systems[name]
     for index, source in enumerate(settings.install):
         if source.manifests is not None and not is_url(source.manifests):

@@ -50,13 +50,9 @@ class Vocabulary:
             return "This sentence ends with a colon."
         written = _shape(split_prefixes(step.text)[1])
 
-        def likeness(definition: StepFunctionContext) -> float:
-            forms = [definition.parser.name, _example(definition)]
-            return max(difflib.SequenceMatcher(None, written, _shape(f)).ratio() for f in forms)
-
-        nearest = max(self.definitions, key=likeness)
+        forms = {_shape(form): (form, d) for d in self.definitions for form in _forms(d)}
+        template, nearest = forms[difflib.get_close_matches(written, forms, 1, 0)[0]]
         example = f"\n  as in: {_example(nearest)}" if _example(nearest) else ""
-        template = re.sub(r"\(\w+=", "(", nearest.parser.name)
         return (
             f"No sentence matches this step. The nearest is:\n  {template}{example}\n"
             "`gherkube steps` lists them all."
@@ -69,6 +65,11 @@ def place_of(definition: StepFunctionContext) -> Location:
         parser.function if isinstance(parser, Sentence) else definition.step_func
     ).__code__
     return Location(Path(code.co_filename), code.co_firstlineno)
+
+
+def _forms(definition: StepFunctionContext) -> list[str]:
+    parser = definition.parser
+    return parser.template.forms() if isinstance(parser, Sentence) else [parser.name]
 
 
 def _example(definition: StepFunctionContext) -> str:
@@ -87,4 +88,4 @@ def _shape(text: str) -> str:
         "@",
         text,
     )
-    return re.sub(r"\(\w+=|[][()]", "", text).lower()
+    return re.sub(r"\b(?:VALUE|N|\d+|true|false)\b", '""', text).lower()

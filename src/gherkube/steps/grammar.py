@@ -110,6 +110,18 @@ class Template:
         written = zip(self._slots, found.groups(), strict=True)
         return {name: Argument(part, read) for (name, read), part in written if part is not None}
 
+    def forms(self) -> list[str]:
+        """The template with each optional part in or out, and each choice made."""
+        forms, done = [re.sub(r"\(\w+=", "(", self.text)], []
+        while forms:
+            form = forms.pop()
+            if inner := re.search(r"\[([^][()]*)\]|\(([^][()]*)\)", form):
+                parts = ["", *inner[1].split("|")] if inner[2] is None else inner[2].split("|")
+                forms += [form[: inner.start()] + part + form[inner.end() :] for part in parts]
+            else:
+                done.append(form)
+        return list(dict.fromkeys(done))
+
     @cached_property
     def _regex(self) -> re.Pattern[str]:
         return re.compile(self._pattern, self._flags)
