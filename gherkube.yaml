@@ -126,3 +126,54 @@ systems:
             kind: Role
             with: [{op: add, path: /rules/0/resources/-, value: kollectclusterscopes}]
         caughtBy: [K24]
+
+  lockedresource:
+    description: Reference operator for the locked resources of operator-utils
+    install:
+      - manifests: manifests/lockedresource/operator
+    images:
+      example.com/gherkube/lockedresource:
+        command: [python, -m, operators.lockedresource]
+        sources:
+          - operators/runtime/*.py
+          - operators/lockedresource/*.py
+          - operators/faults/lockedresource.py
+        build: .
+    capabilities: [server-side-apply, legacy-fold]
+    faults:
+      no-force: {env: {FAULT: no-force}, caughtBy: [L3]}
+      no-object-watch: {env: {FAULT: no-object-watch}, caughtBy: [L3, L4]}
+      merge-patch: {env: {FAULT: merge-patch}, caughtBy: [L7, L8, L9]}
+      drop-zero-values: {env: {FAULT: drop-zero-values}, caughtBy: [L9]}
+      replace-object: {env: {FAULT: replace-object}, caughtBy: [L10]}
+      write-every-reconcile: {env: {FAULT: write-every-reconcile}, caughtBy: [L11, L12]}
+      exclude-on-create: {env: {FAULT: exclude-on-create}, caughtBy: [L14]}
+      omit-without-release: {env: {FAULT: omit-without-release}, caughtBy: [L14, L15]}
+      widen-from-live: {env: {FAULT: widen-from-live}, caughtBy: [L17]}
+      no-atomic-widening: {env: {FAULT: no-atomic-widening}, caughtBy: [L18]}
+      forget-atomic-on-restart: {env: {FAULT: forget-atomic-on-restart}, caughtBy: [L18]}
+      drop-indexed-element: {env: {FAULT: drop-indexed-element}, caughtBy: [L19, L20]}
+      key-ignores-exclusions: {env: {FAULT: key-ignores-exclusions}, caughtBy: [L21]}
+      recreate-on-key-change: {env: {FAULT: recreate-on-key-change}, caughtBy: [L21]}
+      unguarded-release: {env: {FAULT: unguarded-release}, caughtBy: [L22]}
+      ignore-dry-run-error: {env: {FAULT: ignore-dry-run-error}, caughtBy: [L23]}
+      split-dotted-key: {env: {FAULT: split-dotted-key}, caughtBy: [L24]}
+      numeric-key-as-index: {env: {FAULT: numeric-key-as-index}, caughtBy: [L25]}
+      negative-key-rejected: {env: {FAULT: negative-key-rejected}, caughtBy: [L25]}
+      lenient-paths: {env: {FAULT: lenient-paths}, caughtBy: [L26]}
+      fold-by-default: {env: {FAULT: fold-by-default}, caughtBy: [L27]}
+      fold-rendered-only: {env: {FAULT: fold-rendered-only}, caughtBy: [L28]}
+      fold-before-excluding: {env: {FAULT: fold-before-excluding}, caughtBy: [L28]}
+      shared-template-state: {env: {FAULT: shared-template-state}, caughtBy: [L29]}
+      stale-verdict: {env: {FAULT: stale-verdict}, caughtBy: [L30]}
+
+  racer:
+    description: Webhook fixture that makes a release of ownership race another write
+    install:
+      - manifests: manifests/lockedresource/racer
+    certificates: generate
+    images:
+      example.com/gherkube/racer:
+        command: [python, -m, operators.lockedresource.racer]
+        sources: [operators/runtime/*.py, operators/lockedresource/racer.py]
+        build: .

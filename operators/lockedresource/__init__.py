@@ -1,0 +1,1 @@
+"""Reference operator for the locked resources of operator-utils."""
