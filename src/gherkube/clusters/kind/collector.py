@@ -49,11 +49,16 @@ def _restart(nodes: Nodes, node: str, client: Client) -> None:
     mirror = f"{_SYSTEM}/pods/kube-controller-manager-{node}"
     text = nodes.engine.execute(node, "sh", "-c", _PARK)
     pod = yaml.parse_one(text, Location(Path(_MANIFEST)))
-    pod["metadata"].setdefault("annotations", {})[_STAMP] = str(uuid.uuid4())
+    pod["metadata"].setdefault("annotations", {})[_STAMP] = stamp = str(uuid.uuid4())
     try:
         wait_until(lambda: _is_gone(mirror, client), "kind's controller manager did not stop")
     finally:
         nodes.engine.execute(node, "sh", "-c", _RESTORE, stdin=json.dumps(pod))
+    # Just after the cluster's start the old pod may have run without having been announced.
+    wait_until(
+        lambda: stamp in client.request("GET", mirror, tolerate=(404,)).text,
+        "kind's controller manager did not restart",
+    )
 
 
 def _is_gone(path: str, client: Client) -> bool:

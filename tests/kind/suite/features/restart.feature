@@ -6,6 +6,7 @@ Feature: A system's pods
     Then there are 0 Pods labelled "app=demo" in namespace "default"
     When system "demo" is started
     Then there is 1 Pod labelled "app=demo" in namespace "default"
+    And system "demo" log contains "started"
     Given the only Pod labelled "app=demo" in namespace "default" field ".metadata.name" is remembered as "pod"
     When system "demo" is restarted
     Then the only Pod labelled "app=demo" in namespace "default" field ".metadata.name" is not "${pod}"
