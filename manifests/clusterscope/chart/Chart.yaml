@@ -1,0 +1,4 @@
+apiVersion: v2
+name: kollect
+description: The reference operator for KollectClusterScope
+version: 0.1.0

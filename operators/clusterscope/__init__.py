@@ -1,0 +1,1 @@
+"""A reference operator for KollectClusterScope: a ceiling on what targets may collect."""
