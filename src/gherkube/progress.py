@@ -18,8 +18,21 @@ def keep_terminal() -> None:
     _terminal = os.fdopen(os.dup(2), "w", buffering=1, errors="replace")
 
 
-def say(text: str) -> None:
+def write(text: str) -> None:
     print(f"gherkube: {text}", file=_terminal or sys.stderr, flush=True)
+
+
+_show: Callable[[str], None] = write
+
+
+def route(show: Callable[[str], None]) -> None:
+    """Hand what is said to someone who shares the terminal."""
+    global _show
+    _show = show
+
+
+def say(text: str) -> None:
+    _show(text)
 
 
 @contextlib.contextmanager

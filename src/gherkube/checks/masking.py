@@ -34,6 +34,11 @@ class Masker:
         self._reveal = reveal
         self._masks: dict[str, str] = {}
 
+    @property
+    def known(self) -> dict[str, str]:
+        """Each text that is masked, and its mask. As secret as the values themselves."""
+        return self._masks
+
     def learn(self, obj: Object) -> None:
         """Mask this object's values from now on, if it is a Secret."""
         if obj.get("kind") != "Secret":

@@ -40,7 +40,8 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         "Run feature files (default: features/); FILE:LINE picks one scenario.",
         *(flag.name for flag in RUN_FLAGS),
         usage="gherkube run [PATH ...] [options]",
-        epilog=f"Other options go to pytest: -n, -k, -x, -v, --lf, --junitxml. {_EXIT_STATUS}",
+        epilog="Other options go to pytest: -n, -k, -x, -v, --lf, --reruns, --junitxml. "
+        + _EXIT_STATUS,
     )
     run.set_defaults(takes_rest=True)
 
@@ -64,7 +65,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         "prove",
         "prove.prove",
         "Show that the scenarios can fail: without their systems, and against seeded faults.",
-        *(flag.name for flag in RUN_FLAGS if flag.name != "retries"),
+        *(flag.name for flag in RUN_FLAGS if flag.name not in ("repeat", "pause-on-failure")),
         usage="gherkube prove [PATH ...] [options]",
         epilog="exit status: as for run; 1 also for a vacuous scenario, a surviving fault or an "
         "inconclusive result",
@@ -73,6 +74,10 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         "--fault", action="append", metavar="[SYSTEM/]NAME", help="try that fault and nothing else"
     )
     prove.set_defaults(takes_rest=True)
+
+    report = command("report", "report.report", "Merge the results of shards into one report.")
+    report.add_argument("folders", nargs="+", metavar="DIR", help="written by `run --report`")
+    report.add_argument("--out", required=True, metavar="DIR", help="where to write the reports")
 
     init = command("init", "init.init", "Write a small suite that passes as it stands.")
     init.add_argument("folder", nargs="?", default=".", metavar="DIR")

@@ -13,11 +13,14 @@ from gherkube.clusters.lifecycle import folder_key
 from gherkube.clusters.programs import cache_folder
 from gherkube.errors import ExitStatus
 from gherkube.plugin.flags import RUN_FLAGS
+from gherkube.report.folder import ReportFolder
 
 _INTERNAL_ERROR = 70
 
 
 def run(given: argparse.Namespace) -> int:
+    if given.report:  # pytest may refuse its arguments before the plugin could do this
+        ReportFolder(Path(given.report)).clear()
     return run_pytest(pytest_arguments(given))
 
 

@@ -9,6 +9,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
+from gherkube import progress
 from gherkube.clusters.base import Cluster
 from gherkube.clusters.programs import cache_folder
 from gherkube.config.model import ClusterSettings, Provider
@@ -40,6 +41,8 @@ def ensure_started(cluster: Cluster, owner: int | None) -> bool:
     if started.exists():
         return False
     (cluster.folder / _SETTINGS).write_text(cluster.settings.model_dump_json(by_alias=True))
+    if cluster.provider == "local":  # the others tell more themselves
+        progress.say(f"starting a local cluster (Kubernetes {cluster.settings.kubernetes})")
     cluster.start(owner)
     started.touch()
     return True

@@ -12,10 +12,12 @@ import pytest
 from gherkube import progress
 from gherkube.errors import GherkubeError
 from gherkube.plugin.collection import Collector
+from gherkube.plugin.console import send_progress
 from gherkube.plugin.director import Director
 from gherkube.plugin.execution import Executor
 from gherkube.plugin.options import Options
 from gherkube.plugin.stage import Stage
+from gherkube.report.folder import ReportFolder
 from gherkube.steps import sentence_modules
 
 _MARKERS = {
@@ -30,9 +32,12 @@ def activate(config: pytest.Config, file: Path | None) -> None:
     plugins = config.pluginmanager
     worker_input = getattr(config, "workerinput", None)
     try:
+        if not worker_input and (report := config.getoption("gherkube_report")):
+            ReportFolder(Path(report)).clear()
         options = Options.read(config, file)
         if worker_input:
             stage = Stage(**worker_input["gherkube"])
+            send_progress(Path(stage.folder))
         else:
             director = Director(config, options)
             plugins.register(director, "gherkube-director")

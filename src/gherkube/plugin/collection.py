@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import re
 from collections.abc import Generator, Iterator
 from pathlib import Path
@@ -11,7 +12,7 @@ import pytest
 from pytest_bdd.compat import get_fixture_names, getfixturedefs
 from pytest_bdd.steps import StepFunctionContext, step_function_context_registry
 
-from gherkube.documents.features import read_feature
+from gherkube.documents.features import Case, read_feature
 from gherkube.errors import ExitStatus, InputError, Location
 from gherkube.lint.cases import read_case
 from gherkube.lint.prose import swallowed_lines
@@ -19,6 +20,7 @@ from gherkube.lint.systems import system_problems
 from gherkube.lint.vocabulary import Vocabulary
 from gherkube.plugin.items import ScenarioItem, planned_result
 from gherkube.plugin.options import Options
+from gherkube.plugin.provenance import scope_of
 from gherkube.plugin.stage import Plan, Stage
 
 
@@ -49,10 +51,15 @@ class Collector:
         self, config: pytest.Config, items: list[pytest.Item]
     ) -> Generator[None]:
         stray_lines = self._stray_lines(items)
+        collected = list(items)
         _keep(config, items, [item for item in items if self._is_picked(item)])
-        if shard := self.options.shard:
-            _keep(config, items, items[shard[0] - 1 :: shard[1]])
         yield
+        # In the order of the files, which no other plugin has shuffled.
+        picked = list(filter(set(items).__contains__, collected))
+        if shard := self.options.shard:
+            own = set(picked[shard[0] - 1 :: shard[1]])
+            _keep(config, items, [item for item in items if item in own])
+        scope = scope_of(config, self.options, collected, picked, items)
         if hasattr(config, "workerinput"):  # so that the others do not queue behind each of these
             items.sort(key=runs_alone)
         cases = [item for item in items if isinstance(item, ScenarioItem)]
@@ -73,7 +80,16 @@ class Collector:
                 ExitStatus.BAD_INPUT if self.problems else ExitStatus.NOTHING_SELECTED
             )
         plan.scenarios = [planned_result(item) for item in items]
+        plan.scope = scope
         self._stage.save_plan(plan)
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
+        """Repeats a Python test; a feature file's node repeats its own scenarios."""
+        if (count := self.options.repeat) > 1:
+            metafunc.fixturenames.append("_repetition")
+            ids = [f"{number} of {count}" for number in range(1, count + 1)]
+            metafunc.parametrize("_repetition", range(count), ids=ids)
 
     def _read_paths(self, config: pytest.Config) -> None:
         """Takes `:LINE` off the paths, and supplies the default one."""
@@ -137,9 +153,15 @@ class FeatureNode(pytest.File):
             reading = read_case(case, vocabulary, collector.options.config)
             collector.problems += reading.problems
             collector.warnings += reading.warnings
-            # "::" separates the parts of a node id, and the environment can hold no NUL.
-            name = case.name.replace("::", ":\u200b:").replace("\0", " ")
-            yield ScenarioItem.from_parent(self, name=name, case=case, reading=reading)
+            for each in _repeated(case, collector.options.repeat):
+                # "::" separates the parts of a node id, and the environment can hold no NUL.
+                name = each.name.replace("::", ":\u200b:").replace("\0", " ")
+                yield ScenarioItem.from_parent(self, name=name, case=each, reading=reading)
+
+
+def _repeated(case: Case, count: int) -> list[Case]:
+    names = (f"{case.name} [{number} of {count}]" for number in range(1, count + 1))
+    return [dataclasses.replace(case, name=name) for name in names] if count > 1 else [case]
 
 
 def definitions_seen_by(node: pytest.Collector) -> Iterator[StepFunctionContext]:

@@ -16,16 +16,20 @@ import pytest
 from gherkube import progress
 from gherkube.clusters import lifecycle
 from gherkube.errors import ExitStatus, GherkubeError, InputError
+from gherkube.plugin import provenance, reporting
+from gherkube.plugin.console import show_progress
 from gherkube.plugin.options import Options
 from gherkube.plugin.stage import Plan, Stage
-from gherkube.report.record import Failure, Record, RunEnd, RunInfo, result_from
-from gherkube.report.terminal import summary_lines
+from gherkube.report.folder import PAGE_NAME, ReportFolder
+from gherkube.report.record import Failure, Record, RunEnd, ScenarioResult, result_from
+from gherkube.report.terminal import headline_of, summary_lines, verdict_lines
 
 
 class Director:
     def __init__(self, config: pytest.Config, options: Options) -> None:
         self._options = options
         self._plan: Plan | None = None
+        self._planned: dict[str, ScenarioResult] = {}
         self._problems: list[str] = []
         self._stopped_with = 0
         self._was_interrupted = False
@@ -43,10 +47,13 @@ class Director:
             provider=kept.provider if kept else settings.provider,
             owner=None if kept else os.getpid(),
         )
+        self._run = self.stage.run(options)
+        self._reports = options.report and ReportFolder(options.report)
+        show_progress(config, self._folder)
+        info = provenance.run_info(self.stage.id, self.stage.provider, config.rootpath, options)
         try:
-            self.record = Record(
-                RunInfo(self.stage.id, time.time(), self.stage.provider), options.report
-            )
+            self.record = Record(info, options.report)
+            self.record.add(provenance.shard_scope(options))
         except OSError as error:
             raise InputError(
                 f"--report cannot write to {options.report}: {error.strerror}."
@@ -81,12 +88,16 @@ class Director:
             result = result_from(data)
         elif report.when not in ("setup", "call", "teardown"):  # xdist's word of a dead worker
             failure = Failure("WorkerDied", report.longreprtext)
-            result = dataclasses.replace(
-                self.record.scenarios[report.nodeid], status="failed", failure=failure
-            )
+            result = dataclasses.replace(self._planned[report.nodeid], status="failed")
+            result.failure = failure
         else:
             return
-        self.record.add(result)
+        self.record.add(_after(self.record.scenarios.get(result.id), result))
+        known = {system.name for system in self.record.setting.systems}
+        if result.status != "skipped" and (
+            not self.record.setting.kubernetes or set(result.systems) - known
+        ):
+            self._note_setting()  # now, so that the record of a killed run has it too
         if result.failure and result.failure.exit_status != ExitStatus.FAILED:
             self._stopped_with = result.failure.exit_status
             reason = "the cluster or a system could not start"
@@ -97,25 +108,37 @@ class Director:
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None]:
         yield
-        run = self.stage.run(self._options)
+        run = self._run
+        reporting.adopt_masks(run.masker, self._folder)
+        self._note_setting()
         if run.has_cluster:
             try:
                 if run.cluster.provider == "existing":
                     self._problems += run.leave_existing_cluster()
-                if self._options.report and session.exitstatus != ExitStatus.PASSED:
-                    run.cluster.export_logs(self._options.report / "cluster-logs")
+                has_trouble = session.exitstatus or self.record.counts()["flaky"]
+                if self._reports and has_trouble:
+                    reporting.export_cluster_logs(run, self._reports)
             except GherkubeError as error:
                 self._problems.append(str(error))
             run.close()
         session.exitstatus = self._exit_status(session)
         self.record.finish(RunEnd(time.time(), int(session.exitstatus), self._problems))
+        try:
+            if self._reports:
+                reporting.publish(self.record, run.masker, self._reports)
+        except GherkubeError as error:
+            self._problems.append(str(error))
+            self._reports, session.exitstatus = None, session.exitstatus or error.exit_status
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         for warning in self._plan.warnings if self._plan else ():
             terminalreporter.line(warning, yellow=True)
         for problem in self._problems:
-            terminalreporter.line(problem, red=True)
+            terminalreporter.line(self._run.masker.text(problem), red=True)
         if not terminalreporter.config.getoption("collectonly"):
+            if self._reports and self.record.end:
+                for line in verdict_lines(self.record, self._reports.path / PAGE_NAME):
+                    terminalreporter.line(line)
             for line in summary_lines(self.record):
                 terminalreporter.line(line)
 
@@ -123,8 +146,13 @@ class Director:
         if self._plan is None and (plan := self.stage.load_plan()):
             self._plan = plan
             self._problems += plan.problems
-            for result in plan.scenarios:
-                self.record.add(result)
+            self._planned = {result.id: result for result in plan.scenarios}
+            for entry in (plan.scope, *plan.scenarios):
+                self.record.add(entry)
+
+    def _note_setting(self) -> None:
+        if self._reports and self._run.has_cluster:
+            self.record.add(provenance.setting_of(self._run, self.record.setting.kubernetes))
 
     def _exit_status(self, session: pytest.Session) -> int:
         status, counts = int(session.exitstatus), self.record.counts()
@@ -135,6 +163,8 @@ class Director:
         if self._stopped_with:
             return self._stopped_with
         if status == pytest.ExitCode.INTERRUPTED and counts["failed"]:  # -x under xdist
+            return ExitStatus.FAILED
+        if counts["flaky"] and session.config.getoption("fail_on_flaky", False):
             return ExitStatus.FAILED
         if status != ExitStatus.PASSED or session.config.getoption("collectonly"):
             return status
@@ -150,3 +180,17 @@ class Director:
         os.close(self._alive)
         if self._options.keep and self.stage.run(self._options).has_cluster:
             progress.say("the cluster is kept for later runs; `gherkube down` removes it")
+
+
+def _after(earlier: ScenarioResult | None, result: ScenarioResult) -> ScenarioResult:
+    """A scenario's entry, given the one that it replaces."""
+    if earlier is None or earlier.status != "failed":
+        return result
+    if result.status == "skipped":  # which undoes no failure
+        return earlier
+    result.attempts = [*earlier.attempts, dataclasses.replace(earlier, attempts=[])]
+    if result.status == "passed":
+        result.status = "flaky"
+        first = headline_of(result.attempts[0])
+        result.reason = f"passed at attempt {len(result.attempts) + 1}; the first said: {first}"
+    return result

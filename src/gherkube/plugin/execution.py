@@ -12,9 +12,12 @@ from pytest_bdd import parser
 
 from gherkube.errors import Location
 from gherkube.plugin.collection import runs_alone
+from gherkube.plugin.console import pause
 from gherkube.plugin.items import ScenarioItem
 from gherkube.plugin.options import Options
 from gherkube.plugin.outcome import Outcome
+from gherkube.plugin.reporting import share_masks
+from gherkube.plugin.scene import simulated_pods
 from gherkube.scenario.run import Run
 from gherkube.scenario.scenario import Scenario, open_scenario
 
@@ -26,6 +29,7 @@ class Executor:
     def __init__(self, options: Options, run: Run) -> None:
         self._options = options
         self.run = run
+        self._masks_shared = 0
 
     @pytest.fixture
     def scenario(self, request: pytest.FixtureRequest) -> Iterator[Scenario]:
@@ -79,16 +83,32 @@ class Executor:
         outcome = item.stash[_OUTCOME]
         report = yield
         outcome.take(call, report)
+        if call.when == "call" and outcome.scenario:
+            context = outcome.scenario.context
+            if self._options.report:
+                outcome.result.simulated_pods = simulated_pods(context)
+            if report.failed and self._options.pause_on_failure:
+                pause(item, context, report.longreprtext)
         if call.when == "teardown":
+            self._share_masks()
             outcome.result.seconds = time.time() - outcome.result.started
             # Plain data on a report reaches the xdist controller.
             report.gherkube = dataclasses.asdict(outcome.masked())  # type: ignore[attr-defined]
             del item.stash[_OUTCOME]
         return report
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_keyboard_interrupt(self) -> None:
+        self._share_masks()
+
     @pytest.hookimpl(trylast=True)
     def pytest_unconfigure(self) -> None:
         self.run.close()
+
+    def _share_masks(self) -> None:
+        if self._options.report and len(self.run.masker.known) != self._masks_shared:
+            self._masks_shared = len(self.run.masker.known)
+            share_masks(self.run)
 
     def _skip_reason(self, item: ScenarioItem) -> str | None:
         if "skip" in item.case.tags:

@@ -16,6 +16,7 @@ from pytest_bdd.feature import features
 from gherkube.documents.features import Case, Step
 from gherkube.errors import shown_path
 from gherkube.lint.cases import Reading
+from gherkube.report.masks import without_written_secrets
 from gherkube.report.record import ScenarioResult, StepResult
 
 
@@ -51,7 +52,7 @@ def planned_result(item: pytest.Item) -> ScenarioResult:
         )
         for s, role in zip(case.steps, item.reading.roles, strict=True)
     ]
-    return ScenarioResult(
+    result = ScenarioResult(
         item.nodeid,
         case.name,
         shown_path(case.file),
@@ -62,6 +63,8 @@ def planned_result(item: pytest.Item) -> ScenarioResult:
         item.reading.systems,
         steps,
     )
+    shows_secrets = item.config.getoption("gherkube_show_secrets")
+    return result if shows_secrets else without_written_secrets(result)
 
 
 def _test_function(case: Case) -> Callable[..., None]:

@@ -29,6 +29,8 @@ class Options:
     keep: bool
     show_secrets: bool
     traceback: bool
+    repeat: int = 1
+    pause_on_failure: bool = False
 
     @classmethod
     def read(cls, pytest_config: pytest.Config, file: Path | None) -> Options:
@@ -45,6 +47,8 @@ class Options:
         settings = config.cluster.model_copy(update={k: v for k, v in cluster.items() if v})
         if (kubeconfig or given("context")) and settings.provider != "existing":
             raise InputError("--kubeconfig and --context need `--cluster existing`.")
+        if given("pause_on_failure") and pytest_config.getoption("tx", None):
+            raise InputError("--pause-on-failure needs the terminal, so leave out -n.")
         changes: dict[str, Any] = {
             "cluster": settings,
             "variables": config.variables | _variables(given("set") or []),
@@ -63,6 +67,8 @@ class Options:
             given("keep"),
             given("show_secrets"),
             given("traceback") or pytest_config.getoption("fulltrace", False),
+            _repeat(given("repeat")) if given("repeat") is not None else 1,
+            given("pause_on_failure"),
         )
 
 
@@ -81,6 +87,12 @@ def _timeout(written: str) -> float:
         return parse_duration(written)
     except ValueError as error:
         raise InputError(f"--timeout: {error}.") from None
+
+
+def _repeat(written: str) -> int:
+    if not re.fullmatch(r"[1-9][0-9]{0,5}", written):
+        raise InputError(f'--repeat takes a count from 1 up, such as 20, not "{written}".')
+    return int(written)
 
 
 def _shard(written: str) -> tuple[int, int]:

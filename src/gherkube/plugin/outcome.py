@@ -11,8 +11,11 @@ import pytest
 from gherkube.config.model import KnownDefect
 from gherkube.errors import GherkubeError, Location, SetupError
 from gherkube.plugin.items import ScenarioItem, planned_result
+from gherkube.plugin.rerun import forbid_reruns, rerun_command
+from gherkube.plugin.scene import gather
+from gherkube.report.masks import masked
 from gherkube.report.record import Failure, ScenarioResult, Status
-from gherkube.report.terminal import failure_text
+from gherkube.report.terminal import cleanup_text, failure_text
 from gherkube.scenario.run import Run
 from gherkube.scenario.scenario import Scenario
 from gherkube.scenario.timeline import changes_of
@@ -52,11 +55,14 @@ class Outcome:
             result.status, result.reason = "skipped", _skip_reason(report)
         elif report.failed and call.when == "teardown":
             result.status, result.cleanup_failure = "failed", _message(error, report)
-            self._show(
-                report, f"{result.file}:{result.line}: Clean-up failed.\n{result.cleanup_failure}"
-            )
+            self._take_evidence()
+            self._show(report, cleanup_text(self.masked()))
+            forbid_reruns(self._item)  # a pass would not undo what stayed behind
         elif report.failed:
             result.status, result.failure = "failed", self._failure(error, report)
+            self._take_evidence()
+            if isinstance(error, SetupError):
+                forbid_reruns(self._item)
             self._show(report, failure_text(self.masked()))
         elif call.when == "call":
             result.status = "passed"
@@ -65,15 +71,14 @@ class Outcome:
         report.sections = [(title, self._run.masker.text(text)) for title, text in report.sections]
 
     def masked(self) -> ScenarioResult:
-        result, mask = self.result, self._run.masker.text
-        for step in result.steps:
-            step.text, step.seen = mask(step.text), [mask(line) for line in step.seen]
-            step.docstring = step.docstring and mask(step.docstring)
-            step.table = step.table and [[mask(cell) for cell in row] for row in step.table]
-        result.cleanup_failure = result.cleanup_failure and mask(result.cleanup_failure)
-        if result.failure:
-            result.failure.message = mask(result.failure.message)
-        return result
+        return masked(self.result, self._run.masker)
+
+    def _take_evidence(self) -> None:
+        result = self.result
+        result.rerun = rerun_command(self._item, self._run)
+        if self.scenario and result.evidence is None:
+            began = result.steps[0].started if result.steps else 0
+            result.evidence = gather(self.scenario.context, began or result.started)
 
     def _failure(self, error: BaseException | None, report: pytest.TestReport) -> Failure:
         failure = Failure(type(error).__name__, _message(error, report), self._running)
@@ -99,6 +104,7 @@ class Outcome:
         result, defect = self.result, self._known_defect()
         if defect is None:
             return
+        forbid_reruns(self._item)
         if (
             result.failure
             and defect.says in result.failure.message

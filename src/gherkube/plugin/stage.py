@@ -12,7 +12,7 @@ from gherkube.checks.masking import Masker
 from gherkube.clusters.lifecycle import open_cluster
 from gherkube.config.model import Provider
 from gherkube.plugin.options import Options
-from gherkube.report.record import ScenarioResult, result_from
+from gherkube.report.record import ScenarioResult, Scope, parsed
 from gherkube.scenario.run import Run
 
 
@@ -24,6 +24,7 @@ class Plan:
     problems: list[str] = field(default_factory=list)
     """Any of these stops the run before a cluster starts."""
     exit_status: int = 0
+    scope: Scope = field(default_factory=Scope)
     warnings: list[str] = field(default_factory=list)
 
 
@@ -52,5 +53,4 @@ class Stage:
         file = Path(self.folder, "plan.json")
         if not file.exists():
             return None
-        data = json.loads(file.read_text())
-        return Plan(**{**data, "scenarios": [result_from(s) for s in data["scenarios"]]})
+        return parsed(Plan, json.loads(file.read_text()))

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import re
 import textwrap
-import time
-from typing import get_args
+from pathlib import Path
 
-from gherkube.report.record import Record, ScenarioResult, Status
+from gherkube.errors import shown_path
+from gherkube.report.record import Evidence, Record, ScenarioResult
+from gherkube.report.text import clock, counted, printable, tally
+from gherkube.report.verdict import verdict_of
 from gherkube.scenario.timeline import ObjectChange
 
 _MOST_CHANGES = 12
 _MOST_LINES = 8
+_MOST_HINTS = 5
+_ALARMING = re.compile(r"\b(error|warn|warning|fatal|panic)\b|^[EWF]\d{4} ", re.IGNORECASE)
 _MARKS = {"passed": "ok", "failed": "FAILED", "skipped": "skipped", "not run": "-"}
 
 
@@ -20,17 +25,56 @@ def failure_text(result: ScenarioResult) -> str:
     if failure is None:
         return ""
     if failure.step is None:
-        return f"{result.file}:{result.line}: {failure.message}"
+        return printable(f"{result.file}:{result.line}: {failure.message}")
     step = result.steps[failure.step]
     parts = [f"{result.file}:{step.line}: {step.keyword} {step.text}", failure.message]
     if failure.changes:
         parts.append("What happened:\n" + textwrap.indent(timeline_text(failure.changes), "  "))
+    if result.evidence and failure.kind != "SystemCrashed":  # which quotes the log itself
+        parts += _hints(result.evidence)
     lines = [
         f"  {clock(s.started) if s.started else '':12}  {_MARKS[s.status]:6}  {s.keyword} {s.text}"
         for s in result.steps
     ]
     parts.append("\n".join(["Steps:", *lines]))
-    return "\n\n".join(parts)
+    if result.rerun:
+        parts.append(f"Rerun: {result.rerun}")
+    return printable("\n\n".join(parts))
+
+
+def cleanup_text(result: ScenarioResult) -> str:
+    if not result.cleanup_failure:
+        return ""
+    return printable(f"{result.file}:{result.line}: Clean-up failed.\n{result.cleanup_failure}")
+
+
+def trouble_text(result: ScenarioResult) -> str:
+    return "\n\n".join(filter(None, [failure_text(result), cleanup_text(result)]))
+
+
+def headline_of(result: ScenarioResult) -> str:
+    """The failure's message on one line."""
+    text = (
+        result.failure.message if result.failure else f"Clean-up failed. {result.cleanup_failure}"
+    )
+    line = " ".join(printable(text).split())
+    return line if len(line) <= 300 else f"{line[:297]}..."
+
+
+def _hints(evidence: Evidence) -> list[str]:
+    """Warning events and alarming log lines; the report has the others."""
+    seen = evidence.sightings
+    hints = {
+        "Warning events": [s.text for s in seen if s.kind == "warning"],
+        "Errors in the log": [
+            f"[{s.source}] {s.text[:300]}"
+            for s in seen
+            if s.kind == "log" and s.time and _ALARMING.search(s.text)
+        ],
+    }
+    return [
+        "\n  ".join([f"{title}:", *lines[-_MOST_HINTS:]]) for title, lines in hints.items() if lines
+    ]
 
 
 def timeline_text(changes: list[ObjectChange]) -> str:
@@ -48,15 +92,19 @@ def timeline_text(changes: list[ObjectChange]) -> str:
 def summary_lines(record: Record) -> list[str]:
     """Names all that did not pass without failing, so that it is never taken for a pass."""
     lines = [
-        f"{result.status}: {result.file}:{result.line}: {result.name}: {result.reason}"
+        printable(f"{result.status}: {result.file}:{result.line}: {result.name}: {result.reason}")
         for result in record.scenarios.values()
-        if result.status in ("skipped", "known defect")
+        if result.status in ("skipped", "known defect", "flaky")
     ]
-    counts = record.counts()
-    told = ", ".join(f"{counts[status]} {status}" for status in get_args(Status) if counts[status])
     total = len(record.scenarios)
-    return [*lines, f"{total} scenario{'' if total == 1 else 's'}: {told}"] if total else []
+    return [*lines, f"{counted(total, 'scenario')}: {tally(record.counts())}"] if total else []
 
 
-def clock(moment: float) -> str:
-    return time.strftime("%H:%M:%S", time.localtime(moment)) + f".{int(moment % 1 * 1000):03}"
+def verdict_lines(record: Record, page: Path) -> list[str]:
+    verdict = verdict_of(record)
+    problems = record.end.problems if record.end and not record.scope.is_merged else []
+    reasons = [r.text for r in verdict.reasons if not r.is_count and r.text not in problems]
+    return [
+        f"Verdict: {verdict.headline}. See {shown_path(page)}",
+        *(printable(f"  {reason}") for reason in reasons),
+    ]

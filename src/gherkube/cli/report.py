@@ -1,0 +1,28 @@
+"""`gherkube report`: the reports of one run, from its record or those of its shards."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from gherkube.errors import ExitStatus
+from gherkube.report.folder import CLUSTER_LOGS, PAGE_NAME, ReportFolder
+from gherkube.report.merge import merge
+from gherkube.report.record import load
+from gherkube.report.terminal import summary_lines, verdict_lines
+from gherkube.report.verdict import verdict_of
+
+
+def report(given: argparse.Namespace) -> int:
+    out = ReportFolder(Path(given.out))
+    sources = list({Path(name).resolve(): Path(name) for name in given.folders}.values())
+    others = [source for source in sources if source.resolve() != out.path.resolve()]
+    if others == sources:  # first, so that a refusal leaves no earlier verdict standing
+        out.clear()
+    record = merge({source: load(source) for source in sources})
+    out.publish(record)
+    for number, source in enumerate(sources, start=1):
+        if source in others:
+            out.add_logs(source / CLUSTER_LOGS, part=f"{number}-{source.resolve().name}")
+    print(*summary_lines(record), *verdict_lines(record, out.path / PAGE_NAME), sep="\n")
+    return ExitStatus.PASSED if verdict_of(record).has_passed else ExitStatus.FAILED

@@ -1,0 +1,111 @@
+"""Cucumber's JSON. Viewers judge a scenario by its steps, so every outcome is put in a step."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from gherkube.report.outline import by_file
+from gherkube.report.record import Record, ScenarioResult, StepResult
+from gherkube.report.terminal import failure_text, trouble_text
+from gherkube.report.text import iso_time, slug
+from gherkube.report.verdict import verdict_of
+
+Node = dict[str, Any]
+
+
+def render_cucumber(record: Record) -> str:
+    verdict = verdict_of(record)
+    told = " ".join([f"Run: {verdict.headline}.", *(reason.text for reason in verdict.reasons)])
+    files = by_file(record)
+    if faults := verdict.run_faults:  # else a viewer would show the run as green
+        whole = ScenarioResult("", "The run as a whole", "gherkube", 1, "gherkube", status="failed")
+        files["gherkube"] = [whole]
+    features: list[Node] = [
+        {
+            "uri": file,
+            "id": slug(file),
+            "keyword": "Feature",
+            "name": results[0].feature or file,
+            "description": told,
+            "line": 1,
+            "tags": [],
+            "elements": [_scenario(result, record.info.started) for result in results],
+        }
+        for file, results in files.items()
+    ]
+    if faults:
+        features[-1]["elements"][0]["steps"] = [
+            _added_step("Then", "the run is complete", 1, "failed", "\n".join(faults))
+        ]
+    return json.dumps(features, indent=1) + "\n"
+
+
+def _scenario(result: ScenarioResult, began: float) -> Node:
+    marks = [slug(result.status)] if result.status in ("known defect", "flaky", "not run") else []
+    reason = result.reason and f"{result.status}: {result.reason}"
+    steps = _steps(result)
+    for number, attempt in enumerate(result.attempts, start=1):
+        told = f"Attempt {number} failed.\n{trouble_text(attempt)}"
+        steps[-1].setdefault("output", []).append(told)
+    return {
+        "id": f"{slug(result.file)};{slug(result.name)};{result.line}",
+        "type": "scenario",
+        "keyword": "Scenario",
+        "name": result.name,
+        "description": "\n".join(filter(None, [result.rule and f"Rule: {result.rule}", reason])),
+        "line": result.line,
+        "start_timestamp": iso_time(result.started or began),
+        "tags": [{"name": f"@{tag}", "line": result.line} for tag in [*result.tags, *marks]],
+        "steps": steps,
+    }
+
+
+def _steps(result: ScenarioResult) -> list[Node]:
+    steps, failure = [_step(step, result.file) for step in result.steps], result.failure
+    bad = "pending" if result.status == "known defect" else "failed"
+    if failure and failure.step is not None:
+        steps[failure.step]["result"] |= {"status": bad, "error_message": failure_text(result)}
+    elif failure:
+        has_begun = not steps or any(step.started for step in result.steps)
+        place, keyword = (len(steps), "After") if has_begun else (0, "Before")
+        steps.insert(place, _added_step(keyword, "the steps", result.line, bad, failure.message))
+    elif result.status not in ("passed", "flaky", "failed"):
+        if all(step["result"]["status"] == "passed" for step in steps):
+            steps.append(_added_step("*", result.name, result.line, "skipped"))
+    elif not steps:  # a Python test
+        steps.append(_added_step("*", result.name, result.line, "passed"))
+    if result.cleanup_failure:
+        steps.append(
+            _added_step("After", "clean-up", result.line, "failed", result.cleanup_failure)
+        )
+    return steps
+
+
+def _step(step: StepResult, file: str) -> Node:
+    status = step.status if step.status in ("passed", "failed") else "skipped"
+    node: Node = {
+        "keyword": f"{step.keyword} ",
+        "name": step.text,
+        "line": step.line,
+        "match": {"location": f"{file}:{step.line}"},
+        "result": {"status": status, "duration": round(step.seconds * 1e9)},
+    }
+    if step.docstring is not None:
+        node["doc_string"] = {"value": step.docstring, "line": step.line + 1}
+    if step.table:
+        node["rows"] = [{"cells": row} for row in step.table]
+    if step.seen:
+        node["output"] = list(step.seen)
+    return node
+
+
+def _added_step(keyword: str, name: str, line: int, status: str, message: str = "") -> Node:
+    result = {"status": status, "duration": 0} | ({"error_message": message} if message else {})
+    return {
+        "keyword": f"{keyword} ",
+        "name": name,
+        "line": line,
+        "match": {"location": "gherkube"},
+        "result": result,
+    }

@@ -1,0 +1,93 @@
+"""JUnit XML, in Maven Surefire's dialect: it has elements for reruns."""
+
+from __future__ import annotations
+
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from gherkube.errors import ExitStatus
+from gherkube.report.outline import basis_of, by_file
+from gherkube.report.record import Record, ScenarioResult
+from gherkube.report.terminal import headline_of, trouble_text
+from gherkube.report.text import iso_time, printable
+from gherkube.report.verdict import verdict_of
+
+
+def render_junit(record: Record) -> str:
+    verdict = verdict_of(record)
+    facts = {
+        "verdict": verdict.headline,
+        "reservations": " ".join(reason.text for reason in verdict.reasons),
+        **{f"system {s.name}": s.description for s in record.setting.systems},
+        **{name.lower(): value for name, value in basis_of(record).items()},
+    }
+    root = Element("testsuites", name=f"gherkube: {verdict.headline}")
+    began = iso_time(record.info.started)[:19]
+    for file, results in by_file(record).items():
+        suite = _add(root, "testsuite", name=results[0].feature or file, timestamp=began, file=file)
+        _add_properties(suite, list(facts.items()))
+        for result in results:
+            _add_case(suite, result)
+    if faults := verdict.run_faults:  # else a CI page would show the run as green
+        suite = _add(root, "testsuite", name="gherkube", timestamp=began)
+        _add_properties(suite, list(facts.items()))
+        case = _add(suite, "testcase", classname="gherkube", name="The run as a whole", time="0")
+        _add(case, "error", "\n".join(faults), message=faults[0], type=verdict.headline)
+    for element in [*root, root]:
+        _sum_up(element)
+    indent(root)
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'
+
+
+def _add_case(suite: Element, result: ScenarioResult) -> None:
+    case = _add(
+        suite,
+        "testcase",
+        classname=result.feature or result.file,
+        name=result.name,
+        file=result.file,
+        line=str(result.line),
+        time=f"{result.seconds:.3f}",
+    )
+    properties = [("status", result.status), *(("requirement", id_) for id_ in result.requirements)]
+    _add_properties(case, properties + ([("rule", result.rule)] if result.rule else []))
+    if result.status == "failed":
+        is_failure = result.failure and result.failure.exit_status == ExitStatus.FAILED
+        _add(case, "failure" if is_failure else "error", trouble_text(result), **_cause(result))
+    elif result.status not in ("passed", "flaky"):
+        message = ": ".join(filter(None, [result.status, result.reason]))
+        _add(case, "skipped", trouble_text(result), message=message)
+    for attempt in result.attempts:
+        tag = "flakyFailure" if result.status == "flaky" else "rerunFailure"
+        _add(_add(case, tag, **_cause(attempt)), "stackTrace", trouble_text(attempt))
+    if result.steps:
+        lines = [
+            f"{step.status:8} {step.keyword} {step.text}"
+            + "".join(f"\n{'':11}{seen}" for seen in step.seen)
+            for step in result.steps
+        ]
+        _add(case, "system-out", "\n".join(lines))
+
+
+def _cause(result: ScenarioResult) -> dict[str, str]:
+    kind = result.failure.kind if result.failure else "CleanupFailed"
+    return {"message": headline_of(result), "type": kind}
+
+
+def _sum_up(element: Element) -> None:
+    cases = list(element.iter("testcase"))
+    element.set("tests", str(len(cases)))
+    for name, tag in [("failures", "failure"), ("errors", "error"), ("skipped", "skipped")]:
+        element.set(name, str(sum(case.find(tag) is not None for case in cases)))
+    element.set("time", f"{sum(float(case.attrib['time']) for case in cases):.3f}")
+
+
+def _add_properties(parent: Element, properties: list[tuple[str, str]]) -> None:
+    holder = _add(parent, "properties")
+    for name, value in properties:
+        _add(holder, "property", name=name, value=value)
+
+
+def _add(parent: Element, tag: str, text: str = "", **attributes: str) -> Element:
+    element = SubElement(parent, tag, {k: printable(v) for k, v in attributes.items()})
+    element.text = printable(text) or None
+    return element

@@ -1,0 +1,148 @@
+"""Makes one record of the records of shards."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import TypeVar
+
+from gherkube.errors import ExitStatus, InputError
+from gherkube.report.record import Record, RunEnd, Scope, Setting, SystemFacts
+
+T = TypeVar("T")
+Parts = Mapping[Path, Record]
+
+_MUST_AGREE: dict[str, Callable[[Record], object]] = {
+    "commits": lambda record: record.info.commit or "none",
+    "feature files": lambda record: record.scope.features_digest,
+    "numbers of shards": lambda record: record.scope.shard_count or "not sharded",
+}
+_SHOULD_AGREE: dict[str, Callable[[Record], object]] = {
+    "providers": lambda record: record.info.provider,
+    "Kubernetes versions": lambda record: record.setting.kubernetes,
+    "configs": lambda record: record.info.config,
+    "filters": lambda record: "; ".join(record.scope.filters) or "none",
+}
+
+
+def merge(parts: Parts) -> Record:
+    """Refuses parts that are not of one suite, or that overlap. Lesser differences are noted."""
+    for what, value_of in _MUST_AGREE.items():
+        if len(_distinct(map(value_of, parts.values()))) > 1:
+            found = "".join(f"\n  {folder}: {value_of(part)}" for folder, part in parts.items())
+            raise InputError(f"These are not shards of one run. They have different {what}:{found}")
+    _refuse_overlap(parts)
+    records = sorted(parts.values(), key=lambda record: record.scope.shards)
+    merged = Record(
+        dataclasses.replace(
+            records[0].info,
+            id="+".join(record.info.id for record in records),
+            started=min(record.info.started for record in records),
+            provider=" and ".join(_distinct(record.info.provider for record in records)),
+            dirty=any(record.info.dirty for record in records),
+        )
+    )
+    for record in records:
+        merged.scenarios |= record.scenarios
+        # A finding that does not hold is not replaced by one that does.
+        merged.sections |= {
+            title: section
+            for title, section in record.sections.items()
+            if title not in merged.sections or merged.sections[title].holds
+        }
+    for record in records:
+        for result in record.scope.elsewhere:
+            absent = dataclasses.replace(result, reason="its shard is missing")
+            merged.scenarios.setdefault(result.id, absent)
+    merged.scope = _scope(records, set(merged.scenarios))
+    merged.setting = _setting(records)
+    merged.end = _end(records, merged)
+    return merged
+
+
+def _refuse_overlap(parts: Parts) -> None:
+    holders: dict[str, Path] = {}
+    for folder, record in parts.items():
+        shards = [f"shard {n}/{record.scope.shard_count}" for n in record.scope.shards]
+        for held in [*shards, *record.scenarios]:
+            if holders.setdefault(held, folder) != folder:
+                raise InputError(
+                    f"{holders[held]} and {folder} both hold {held}. Name each shard once, and "
+                    "merge the shards of each cluster apart."
+                )
+
+
+def _scope(records: list[Record], present: set[str]) -> Scope:
+    scopes = [record.scope for record in records]
+    values = {what: _distinct(map(value_of, records)) for what, value_of in _SHOULD_AGREE.items()}
+    for name, facts in _systems(records).items():
+        values[f'manifests of system "{name}"'] = _distinct(f.manifests_digest for f in facts)
+    disagreements = [
+        f"The shards have different {what}: {' and '.join(map(str, found))}."
+        for what, found in values.items()
+        if len(found) > 1
+    ]
+    left_out = {r.id: r for scope in scopes for r in scope.left_out if r.id not in present}
+    return Scope(
+        features_digest="".join(_distinct(scope.features_digest for scope in scopes)),
+        filters=_distinct(each for scope in scopes for each in scope.filters),
+        shards=sorted(number for scope in scopes for number in scope.shards),
+        shard_count=scopes[0].shard_count,
+        left_out=list(left_out.values()),
+        is_merged=True,
+        disagreements=_distinct([*(d for s in scopes for d in s.disagreements), *disagreements]),
+    )
+
+
+def _systems(records: list[Record]) -> dict[str, list[SystemFacts]]:
+    systems: dict[str, list[SystemFacts]] = {}
+    for facts in (facts for record in records for facts in record.setting.systems):
+        systems.setdefault(facts.name, []).append(facts)
+    return systems
+
+
+def _setting(records: list[Record]) -> Setting:
+    reached = [record.setting for record in records if record.setting.kubernetes]
+    systems = [
+        SystemFacts(
+            name,
+            " and ".join(_distinct(f.description for f in facts)),
+            ", ".join(_distinct(f.manifests_digest for f in facts)),
+            # Each machine builds its own images, so their ids may differ.
+            {
+                image: ", ".join(_distinct(f.images.get(image) or "" for f in facts)) or None
+                for each in facts
+                for image in each.images
+            },
+            _distinct(pod for f in facts for pod in f.simulated_pods),
+            any(f.preinstalled for f in facts),
+            all(f.started for f in facts),
+        )
+        for name, facts in _systems(records).items()
+    ]
+    versions = " and ".join(_distinct(setting.kubernetes for setting in reached))
+    return Setting(versions, all(setting.has_real_pods for setting in reached), systems)
+
+
+def _end(records: list[Record], merged: Record) -> RunEnd:
+    ends = [r.end or RunEnd(r.info.started, ExitStatus.INTERRUPTED) for r in records]
+    counts = merged.counts()
+    # One shard may have had nothing to show; that matters only if none had.
+    is_blank = counts["skipped"] == counts.total()
+    bad = [
+        end
+        for end in ends
+        if (end.exit_status or end.problems)
+        and (is_blank or end.exit_status != ExitStatus.NOTHING_SELECTED)
+    ]
+    return RunEnd(
+        max(end.finished for end in ends),
+        int(max((end.exit_status for end in bad), default=ExitStatus.PASSED)),
+        _distinct(problem for end in bad for problem in end.problems),
+    )
+
+
+def _distinct(values: Iterable[T]) -> list[T]:
+    """An empty value is one that a shard did not live to learn."""
+    return list(dict.fromkeys(value for value in values if value))

@@ -1,0 +1,145 @@
+"""What a run amounts to. Every format takes its verdict from here."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum
+
+from gherkube.errors import ExitStatus
+from gherkube.report.record import Record, Status
+from gherkube.report.text import counted
+
+
+class Level(Enum):
+    """Worst first."""
+
+    FAILED = "Failed"
+    INCOMPLETE = "Incomplete"
+    PARTIAL = "Passed in part"
+    NO_SIGN_OFF = "Passed, but no sign-off"
+    ACCEPTED = "Accepted"
+
+
+_MEANINGS = {
+    Level.FAILED: "This run is no acceptance.",
+    Level.INCOMPLETE: "The run did not get to its end, so it is no acceptance.",
+    Level.PARTIAL: "Nothing failed unexpectedly, but not all was shown. This is no sign-off.",
+    Level.NO_SIGN_OFF: "Every scenario passed, but not under the conditions of a sign-off.",
+    Level.ACCEPTED: "Every scenario of the suite passed at the first attempt, with real pods.",
+}
+_SHORTFALLS: dict[Status, tuple[Level, str]] = {
+    "failed": (Level.FAILED, "failed"),
+    "not run": (Level.INCOMPLETE, "did not run"),
+    "skipped": (Level.PARTIAL, "skipped"),
+    "known defect": (Level.PARTIAL, "failed on a known defect"),
+    "flaky": (Level.PARTIAL, "passed only on a rerun"),
+}
+_STOPS = {
+    ExitStatus.BAD_INPUT: "Bad usage, config or a bad feature file stopped the run.",
+    ExitStatus.COULD_NOT_START: "The cluster or a system could not start.",
+}
+
+
+@dataclass(frozen=True)
+class Reason:
+    level: Level
+    text: str
+    is_count: bool = False
+    """Whether it only sums up the scenarios' own results."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    reasons: list[Reason]
+    """All that stands between the run and an acceptance, worst first."""
+
+    @property
+    def level(self) -> Level:
+        return self.reasons[0].level if self.reasons else Level.ACCEPTED
+
+    @property
+    def headline(self) -> str:
+        return self.level.value
+
+    @property
+    def meaning(self) -> str:
+        return _MEANINGS[self.level]
+
+    @property
+    def has_passed(self) -> bool:
+        return self.level not in (Level.FAILED, Level.INCOMPLETE)
+
+    @property
+    def run_faults(self) -> list[str]:
+        """Why the run has not passed, where no scenario's own result would show it."""
+        bad = [r for r in self.reasons if r.level in (Level.FAILED, Level.INCOMPLETE)]
+        if any(r.is_count and r.level is Level.FAILED for r in bad):
+            bad = [r for r in bad if not r.is_count]
+        return [reason.text for reason in bad]
+
+
+def verdict_of(record: Record) -> Verdict:
+    reasons = [*_of_ending(record), *_of_results(record), *_of_scope(record), *_of_setting(record)]
+    reasons += [
+        Reason(Level.FAILED, f"{section.title}: {section.finding}")
+        for section in record.sections.values()
+        if not section.holds
+    ]
+    return Verdict(sorted(reasons, key=lambda reason: list(Level).index(reason.level)))
+
+
+def _of_ending(record: Record) -> Iterator[Reason]:
+    end = record.end
+    if end is None or end.exit_status == ExitStatus.INTERRUPTED:
+        yield Reason(Level.INCOMPLETE, "The run was interrupted.")
+    if end is None:
+        return
+    level = Level.INCOMPLETE if end.exit_status == ExitStatus.NOTHING_SELECTED else Level.FAILED
+    counts = record.counts()
+    if end.exit_status in _STOPS:
+        yield Reason(level, _STOPS[ExitStatus(end.exit_status)])
+    elif end.exit_status not in (ExitStatus.PASSED, ExitStatus.INTERRUPTED) and not (
+        end.problems or counts["failed"] or counts["not run"]
+    ):
+        yield Reason(level, f"The run ended with exit status {end.exit_status}.")
+    yield from (Reason(level, problem) for problem in end.problems)
+
+
+def _of_results(record: Record) -> Iterator[Reason]:
+    counts = record.counts()
+    if not counts:
+        yield Reason(Level.INCOMPLETE, "No scenario ran.")
+    for status, (level, what) in _SHORTFALLS.items():
+        if count := counts[status]:
+            verb = ("was " if count == 1 else "were ") if status == "skipped" else ""
+            yield Reason(level, f"{counted(count, 'scenario')} {verb}{what}.", is_count=True)
+
+
+def _of_scope(record: Record) -> Iterator[Reason]:
+    scope = record.scope
+    missing = [n for n in range(1, scope.shard_count + 1) if n not in scope.shards]
+    if scope.is_merged:
+        for number in missing:
+            yield Reason(Level.INCOMPLETE, f"Shard {number}/{scope.shard_count} is missing.")
+    elif missing:
+        yield Reason(Level.PARTIAL, f"This is only shard {scope.shards[0]}/{scope.shard_count}.")
+    if scope.filters:
+        yield Reason(Level.PARTIAL, f"The run was filtered: {'; '.join(scope.filters)}.")
+    yield from (Reason(Level.PARTIAL, text) for text in scope.disagreements)
+
+
+def _of_setting(record: Record) -> Iterator[Reason]:
+    for system in record.setting.systems:
+        if system.simulated_pods:
+            text = f'Pods of system "{system.name}" were only simulated: they ran no code.'
+            yield Reason(Level.NO_SIGN_OFF, text)
+    if record.setting.kubernetes and not record.setting.has_real_pods:
+        yield Reason(
+            Level.NO_SIGN_OFF,
+            f"The {record.info.provider} cluster runs no containers: its pods are host processes "
+            "or simulated. A sign-off needs real pods, as on kind.",
+        )
+    if record.info.dirty:
+        text = "The work tree had uncommitted changes, so the commit is not what was tested."
+        yield Reason(Level.NO_SIGN_OFF, text)
