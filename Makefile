@@ -4,7 +4,7 @@ READY := .venv/.ready
 # More options for `gherkube run` or pytest, as in: make e2e ARGS="-n 2 --tags @id:O9"
 ARGS ?=
 
-.PHONY: e2e e2e-kind e2e-kind-offline prove test lint format clean
+.PHONY: e2e e2e-kind e2e-kind-offline prove test bench lint format clean
 
 e2e: $(READY)
 	$(BIN)/gherkube run $(ARGS)
@@ -20,6 +20,9 @@ prove: $(READY)
 
 test: $(READY)
 	$(BIN)/pytest tests -q -n 2 $(ARGS)
+
+bench: $(READY)
+	$(BIN)/python -m benchmarks $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

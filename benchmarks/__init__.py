@@ -1,0 +1,1 @@
+"""Measures gherkube against its speed targets: `make bench`."""

@@ -1,0 +1,150 @@
+"""Prints each ratio beside its target. Name groups (suite, start, scale) to run only those."""
+
+from __future__ import annotations
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+from benchmarks import baselines, waits
+from benchmarks.baselines import Bare, BareWatch
+from benchmarks.workspace import Timed, Workspace
+
+_SUITE_SIZE = 50
+_REPEATS = 3
+
+
+@dataclass(frozen=True)
+class Row:
+    what: str
+    ours: float
+    baseline: float
+    unit: str
+    relation: str
+    """faster, times, or more."""
+    target: float
+
+    def __str__(self) -> str:
+        if self.relation == "faster":
+            figure = self.baseline / self.ours
+            result, goal, holds = (
+                f"{figure:.1f}x faster",
+                f">= {self.target:g}x",
+                figure >= self.target,
+            )
+        elif self.relation == "times":
+            figure = self.ours / self.baseline
+            result, goal, holds = f"{figure:.2f}x", f"<= {self.target:g}x", figure <= self.target
+        else:
+            figure = self.ours - self.baseline
+            result, goal = f"{figure:+.2g} {self.unit}", f"<= {self.target:+g} {self.unit}"
+            holds = figure <= self.target
+        sides = f"{self.ours:.3g} vs {self.baseline:.3g} {self.unit}"
+        return f"{self.what:46} {sides:22} {result:14} {goal:16} {'holds' if holds else 'MISSED'}"
+
+
+def bare_plane_seconds() -> float:
+    return float(subprocess.check_output([sys.executable, "-m", "benchmarks.bare_plane"]))
+
+
+def suite(workspace: Workspace) -> Iterator[Row]:
+    feature = workspace.changes(_SUITE_SIZE)
+    whole = median(workspace.command("run", feature).seconds for _ in range(_REPEATS))
+    plane = bare_plane_seconds()
+    ours, floor, chainsaw = list[float](), list[float](), list[float]()
+    with workspace.kept():
+        workspace.command("run", workspace.changes(1))
+        # This baseline sleeps nearly all the time, so lanes do not disturb each other.
+        with ThreadPoolExecutor(3) as lanes:
+            slow = lanes.map(
+                lambda _: baselines.kuttl_scenario_seconds(Bare(workspace.kubeconfig)), range(12)
+            )
+            kuttl = plane + _SUITE_SIZE * median(slow)
+        yield Row("50 scenarios, whole run / 1 s polls", whole, kuttl, "s", "faster", 40)
+        with waits.scenario_on_kept_cluster(workspace) as scenario:
+            check, watch = waits.latencies(workspace, scenario, 100)
+            short, long = (waits.requests_during(scenario, seconds) for seconds in (1, 10))
+        yield Row("Change to check / bare watch", check * 1e3, watch * 1e3, "ms", "more", 3)
+        yield Row("Requests in a 10 s wait / in 1 s", long, short, "requests", "more", 0)
+    for _ in range(_REPEATS):
+        ours += workspace.recorded_run(feature).step_seconds
+        # A new cluster for each side, so that neither works beside the other's clean-up.
+        with workspace.kept():
+            workspace.command("run", workspace.changes(1))
+            api, kinds = Bare(workspace.kubeconfig), (baselines.WIDGETS, baselines.CONFIG_MAPS)
+            watches = {kind: BareWatch(workspace.kubeconfig, kind) for kind in kinds}
+            floor += [baselines.floor_step_seconds(api, watches) for _ in range(_SUITE_SIZE)]
+            chainsaw += [baselines.chainsaw_step_seconds(api) for _ in range(10)]
+    steps = median(ours) * 1e3
+    yield Row("Step time / 50 ms polls", steps, median(chainsaw) * 1e3, "ms", "faster", 3)
+    yield Row("Step time / bare writes and watches", steps, median(floor) * 1e3, "ms", "times", 1.5)
+
+
+def start(workspace: Workspace) -> Iterator[Row]:
+    def one_scenario() -> float:
+        return workspace.command("run", "one.feature").seconds
+
+    def imports() -> float:
+        began = time.perf_counter()
+        subprocess.run([sys.executable, "-c", "import pytest, pytest_bdd, kubernetes"], check=True)
+        return time.perf_counter() - began
+
+    yield Row(
+        "One scenario from nothing / bare control plane",
+        *_in_turn(one_scenario, bare_plane_seconds, 5),
+        "s",
+        "times",
+        1.5,
+    )
+    with workspace.kept():
+        yield Row(
+            "One scenario after `up` / imports",
+            *_in_turn(one_scenario, imports, 7),
+            "s",
+            "times",
+            2.5,
+        )
+
+
+def scale(workspace: Workspace) -> Iterator[Row]:
+    def each(run: Timed) -> float:
+        starts = [scenario["started"] for scenario in run.scenarios[1:]]  # the first installs
+        return float(starts[-1] - starts[0]) / (len(starts) - 1) * 1e3
+
+    small = [workspace.recorded_run(workspace.changes(200))]
+    large = workspace.recorded_run(workspace.changes(2000))
+    small += [workspace.recorded_run(workspace.changes(200)) for _ in range(_REPEATS - 1)]
+    memory = median(run.peak_megabytes for run in small)
+    yield Row(
+        "Time per scenario, 2,000 / 200", each(large), median(map(each, small)), "ms", "times", 1.1
+    )
+    yield Row("Peak memory, 2,000 / 200", large.peak_megabytes, memory, "MB", "times", 1.6)
+
+
+def _in_turn(
+    ours: Callable[[], float], theirs: Callable[[], float], repeats: int
+) -> tuple[float, float]:
+    pairs = [(ours(), theirs()) for _ in range(repeats)]
+    return median(first for first, _ in pairs), median(second for _, second in pairs)
+
+
+def main() -> None:
+    groups = {group.__name__: group for group in (suite, start, scale)}
+    if unknown := set(sys.argv[1:]) - set(groups):
+        sys.exit(f"There is no group {unknown.pop()}; there are {', '.join(groups)}.")
+    with tempfile.TemporaryDirectory() as folder:
+        workspace = Workspace(Path(folder))
+        workspace.command("run", "one.feature")  # fills the caches
+        print(f"{'gherkube / baseline':46} {'Medians':22} {'Result':14} Target")
+        for name in sys.argv[1:] or groups:
+            for row in groups[name](workspace):
+                print(row, flush=True)
+
+
+main()

@@ -1,0 +1,100 @@
+"""A temporary suite on the tests' demo operator, and timed runs of the real command in it."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+_ROOT = Path(__file__).parent.parent
+_SCENARIO = '''
+  Scenario: Change {number}
+    When resources are applied:
+      """
+      {{apiVersion: demo.example.com/v1, kind: Widget, metadata: {{name: w}}, spec: {{text: one}}}}
+      """
+    Then Widget "w" has condition "Ready" = "True"
+    When Widget "w" is patched with:
+      """
+      spec: {{text: two}}
+      """
+    Then ConfigMap "w" key "text" is "two"
+'''
+_WITHOUT_OPERATOR = '''Feature: No operator
+  Scenario: One
+    When resources are applied:
+      """
+      {apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {text: one}}
+      """
+    Then ConfigMap "c" key "text" is "one"
+'''
+
+
+@dataclass(frozen=True)
+class Timed:
+    seconds: float
+    peak_megabytes: float
+    scenarios: list[dict[str, Any]]
+
+    @property
+    def step_seconds(self) -> list[float]:
+        """Per scenario, without the step that installs the system."""
+        return [sum(step["seconds"] for step in s["steps"][1:]) for s in self.scenarios]
+
+
+class Workspace:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.kubeconfig = folder / "kubeconfig"
+        shutil.copytree(_ROOT / "tests/demo", folder, dirs_exist_ok=True)
+        shutil.copytree(_ROOT / "operators/runtime", folder / "operators/runtime")
+        (folder / "one.feature").write_text(_WITHOUT_OPERATOR)
+
+    def changes(self, count: int) -> str:
+        """Writes a feature of that many change-and-check scenarios, and returns its name."""
+        head = 'Feature: Changes\n  Background:\n    Given system "demo" is installed\n'
+        scenarios = (_SCENARIO.format(number=number) for number in range(count))
+        (self.folder / f"changes-{count}.feature").write_text(head + "".join(scenarios))
+        return f"changes-{count}.feature"
+
+    def command(self, *arguments: str) -> Timed:
+        began, peak = time.perf_counter(), 0.0
+        with tempfile.TemporaryFile("w+") as output:
+            command = [sys.executable, "-m", "gherkube", *arguments]
+            child = subprocess.Popen(command, cwd=self.folder, stdout=output, stderr=output)
+            while child.poll() is None:
+                peak = max(peak, _peak_megabytes(child.pid))
+                time.sleep(0.01)
+            seconds = time.perf_counter() - began
+            if child.returncode:
+                output.seek(0)
+                raise RuntimeError(f"gherkube {' '.join(arguments)} failed:\n{output.read()}")
+        return Timed(seconds, peak, [])
+
+    def recorded_run(self, feature: str) -> Timed:
+        timed = self.command("run", feature, "--report=report")
+        lines = (self.folder / "report/results.jsonl").read_text().splitlines()
+        passed = [entry for entry in map(json.loads, lines) if entry.get("status") == "passed"]
+        return Timed(timed.seconds, timed.peak_megabytes, passed)
+
+    @contextlib.contextmanager
+    def kept(self) -> Iterator[None]:
+        self.command("up", f"--kubeconfig={self.kubeconfig}")
+        try:
+            yield
+        finally:
+            self.command("down")
+
+
+def _peak_megabytes(pid: int) -> float:
+    found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return int(found[1]) / 1024 if found else 0
