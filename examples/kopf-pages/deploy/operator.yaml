@@ -13,7 +13,6 @@ rules:
   - {apiGroups: [example.com], resources: [pages], verbs: [list, watch, patch]}
   - {apiGroups: [example.com], resources: [pages/status], verbs: [patch]}
   - {apiGroups: [""], resources: [configmaps], verbs: [list, watch, create, patch]}
-  - {apiGroups: [""], resources: [events], verbs: [create]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
