@@ -177,3 +177,49 @@ systems:
         command: [python, -m, operators.lockedresource.racer]
         sources: [operators/runtime/*.py, operators/lockedresource/racer.py]
         build: .
+
+  operatorpolicy:
+    description: Reference operator for OperatorPolicy
+    install:
+      - manifests: manifests/operatorpolicy
+    images:
+      example.com/gherkube/operatorpolicy:
+        command: [python, -m, operators.operatorpolicy]
+        sources:
+          [operators/runtime/*.py, operators/operatorpolicy/*.py, operators/faults/operatorpolicy.py]
+        build: .
+    reconcile:
+      OperatorPolicy: {toggle: .spec.severity, values: [low, medium]}
+    faults:
+      catalog-polarity: {env: {FAULT: catalog-polarity}, caughtBy: [P3, P4]}
+      draft-reasons: {env: {FAULT: draft-reasons}, caughtBy: [P4, P5, P7]}
+      inform-deletes: {env: {FAULT: inform-deletes}, caughtBy: [P5]}
+      inform-always-compliant: {env: {FAULT: inform-always-compliant}, caughtBy: [P5]}
+      ignore-keep: {env: {FAULT: ignore-keep}, caughtBy: [P6]}
+      kept-noncompliant: {env: {FAULT: kept-noncompliant}, caughtBy: [P6]}
+      delete-catalog: {env: {FAULT: delete-catalog}, caughtBy: [P7]}
+      crds-deleted-by-default: {env: {FAULT: crds-deleted-by-default}, caughtBy: [P8]}
+      first-crd-only: {env: {FAULT: first-crd-only}, caughtBy: [P9]}
+      broad-crd-selector: {env: {FAULT: broad-crd-selector}, caughtBy: [P10]}
+      csv-via-subscription: {env: {FAULT: csv-via-subscription}, caughtBy: [P11]}
+      first-csv-only: {env: {FAULT: first-csv-only}, caughtBy: [P12]}
+      redelete-terminating: {env: {FAULT: redelete-terminating}, caughtBy: [P13]}
+      compliant-while-terminating: {env: {FAULT: compliant-while-terminating}, caughtBy: [P13]}
+      no-dependent-watch: {env: {FAULT: no-dependent-watch}, caughtBy: [P13, P14, P16]}
+      pick-one-group: {env: {FAULT: pick-one-group}, caughtBy: [P15]}
+      delete-shared-group: {env: {FAULT: delete-shared-group}, caughtBy: [P16]}
+      own-subscription-counts: {env: {FAULT: own-subscription-counts}, caughtBy: [P5, P16]}
+      delete-foreign-group: {env: {FAULT: delete-foreign-group}, caughtBy: [P17]}
+      delete-owned-group: {env: {FAULT: delete-owned-group}, caughtBy: [P18]}
+      csv-before-subscription: {env: {FAULT: csv-before-subscription}, caughtBy: [P19]}
+      no-early-event: {env: {FAULT: no-early-event}, caughtBy: [P24]}
+
+  olmv0:
+    description: Stand-in for OLM v0
+    install:
+      - manifests: manifests/olmv0
+    images:
+      example.com/gherkube/olmv0:
+        command: [python, -m, fixtures.olmv0]
+        sources: [operators/runtime/*.py, fixtures/olmv0/*.py]
+        build: .

@@ -1,0 +1,171 @@
+"""Seeded faults of the OperatorPolicy operator."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from operators.operatorpolicy.api import CRD, CSV, SUBSCRIPTION
+from operators.operatorpolicy.policies import Policies
+from operators.operatorpolicy.removal import Removal
+from operators.operatorpolicy.report import Finding, Report
+from operators.runtime import Kind, Object, fault, is_terminating
+
+Part = TypeVar("Part", bound=type[Removal] | type[Report])
+
+
+def part_fault(name: str) -> Callable[[Part], Part]:
+    def register(part: Part) -> Part:
+        role = "removal" if issubclass(part, Removal) else "report"
+        fault(name)(type(part.__name__, (Policies,), {role: part}))
+        return part
+
+    return register
+
+
+@part_fault("catalog-polarity")
+class CatalogPolarity(Report):
+    def is_good(self, condition: Object) -> bool:
+        return bool(condition["status"] == "True")
+
+
+@part_fault("draft-reasons")
+class DraftReasons(Report):
+    def set(self, type_: str, status: bool | str, reason: str, message: str) -> None:
+        reason = reason.replace("NotPresent", "Excluded").replace("Present", "Included")
+        super().set(type_, status, reason.replace("NotApplicable", "Irrelevant"), message)
+
+
+@part_fault("inform-deletes")
+class InformDeletes(Removal):
+    def enforces(self) -> bool:
+        return True
+
+
+@part_fault("inform-always-compliant")
+class InformAlwaysCompliant(Removal):
+    def handle(self, kind: Kind, objects: list[Object]) -> None:
+        if self.enforces() or self.keeps(kind):
+            super().handle(kind, objects)
+        else:
+            self.report_absent(objects[0])
+
+
+@part_fault("ignore-keep")
+class IgnoreKeep(Removal):
+    def keeps(self, kind: Kind) -> bool:
+        return False
+
+
+@part_fault("kept-noncompliant")
+class KeptNonCompliant(Report):
+    def find(self, kind: Kind, finding: Finding, objects: Sequence[Object] = ()) -> None:
+        is_kept = finding.reason.endswith("Kept")
+        super().find(kind, finding._replace(is_good=False) if is_kept else finding, objects)
+
+
+@part_fault("delete-catalog")
+class DeleteCatalog(Removal):
+    def run(self) -> None:
+        super().run()
+        if self.enforces() and (catalog := self.catalog()):
+            self.client.delete(catalog)
+
+
+@part_fault("crds-deleted-by-default")
+class CrdsDeletedByDefault(Removal):
+    def keeps(self, kind: Kind) -> bool:
+        return kind != CRD and super().keeps(kind)
+
+
+@part_fault("first-crd-only")
+class FirstCrdOnly(Removal):
+    def crds(self) -> list[Object]:
+        history = self.report.status.get("history", [])
+        is_done = any(f"{CRD.name} was deleted" in entry["message"] for entry in history)
+        return [] if is_done else super().crds()[:1]
+
+
+@part_fault("broad-crd-selector")
+class BroadCrdSelector(Removal):
+    def crds(self) -> list[Object]:
+        return self.client.list(CRD, selector="olm.managed=true")
+
+
+@part_fault("csv-via-subscription")
+class CsvViaSubscription(Removal):
+    def csvs(self) -> list[Object]:
+        return [csv] if (csv := self.installed_csv(super().csvs())) else []
+
+
+@part_fault("first-csv-only")
+class FirstCsvOnly(Removal):
+    def handle_csvs(self, csvs: list[Object]) -> None:
+        history = self.report.status.get("history", [])
+        is_done = any(") was deleted" in entry["message"] for entry in history)
+        if is_done:
+            self.report_absent(CSV.new("-", self.wish.namespace))
+        else:
+            super().handle_csvs(csvs[:1])
+
+
+@part_fault("redelete-terminating")
+class RedeleteTerminating(Removal):
+    def delete(self, obj: Object) -> str:
+        if is_terminating(obj):
+            self.client.delete(obj)
+        return super().delete(obj)
+
+
+@part_fault("compliant-while-terminating")
+class CompliantWhileTerminating(Removal):
+    def delete(self, obj: Object) -> str:
+        super().delete(obj)
+        return "Deleted"
+
+
+@fault("no-dependent-watch")
+class NoDependentWatch(Policies):
+    def watch_operators(self) -> None:
+        pass
+
+
+@part_fault("pick-one-group")
+class PickOneGroup(Removal):
+    def groups(self) -> list[Object]:
+        return super().groups()[:1]
+
+
+@part_fault("delete-shared-group")
+class DeleteSharedGroup(Removal):
+    def is_group_shared(self) -> bool:
+        return False
+
+
+@part_fault("own-subscription-counts")
+class OwnSubscriptionCounts(Removal):
+    def is_group_shared(self) -> bool:
+        return bool(self.client.list(SUBSCRIPTION, self.wish.namespace))
+
+
+@part_fault("delete-foreign-group")
+class DeleteForeignGroup(Removal):
+    def is_its_group(self, group: Object) -> bool:
+        return True
+
+
+@part_fault("delete-owned-group")
+class DeleteOwnedGroup(Removal):
+    def is_owned(self, group: Object) -> bool:
+        return False
+
+
+@part_fault("csv-before-subscription")
+class CsvBeforeSubscription(Removal):
+    def handle_subscription_then(self, csvs: list[Object]) -> None:
+        self.handle_csvs(csvs)
+        self.handle_subscription()
+
+
+@part_fault("no-early-event")
+class NoEarlyEvent(Removal):
+    def announce_found(self, kind: Kind, objects: list[Object]) -> None:
+        pass

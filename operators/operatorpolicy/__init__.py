@@ -1,0 +1,1 @@
+"""A reference operator for OperatorPolicy: it installs and removes operators through OLM v0."""

@@ -1,0 +1,4 @@
+from operators.operatorpolicy.policies import Policies
+from operators.runtime import main
+
+main("operatorpolicy", [Policies])
