@@ -147,8 +147,9 @@ class Director:
             self._plan = plan
             self._problems += plan.problems
             self._planned = {result.id: result for result in plan.scenarios}
-            for entry in (plan.scope, *plan.scenarios):
-                self.record.add(entry)
+            self.record.add(plan.scope)
+            for result in plan.scenarios:
+                self.record.add(result)
 
     def _note_setting(self) -> None:
         if self._reports and self._run.has_cluster:

@@ -39,7 +39,7 @@ def run_info(id_: str, provider: str, root: Path, options: Options) -> RunInfo:
     info = RunInfo(id_, time.time(), provider)
     if options.report:
         info.harness, info.suite = version("gherkube"), root.name
-        info.config = options.config.file and _within(root, options.config.file)
+        info.config = _within(root, options.config.file) if options.config.file else None
         with contextlib.suppress(GherkubeError):  # no Git, no repository or no commit
             info.commit, info.dirty = _commit(root, options.report)
     return info

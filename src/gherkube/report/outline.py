@@ -91,7 +91,7 @@ def features_of(record: Record) -> list[Feature]:
             result.file, Feature(result.feature or result.file, result.file, [])
         )
         ids = result.requirements
-        key = (result.file, result.rule, *(ids or ([] if result.rule else [result.line])))
+        key = (result.file, result.rule, *(ids or ([] if result.rule else [str(result.line)])))
         if key not in found:
             found[key] = Requirement(ids, result.rule or result.name)
             feature.requirements.append(found[key])

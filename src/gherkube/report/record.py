@@ -240,7 +240,10 @@ class Record:
 
     def entries(self) -> Iterator[Entry]:
         """All but `info`."""
-        yield from (self.scope, self.setting, *self.scenarios.values(), *self.sections.values())
+        yield self.scope
+        yield self.setting
+        yield from self.scenarios.values()
+        yield from self.sections.values()
         if self.end:
             yield self.end
 
