@@ -1,0 +1,48 @@
+"""Compares a list, or a map's keys, with a set of strings."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+
+from gherkube.checks.fields import field_present
+from gherkube.checks.mismatch import Check, Mismatch
+from gherkube.checks.paths import FieldPath
+from gherkube.kube.objects import Object
+
+
+def consists_of(path: FieldPath, items: Sequence[str]) -> Check:
+    """A list, or a wildcard's hits, in any order. Repeats count."""
+
+    def check(obj: Object) -> list[Mismatch]:
+        if problems := field_present(path)(obj):
+            return problems
+        found = path.get(obj)
+        are_strings = isinstance(found, list) and all(isinstance(item, str) for item in found)
+        if are_strings and Counter(found) == Counter(items):
+            return []
+        place = path.locate(obj)[0][0]
+        return [Mismatch(place, "", list(items), found, "in any order", path.text)]
+
+    return check
+
+
+def has_keys(path: FieldPath, keys: Sequence[str]) -> Check:
+    """These and no others."""
+
+    def problem(value: object) -> str:
+        if not isinstance(value, dict):
+            return "it is not a map"
+        wrong = {"lacks": set(keys) - value.keys(), "also has": value.keys() - set(keys)}
+        return "; ".join(f"it {how} {_quoted(which)}" for how, which in wrong.items() if which)
+
+    def check(obj: Object) -> list[Mismatch]:
+        return field_present(path)(obj) or [
+            Mismatch(place, why) for place, value in path.locate(obj) if (why := problem(value))
+        ]
+
+    return check
+
+
+def _quoted(keys: set[str]) -> str:
+    return ", ".join(f'"{key}"' for key in sorted(keys))

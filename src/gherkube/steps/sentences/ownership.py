@@ -1,0 +1,68 @@
+"""Who owns a field, and applies that respect it."""
+
+from typing import Any
+
+from gherkube.checks import ownership
+from gherkube.checks.paths import FieldPath, Segments
+from gherkube.documents.manifests import Manifest
+from gherkube.kube.objects import Object
+from gherkube.scenario.scenario import Scenario
+from gherkube.scenario.target import Target
+from gherkube.scenario.writer import for_each
+from gherkube.steps.definition import action, check, trial
+
+_OWNER = 'owned by manager "manager"[ with operation "operation"]'
+_CONFIG_MAP = (
+    '\n"""\napiVersion: v1\nkind: ConfigMap\nmetadata: {{name: web}}\ndata: {{{}: mine}}\n"""'
+)
+
+
+@check(
+    f'SUBJECT field "path" is {_OWNER}',
+    example='ConfigMap "web" field ".data.text" is owned by manager "widgets" '
+    'with operation "Apply"',
+)
+def owned(
+    scenario: Scenario, target: Target, path: str, manager: str, operation: str | None = None
+) -> None:
+    """Others may share it. Of a map or list, the manager must own every part that anyone does."""
+    field = FieldPath(path)
+    expectation = ownership.owned_by(field, manager, operation)
+    scenario.expect(target, expectation, seen=lambda obj: _owners(obj, field))
+
+
+@check(
+    f'SUBJECT field "path" is not {_OWNER}',
+    example='ConfigMap "web" field ".data.text" is not owned by manager "kubectl"',
+)
+def not_owned(
+    scenario: Scenario, target: Target, path: str, manager: str, operation: str | None = None
+) -> None:
+    """Nor any part of it. The field must exist."""
+    field = FieldPath(path)
+    expectation = ownership.not_owned_by(field, manager, operation)
+    scenario.expect(target, expectation, seen=lambda obj: _owners(obj, field))
+
+
+@action(
+    "resources are applied without force:",
+    example="resources are applied without force:" + _CONFIG_MAP.format("extra"),
+)
+def apply_unforced(scenario: Scenario, manifests: list[Manifest]) -> None:
+    """Fails if it would change a field that another manager owns."""
+    for_each(manifests, lambda obj: scenario.apply(obj, force=False))
+
+
+@trial(
+    'applying this without force is rejected with "fragment":',
+    takes_window=True,
+    example='applying this without force is rejected with "conflict":' + _CONFIG_MAP.format("text"),
+)
+def rejected_unforced(scenario: Scenario, fragment: str, manifests: list[Manifest]) -> None:
+    """Each object is tried by dry run until the time-out."""
+    scenario.expect_rejected([manifest.obj for manifest in manifests], fragment, force=False)
+
+
+def _owners(obj: Object, field: FieldPath) -> list[tuple[Segments, Any]]:
+    places = [place for place, _ in field.locate(obj)]
+    return [(place, {"owners": ownership.managers_of(obj, place)}) for place in places]
