@@ -1,4 +1,4 @@
-"""The part of Go's text/template that the suite needs: fields, `if`, `else`, `eq`, `ne`, `index`."""
+"""The part of Go's text/template that the suite needs: fields, conditionals, `eq`, `index`."""
 
 from __future__ import annotations
 
