@@ -25,6 +25,7 @@ from gherkube.scenario.requests import Requests
 from gherkube.scenario.run import Run, unknown_system
 from gherkube.scenario.scripts import Scripts
 from gherkube.scenario.shipped import Shipped
+from gherkube.scenario.seeds import Seeds
 from gherkube.scenario.target import Target
 from gherkube.scenario.turns import take_turn
 from gherkube.scenario.waits import Waits
@@ -50,6 +51,7 @@ class Scenario:
         reconciler = Reconciler(context, self.waits, observer, editor, history.recipe_writes)
         admission = Admission(context, self.waits, writer)
         scripts = Scripts(context)
+        seeds = Seeds(context, self.waits, observer, writer, self.defer)
         events = Events(context, self.waits, history.require_evidence)
         requests = Requests(context, self.waits, self.system, history.require_evidence)
 
@@ -59,6 +61,12 @@ class Scenario:
         self.delete = writer.delete
         self.recreate = writer.recreate
         self.target_of = writer.target_of
+
+        self.add_owner = seeds.add_owner
+        self.hold = seeds.hold
+        self.name_of_only = seeds.name_of_only
+        self.release = seeds.release
+        self.seed = seeds.seed
 
         self.annotate = editor.annotate
         self.label = editor.label
@@ -157,6 +165,10 @@ class Scenario:
     def defer(self, undo: Callable[[], object], *, last: bool = False) -> None:
         """Call something when the scenario ends, before its objects are deleted. Newest first."""
         self._deferred.insert(0 if last else len(self._deferred), undo)
+
+    @property
+    def has_deferred(self) -> bool:
+        return bool(self._deferred)
 
     def expect_crashes(self) -> None:
         """From now on, a system's crash does not end waits."""

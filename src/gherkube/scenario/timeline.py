@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Any
 
 from gherkube.checks.differences import differences, without_bookkeeping
 from gherkube.checks.mismatch import ABSENT
 from gherkube.checks.ownership import managers_of
 from gherkube.checks.paths import Segments, format_path
-from gherkube.kube.objects import Object, revision_of, title_of, uid_of
+from gherkube.errors import GherkubeError
+from gherkube.kube.discovery import EVENTS
+from gherkube.kube.objects import Object, namespace_of, revision_of, title_of, uid_of
 from gherkube.kube.view import Query
 from gherkube.scenario.context import Context
+from gherkube.scenario.events import describe_event, is_about, is_recent, time_of
 
 _MOST_VERSIONS = 2000
+_EVENT = "had an event"
 
 
 @dataclass(frozen=True)
@@ -23,7 +29,7 @@ class ObjectChange:
     """When it reached the journal, in seconds since the epoch."""
     subject: str
     what: str
-    """created, changed or deleted."""
+    """created, changed, deleted, or had an event."""
     managers: list[str]
     lines: list[str]
     """A line for each field that moved, masked."""
@@ -35,11 +41,13 @@ def changes_of(context: Context, queries: Iterable[Query]) -> list[ObjectChange]
     for query in queries:
         by_kind.setdefault(query.kind, []).append(query)
     changes = []
+    subjects: dict[str, Object] = {}
     for kind, wanted in by_kind.items():
         seen = (context.looked_at.get(query) for query in wanted)
         latest = {uid_of(obj): obj for listing in seen if listing for obj in listing.items}
         entries = context.journal.watch(kind).feed.after(context.journal.start)
         entries = [e for e in entries if any(query.matches(e.obj) for query in wanted)]
+        subjects |= latest | {uid_of(entry.obj): entry.obj for entry in entries}
         for entry in entries[-_MOST_VERSIONS:]:
             obj, before = entry.obj, latest.get(uid_of(entry.obj))
             before = before if before and revision_of(before) < entry.revision else None
@@ -50,7 +58,24 @@ def changes_of(context: Context, queries: Iterable[Query]) -> list[ObjectChange]
             changes.append(
                 (entry.revision, ObjectChange(entry.received, title_of(obj), what, managers, lines))
             )
-    return [change for _, change in sorted(changes, key=lambda pair: pair[0])]
+    with contextlib.suppress(GherkubeError):  # the failure may be that the server is gone
+        changes += _events(context, list(subjects.values()))
+    ordered = [change for _, change in sorted(changes, key=lambda pair: pair[0])]
+    for index, change in enumerate(ordered[1:], 1):
+        if change.what == _EVENT:  # its own time is cut to the second
+            ordered[index] = replace(change, time=max(change.time, ordered[index - 1].time))
+    return ordered
+
+
+def _events(context: Context, subjects: list[Object]) -> Iterator[tuple[int, ObjectChange]]:
+    for namespace in {namespace_of(obj) or "default" for obj in subjects}:
+        listing = context.api.list(EVENTS, namespace)
+        for event in listing.items:
+            about = next((obj for obj in subjects if is_about(event, obj)), None)
+            if about and is_recent(context, event, listing.revision):
+                when = datetime.fromisoformat(time_of(event)).timestamp()
+                line = context.masker.text(describe_event(event))
+                yield revision_of(event), ObjectChange(when, title_of(about), _EVENT, [], [line])
 
 
 def _lines(context: Context, before: Object, after: Object) -> Iterator[str]:
