@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import os
+import secrets
 from pathlib import Path
 
 from filelock import FileLock
 
 from gherkube.cli.settings import config_file, config_of
 from gherkube.clusters import lifecycle
-from gherkube.errors import ExitStatus, InputError
+from gherkube.errors import ExitStatus, GherkubeError, InputError
 
 _MARK = "# Written by `gherkube up`.\n"
+_COPIES = "kubeconfig-copies"
 
 
 def up(given: argparse.Namespace) -> int:
@@ -30,6 +33,8 @@ def up(given: argparse.Namespace) -> int:
             with os.fdopen(os.open(copy, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as out:
                 os.fchmod(out.fileno(), 0o600)
                 out.write(_MARK + cluster.kubeconfig.read_text())
+            (cluster.folder / _COPIES).mkdir(exist_ok=True)
+            (cluster.folder / _COPIES / secrets.token_hex(4)).symlink_to(copy.absolute())
         except OSError as error:
             raise InputError(f"{copy} cannot be written: {error.strerror}.") from None
     print(
@@ -45,11 +50,40 @@ def down(given: argparse.Namespace) -> int:
     kept = lifecycle.kept_folder(file.parent if file else Path.cwd())
     abandoned = lifecycle.abandoned_folders()
     print("Removing the cluster of this folder." if kept.exists() else "No cluster is kept here.")
+    _remove_copies(kept)
+    for folder in abandoned:
+        _leave_existing_cluster(folder)
     for folder in [kept, *abandoned]:
         lifecycle.remove(folder)
     if abandoned:
         print(f"Removed what {len(abandoned)} killed run(s) left behind.")
     return ExitStatus.PASSED
+
+
+def _remove_copies(kept: Path) -> None:
+    """Of the kubeconfig, unless the user or another `up` has written to them since."""
+    for link in (kept / _COPIES).glob("*"):
+        with contextlib.suppress(OSError):
+            if link.read_bytes() == _MARK.encode() + (kept / "kubeconfig").read_bytes():
+                link.readlink().unlink()
+
+
+def _leave_existing_cluster(folder: Path) -> None:
+    from gherkube.kube.api import RUN_LABEL
+    from gherkube.systems.guest import undo_killed_run
+    from gherkube.systems.site import RUN_FILE
+
+    cluster = lifecycle.cluster_in(folder)
+    if cluster is None or not ((folder / RUN_FILE).exists() and cluster.is_running()):
+        return
+    run = (folder / RUN_FILE).read_text()
+    try:
+        print(f"Removing a killed run's objects from the cluster at {cluster.client.server}.")
+        problems = undo_killed_run(cluster, run)
+    except GherkubeError as error:
+        problems = [str(error)]
+    if problems:
+        print(*problems, f"What is left has the label {RUN_LABEL}={run}.", sep="\n")
 
 
 def _may_replace(file: Path) -> bool:

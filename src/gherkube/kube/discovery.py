@@ -80,6 +80,9 @@ class Discovery:
         """Call when CRDs may have changed."""
         self._kinds = None
 
+    def all_kinds(self) -> list[Kind]:
+        return self._find(lambda _: True, 0)
+
     def resolve(self, word: str, preferred_groups: Collection[str] = ()) -> Kind:
         """The kind that a word such as `Deployment`, `deploy` or `widgets.example.com` means."""
         found = self._find(lambda kind: kind.is_called(word), _GRACE_SECONDS)

@@ -86,7 +86,7 @@ def setting_of(run: Run, kubernetes: str = "") -> Setting:
     systems = []
     for name, settings in run.config.systems.items():
         state = Installation.load(run.cluster.folder / "systems" / f"{name}.json")
-        if state and state.run == run.id:
+        if state and run.id in state.runs:
             digest = state.manifests_digest and f"sha256:{state.manifests_digest}"
             used = {c: None for o in state.objects for c in images_of(o) if not _is_in(c, state)}
             systems.append(

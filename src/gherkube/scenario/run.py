@@ -89,6 +89,8 @@ class Run:
         return problems
 
     def close(self) -> None:
+        for system in self.systems.values():
+            system.usage.end()
         if "site" in self.__dict__:
             self.site.journal.close()
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import copy
 import os
+import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -19,10 +20,18 @@ if TYPE_CHECKING:
     import trustme
 
 _INJECT_FROM = "cert-manager.io/inject-ca-from"
+_HOST_NAME = re.compile(r"(\*\.)?[a-z0-9.-]+", re.IGNORECASE)
 
 
 def is_cert_manager(obj: Object) -> bool:
     return str(obj["apiVersion"]).startswith("cert-manager.io/")
+
+
+def blank_secret_of(certificate: Object) -> Object:
+    if not (name := (certificate.get("spec") or {}).get("secretName")):
+        raise InputError(f"{title_of(certificate)} has no spec.secretName.")
+    metadata = {"name": name, "namespace": namespace_of(certificate)}
+    return {"apiVersion": "v1", "kind": "Secret", "type": "kubernetes.io/tls", "metadata": metadata}
 
 
 class Authority:
@@ -35,19 +44,20 @@ class Authority:
         self, certificate: Object, address_of: Callable[[str, str], str | None]
     ) -> Object:
         """Also valid for the cluster IP of each Service that it names, for clusters without DNS."""
-        spec = certificate.get("spec") or {}
-        if not spec.get("secretName"):
-            raise InputError(f"{title_of(certificate)} has no spec.secretName.")
-        names = list(spec.get("dnsNames") or [])
+        spec = certificate["spec"]
+        # A scaffold leaves placeholders such as SERVICE_NAME in the Certificates it does not use.
+        names = [name for name in spec.get("dnsNames") or [] if _HOST_NAME.fullmatch(name)]
         services = {tuple(name.split(".")[:2]) for name in names if name.split(".")[2:3] == ["svc"]}
         addresses = [address_of(*service) for service in sorted(services)]
         identities = [*names, *(spec.get("ipAddresses") or []), *filter(None, addresses)]
-        issued = self._ca.issue_cert(*identities, common_name=spec.get("commonName", "gherkube"))
-        return {
-            "apiVersion": "v1",
-            "kind": "Secret",
-            "type": "kubernetes.io/tls",
-            "metadata": {"name": spec["secretName"], "namespace": namespace_of(certificate)},
+        try:
+            issued = self._ca.issue_cert(
+                *(identities or ["gherkube.invalid"]),
+                common_name=spec.get("commonName", "gherkube"),
+            )
+        except ValueError as error:
+            raise InputError(f"{title_of(certificate)} cannot be issued: {error}") from error
+        return blank_secret_of(certificate) | {
             "data": {
                 "tls.crt": _encoded(issued.cert_chain_pems[0].bytes()),
                 "tls.key": _encoded(issued.private_key_pem.bytes()),

@@ -15,10 +15,15 @@ from gherkube.kube.objects import Object
 class Installation:
     run: str
     """The last run that made sure of it."""
+    runs: list[str] = field(default_factory=list)
+    """The latest runs that found or made it as it is now, since several may share a cluster."""
     objects: list[Object] = field(default_factory=list)
     """As applied."""
     fingerprint: str = ""
     """Of manifests, settings and code; empty until the system has been ready."""
+    stamps: dict[str, str] = field(default_factory=dict)
+    """A digest of each object as the cluster held it then."""
+    has_been_ready: bool = False
     manifests_digest: str = ""
     images: dict[str, str | None] = field(default_factory=dict)
     """The id of each image that was provided."""

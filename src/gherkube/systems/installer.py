@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -11,25 +9,38 @@ from gherkube import progress
 from gherkube.checks.conditions import has_condition
 from gherkube.clusters.base import is_simulated
 from gherkube.config.model import Variation
-from gherkube.errors import InputError, SetupError, suggest
-from gherkube.kube.api import RUN_LABEL, Ref, with_run_label
+from gherkube.errors import SetupError
+from gherkube.kube.api import Ref, with_run_label
 from gherkube.kube.client import ApiError
-from gherkube.kube.discovery import CRD, UnknownKind
+from gherkube.kube.discovery import CRD, LEASES, UnknownKind
 from gherkube.kube.objects import Object, is_terminating, name_of, title_of, uid_of
 from gherkube.kube.removal import Created, await_absence, remove
 from gherkube.kube.view import Query, View
-from gherkube.systems import scaling
-from gherkube.systems.certificates import Authority, is_cert_manager
+from gherkube.systems import guest, scaling
+from gherkube.systems.certificates import Authority, blank_secret_of, is_cert_manager
+from gherkube.systems.images import provide_images
 from gherkube.systems.installation import Installation
+from gherkube.systems.inventory import (
+    created_refs,
+    digest_of,
+    dropped,
+    find,
+    identity_of,
+    stamps_of,
+)
+from gherkube.systems.jobs import is_job
 from gherkube.systems.pods import ref_of
 from gherkube.systems.readiness import Readiness
+from gherkube.systems.sharing import InUse, Usage
 from gherkube.systems.site import Site
 from gherkube.systems.sources import read_system
 from gherkube.systems.tailoring import varied
 from gherkube.systems.waiting import wait_until
-from gherkube.systems.workloads import images_of, is_workload, pod_spec_of, repository_of
+from gherkube.systems.workloads import images_of, is_workload, pod_spec_of
 
-_REMOVAL_SECONDS = 60
+_REMOVAL_SECONDS = 120
+# Deleting one of these would take everything in it along.
+_HOLDERS = ("Namespace", CRD)
 
 
 class Installer:
@@ -39,94 +50,177 @@ class Installer:
         self._settings = site.config.systems[name]
         self._state = state
         self._file = file
+        self._certificates: list[Object] = []
+        self._to_recreate: set[str] = set()
+        self._applied: list[Object] = []
 
     def install(self, fault: Variation | None) -> None:
-        state = self._state
-        objects = read_system(self._name, self._site.config)
-        state.manifests_digest = _digest(objects)
+        site, state, settings = self._site, self._state, self._settings
+        objects = read_system(self._name, site.config)
+        state.manifests_digest = digest_of(objects)
         if fault:
-            objects = varied(objects, fault, self._settings.images)
-        is_swap = state.run == self._site.run and not state.preinstalled
-        if self._site.cluster.provider == "existing":
-            if not is_swap and self._is_there(objects):
-                self._use_as_it_is(objects)
+            objects = varied(objects, fault, settings.images)
+        is_swap = site.run in state.runs and not state.preinstalled
+        if settings.certificates:
+            objects = self._without_cert_manager(objects)
+        secrets = list(map(blank_secret_of, self._certificates))
+        if site.cluster.provider == "existing":
+            if not is_swap and (live := guest.installed_already(site, settings, objects)):
+                self._use_as_it_is(live)
                 return
-            objects = self._without_shared(objects)
-        objects = self._with_images(objects)
-        fingerprint = _digest([objects, state.images, self._settings.certificates])
-        if fingerprint == state.fingerprint:
+            guest.without_shared(site, secrets)
+            objects = guest.without_shared(site, objects)
+        objects, state.images = provide_images(site, self._name, objects)
+        fingerprint = digest_of([objects, self._certificates, state.images, repr(settings.ready)])
+        changed = [] if is_swap else self._changed_in_cluster()
+        if fingerprint == state.fingerprint and not changed:
             return
+        why = "its manifests or code have changed"
+        if fingerprint == state.fingerprint:
+            why = f"{title_of(changed[0])} was changed or deleted in the cluster"
+        if Usage(site, self._name).has_others():
+            raise InUse(
+                f'System "{self._name}" must be reinstalled, since {why}, but another run is '
+                "using it on this kept cluster. Run again when that one has ended."
+            )
         if not is_swap:
-            progress.say(f'{"re" if state.objects else ""}installing system "{self._name}"')
-        previous, state.fingerprint = state.objects, ""
-        scaling.stop(self._site, self._name, previous)
-        state.objects = []
-        try:
-            self._apply_in_order(objects, previous)
-        finally:
-            # What a failed attempt did not reach is still installed.
-            reached = {_identity(obj) for obj in state.objects}
-            stale = [obj for obj in previous if _identity(obj) not in reached]
-            state.objects += stale
-        self._prune(stale)
+            again, reason = "re" if state.objects else "", f": {why}" if state.fingerprint else ""
+            progress.say(f'{again}installing system "{self._name}"{reason}')
+        self._to_recreate = {identity_of(obj) for obj in changed if obj["kind"] not in _HOLDERS}
+        self._to_recreate |= {identity_of(obj) for obj in state.objects if is_job(obj)}
+        state.fingerprint, state.stamps = "", {}
+        state.save(self._file)  # a run that is killed from here on leaves no whole system
+        if problems := self._take_down(dropped(state.objects, [*objects, *secrets])):
+            raise SetupError(" ".join(problems))
+        self._apply_in_order(objects)
+        state.objects, state.stamps = self._applied, stamps_of(site, self._applied)
         state.fingerprint = fingerprint
 
-    def _apply_in_order(self, objects: list[Object], previous: list[Object]) -> None:
-        certificates: list[Object] = []
-        authority = Authority(self._site.cluster.folder)
-        if self._settings.certificates:
-            certificates = [o for o in objects if is_cert_manager(o) and o["kind"] == "Certificate"]
-            objects = [
-                authority.injected(o, certificates) for o in objects if not is_cert_manager(o)
-            ]
-        groups = {obj["spec"]["group"] for obj in objects if obj["kind"] == CRD}
+    def uninstall(self) -> list[str]:
+        """Remove what installing created. Returns a line for each object that stayed."""
+        return self._take_down(self._state.objects) if self._state.created else []
+
+    def _without_cert_manager(self, objects: list[Object]) -> list[Object]:
+        issued = [o for o in objects if is_cert_manager(o) and o["kind"] == "Certificate"]
+        self._certificates, authority = issued, Authority(self._site.cluster.folder)
+        return [authority.injected(o, issued) for o in objects if not is_cert_manager(o)]
+
+    def _changed_in_cluster(self) -> list[Object]:
+        stamps, objects = self._state.stamps, self._state.objects
+        now = stamps_of(self._site, objects) if stamps else {}
+        return [o for o in objects if now.get(identity_of(o)) != stamps.get(identity_of(o))]
+
+    def _take_down(self, doomed: list[Object]) -> list[str]:
+        """Stop the system, and remove those of these objects that installing created."""
+        site, state = self._site, self._state
+        gone = set(map(identity_of, doomed))
+        refs = created_refs(site, [obj for obj in state.created if identity_of(obj) in gone])
+        # The operator may have to finalize custom resources; without it, its webhooks refuse all.
+        problems = self._remove([each for each in refs if not each[0].kind.is_built_in])
+        self._remove(created_refs(site, list(filter(_is_webhook, state.created))))
+        try:
+            leases = scaling.stop(site, self._name, state.objects)
+        except SetupError as error:
+            leases, problems = [], [*problems, str(error)]
+        born = [
+            live["metadata"]["creationTimestamp"]
+            for obj in doomed
+            if is_workload(obj) and (live := find(site, obj))
+        ]
+        refs += [
+            (Ref.of(LEASES, lease), uid_of(lease))
+            for lease in leases
+            if born and lease["metadata"]["creationTimestamp"] >= min(born)
+        ]
+        problems += self._remove([each for each in refs if each[0].kind.is_built_in])
+        if not problems:
+            state.objects = [obj for obj in state.objects if identity_of(obj) not in gone]
+            state.created = [obj for obj in state.created if identity_of(obj) not in gone]
+        return problems
+
+    def _remove(self, created: list[Created]) -> list[str]:
+        return remove(self._site.journal, created, _REMOVAL_SECONDS, await_namespaces=True)
+
+    def _apply_in_order(self, objects: list[Object]) -> None:
+        site, state = self._site, self._state
+        groups = {(obj.get("spec") or {}).get("group") for obj in objects if obj["kind"] == CRD}
         stages: dict[str, list[Object]] = {}
         for obj in objects:
             stages.setdefault(_stage(obj, groups), []).append(obj)
 
+        known = set(map(uid_of, state.created)) if state.has_been_ready else set()
         definitions = [obj for obj in self._apply(stages.get("first", [])) if obj["kind"] == CRD]
         self._await_established(definitions)
         with ThreadPoolExecutor(1) as background:
-            known = {name_of(obj) for obj in previous if obj["kind"] == CRD}
-            is_new = any(name_of(obj) not in known for obj in definitions)
-            noticed = background.submit(self._site.cluster.notice_crds) if is_new else None
+            is_new = any(uid_of(obj) not in known for obj in definitions)
+            noticed = background.submit(site.cluster.notice_crds) if is_new else None
             self._apply(stages.get("plain", []))
-            self._apply([authority.secret_for(c, self._address_of) for c in certificates])
+            authority = Authority(site.cluster.folder)
+            self._apply([authority.secret_for(c, self._address_of) for c in self._certificates])
             self._apply(stages.get("pods", []))
             if noticed:
                 noticed.result()
         self._apply(stages.get("webhooks", []))
-        scaling.start(self._site, self._state.objects)
-        readiness = Readiness(self._site, self._name, self._state.objects)
+        scaling.start(site, self._applied)
+        self._apply(stages.get("hooks", []))
+        readiness = Readiness(site, self._name, self._applied, with_jobs=True)
         readiness.wait()
         self._apply(stages.get("instances", []))
-        self._state.simulated_pods = [name_of(p) for p in readiness.pods.live if is_simulated(p)]
-        if self._state.simulated_pods:
+        state.has_been_ready = True
+        state.simulated_pods = [name_of(pod) for pod in readiness.all_pods if is_simulated(pod)]
+        if state.simulated_pods:
             progress.say(
                 f'system "{self._name}" has pods that are only simulated: '
-                f"{', '.join(self._state.simulated_pods)}. To run one, give its image a `command`."
+                f"{', '.join(state.simulated_pods)}. To run one, give its image a `command`."
             )
 
     def _apply(self, objects: list[Object]) -> list[Object]:
-        stored = []
+        state, stored = self._state, []
         for obj in objects:
             try:
                 ref, placed = self._site.api.locate(with_run_label(obj, self._site.run), "default")
-                result, is_new = self._site.api.apply(ref, placed)
-                if is_terminating(result):
-                    await_absence(self._site.journal, [(ref, uid_of(result))], _REMOVAL_SECONDS)
-                    result, is_new = self._site.api.apply(ref, placed)
+                result, is_new = self._write(ref, placed)
             except (ApiError, UnknownKind) as error:
                 mend = " Or set `certificates: generate`." if is_cert_manager(obj) else ""
                 raise SetupError(f"{title_of(obj)} was refused: {error}{mend}") from error
-            self._state.objects.append(placed)
+            self._applied.append(placed)
+            # What a failed attempt does not reach is still installed, so nothing else is dropped.
+            state.objects = _with(state.objects, placed)
             if is_new:
                 metadata = {k: result["metadata"].get(k) for k in ("name", "namespace", "uid")}
-                self._state.created.append(_typed(placed) | {"metadata": metadata})
+                typed = {"apiVersion": placed["apiVersion"], "kind": placed["kind"]}
+                state.created = _with(state.created, typed | {"metadata": metadata})
                 if self._site.cluster.provider == "existing":
-                    self._state.save(self._file)  # so that even a killed run can be undone
+                    state.save(self._file)  # so that even a killed run can be undone
             stored.append(result)
         return stored
+
+    def _write(self, ref: Ref, obj: Object) -> tuple[Object, bool]:
+        api = self._site.api
+        # Applying would leave what someone else has added to it, and would not run a Job again.
+        if identity_of(obj) in self._to_recreate:
+            self._delete_own(obj)
+        try:
+            result, is_new = api.apply(ref, obj)
+        except ApiError as error:
+            # Some fields, such as a selector, cannot be changed.
+            if error.status != 422 or obj["kind"] == "Namespace" or not self._delete_own(obj):
+                raise
+            return api.apply(ref, obj)
+        if is_terminating(result):
+            if problems := await_absence(
+                self._site.journal, [(ref, uid_of(result))], _REMOVAL_SECONDS
+            ):
+                raise SetupError(problems[0])
+            return api.apply(ref, obj)
+        return result, is_new
+
+    def _delete_own(self, obj: Object) -> bool:
+        """Tells whether an earlier installation had created such an object."""
+        own = [each for each in self._state.created if identity_of(each) == identity_of(obj)]
+        if problems := self._remove(created_refs(self._site, own)):
+            raise SetupError(problems[0])
+        return bool(own)
 
     def _await_established(self, definitions: list[Object]) -> None:
         established = has_condition("Established", "True")
@@ -138,121 +232,36 @@ class Installer:
 
         wait_until(self._site.journal, views, problem, 30, "its CRDs were not established")
 
-    def _with_images(self, objects: list[Object]) -> list[Object]:
-        used = sorted({image for obj in objects for image in images_of(obj)})
-        provided = []
-        self._state.images = {}
-        for key, image in self._settings.images.items():
-            references = [r for r in used if key in (r, repository_of(r))]
-            if image.command and used and not self._configures_any(used):
-                raise InputError(
-                    f'No container of system "{self._name}" uses the image "{key}".'
-                    + suggest(key, map(repository_of, used))
-                )
-            cluster, folder = self._site.cluster, self._site.config.folder
-            self._state.images[key] = cluster.provide_image(references or [key], image, folder)
-            provided += references
-        adapt = self._site.cluster.adapt
-        return [adapt(obj, provided) if pod_spec_of(obj) else obj for obj in objects]
-
-    def _configures_any(self, used: list[str]) -> bool:
-        """Beside the operator's own image, one for the pods that it makes is no misspelling."""
-        return any(key in (r, repository_of(r)) for key in self._settings.images for r in used)
-
     def _address_of(self, service: str, namespace: str) -> str | None:
         ref = Ref(self._site.api.discovery.resolve("services"), namespace, service)
         address = (self._site.api.get(ref) or {}).get("spec", {}).get("clusterIP")
         return None if address in (None, "None") else str(address)
 
-    def _prune(self, stale: list[Object]) -> None:
-        gone = {_identity(obj) for obj in stale}
-        state = self._state
-        doomed = [obj for obj in state.created if _identity(obj) in gone]
-        if problems := remove(
-            self._site.journal, created_refs(self._site, doomed), _REMOVAL_SECONDS
-        ):
-            raise SetupError(" ".join(problems))
-        state.objects = [obj for obj in state.objects if _identity(obj) not in gone]
-        state.created = [obj for obj in state.created if _identity(obj) not in gone]
-
-    def _present(self, obj: Object) -> Object | None:
-        try:
-            self._site.api.discovery.of_object(obj, grace=0)
-        except UnknownKind:
-            return None
-        return self._site.api.get(ref_of(self._site, obj))
-
-    def _is_there(self, objects: list[Object]) -> bool:
-        marks = [obj for obj in objects if is_workload(obj)] or objects
-        missing = [obj for obj in marks if not self._present(obj)]
-        if missing and self._settings.preinstalled:
-            raise SetupError(
-                f"it is marked `preinstalled`, but {title_of(missing[0])} is not there."
-            )
-        return not missing
-
-    def _use_as_it_is(self, objects: list[Object]) -> None:
+    def _use_as_it_is(self, live: list[Object]) -> None:
         progress.say(f'system "{self._name}" is already installed; using it as it is')
         state = self._state
-        state.preinstalled = True
-        state.objects = [
-            live for obj in objects if obj["kind"] != "Secret" and (live := self._present(obj))
-        ]
-        state.images = {image: None for obj in state.objects for image in images_of(obj)}
-        Readiness(self._site, self._name, state.objects).wait()
-
-    def _without_shared(self, objects: list[Object]) -> list[Object]:
-        """Leaves out Namespaces that are there, and refuses to touch anything else that is."""
-        secrets = [
-            {"apiVersion": "v1", "kind": "Secret", "metadata": {**o["metadata"], "name": name}}
-            for o in objects
-            if self._settings.certificates
-            and is_cert_manager(o)
-            and (name := o["spec"].get("secretName"))
-        ]
-        planned = [o for o in objects if not (self._settings.certificates and is_cert_manager(o))]
-        present = [
-            obj
-            for obj in [*planned, *secrets]
-            if (live := self._present(obj))
-            and (live["metadata"].get("labels") or {}).get(RUN_LABEL) != self._site.run
-        ]
-        if clashes := [title_of(obj) for obj in present if obj["kind"] != "Namespace"]:
-            raise SetupError(
-                f"the cluster already holds {', '.join(clashes)}, and a run overwrites nothing. "
-                "Remove these, or list them under `skip` to use them as they are."
-            )
-        return [obj for obj in objects if obj not in present]
-
-
-def created_refs(site: Site, created: list[Object]) -> list[Created]:
-    refs = []
-    for obj in created:
-        try:
-            refs.append((ref_of(site, obj), uid_of(obj)))
-        except UnknownKind:
-            continue  # it went with its CRD
-    return refs
+        state.preinstalled, state.objects = True, live
+        state.images = {image: None for obj in live for image in images_of(obj)}
+        Readiness(self._site, self._name, live).wait()
 
 
 def _stage(obj: Object, own_groups: set[str]) -> str:
-    if obj["kind"] in ("Namespace", CRD):
+    if obj["kind"] in _HOLDERS:
         return "first"
-    if obj["kind"].endswith("WebhookConfiguration"):
+    if _is_webhook(obj):
         return "webhooks"
     if obj["apiVersion"].partition("/")[0] in own_groups:
         return "instances"  # these may need the system's webhooks
+    hooks = (obj["metadata"].get("annotations") or {}).get("helm.sh/hook", "")
+    if is_job(obj) and "post-install" in hooks:
+        return "hooks"
     return "pods" if pod_spec_of(obj) else "plain"
 
 
-def _typed(obj: Object) -> Object:
-    return {"apiVersion": obj["apiVersion"], "kind": obj["kind"]}
+def _is_webhook(obj: Object) -> bool:
+    return bool(obj["kind"].endswith("WebhookConfiguration"))
 
 
-def _identity(obj: Object) -> tuple[str, str, str | None, str]:
-    group = obj["apiVersion"].rpartition("/")[0]
-    return group, obj["kind"], obj["metadata"].get("namespace"), name_of(obj)
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+def _with(objects: list[Object], obj: Object) -> list[Object]:
+    identity = identity_of(obj)
+    return [*(other for other in objects if identity_of(other) != identity), obj]

@@ -11,6 +11,7 @@ from gherkube.kube.audit import Request
 from gherkube.kube.objects import Object
 
 STANDARD_VERBS = ("get", "list", "watch", "create", "update", "patch", "delete", "deletecollection")
+VERBS = (*STANDARD_VERBS, "approve", "attest", "bind", "escalate", "impersonate", "sign", "use")
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ def revoked(obj: Object, permission: Permission) -> Object:
             rules.append(rule)
             continue
         group, resource = [permission.group], [permission.resource]
-        verbs = STANDARD_VERBS if "*" in rule["verbs"] else rule["verbs"]
+        verbs = VERBS if "*" in rule["verbs"] else rule["verbs"]
         parts = [
             rule | {"apiGroups": [g for g in rule["apiGroups"] if g not in group]},
             rule

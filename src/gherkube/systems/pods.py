@@ -36,7 +36,12 @@ class Pods:
     def all(self) -> list[Object]:
         for view in self.views:
             view.update()
-        return list({uid_of(pod): pod for view in self.views for pod in view.objects}.values())
+        return [
+            pod
+            for workload, view in zip(self.workloads, self.views, strict=True)
+            for pod in view.objects
+            if _belongs_to(pod, workload)
+        ]
 
     @property
     def live(self) -> list[Object]:
@@ -92,6 +97,17 @@ class Pods:
                     )
                 )
         return f'Pod "{name_of(pod)}" exited.'
+
+
+def _belongs_to(pod: Object, workload: Object) -> bool:
+    """A selector may also match a chart's Jobs, or the pods of a second scaffolded operator."""
+    if pod.get("status", {}).get("reason") == "Evicted":  # it lingers, though it was replaced
+        return False
+    owner = workload["kind"], name_of(workload)
+    if workload["kind"] == "Deployment":
+        template = pod["metadata"].get("labels", {}).get("pod-template-hash")
+        owner = "ReplicaSet", f"{name_of(workload)}-{template}"
+    return owner in ((o["kind"], o["name"]) for o in pod["metadata"].get("ownerReferences", []))
 
 
 def ref_of(site: Site, obj: Object) -> Ref:

@@ -8,9 +8,8 @@ from gherkube.errors import InputError, suggest
 from gherkube.kube.api import Api
 from gherkube.kube.discovery import CRD, Kind
 from gherkube.kube.objects import Object
-from gherkube.systems.permissions import STANDARD_VERBS, Permission
+from gherkube.systems.permissions import VERBS, Permission
 
-_VERBS = (*STANDARD_VERBS, "approve", "attest", "bind", "escalate", "impersonate", "sign", "use")
 # Roles name these, though no API serves them.
 _UNSERVED_KINDS = (
     Kind("", "", "User", "users", namespaced=False),
@@ -28,8 +27,8 @@ def read_permission(
 
     A subresource follows a slash: `deployments.apps/scale`, or `deployments/scale.apps`.
     """
-    if verb not in _VERBS:
-        advice = suggest(verb, _VERBS) or f" The verbs are {', '.join(_VERBS)}."
+    if verb not in VERBS:
+        advice = suggest(verb, VERBS) or f" The verbs are {', '.join(VERBS)}."
         raise InputError(f'"{verb}" is not a verb of Kubernetes\' authorizer.{advice}')
     word, slash, rest = resource.partition("/")
     part, dot, group = rest.partition(".")

@@ -17,8 +17,8 @@ from gherkube.systems.workloads import is_workload
 _NO_NODE = "gherkube/stopped"
 
 
-def stop(site: Site, name: str, objects: list[Object]) -> None:
-    """Returns once no pod is left, and no Lease would make the next one wait."""
+def stop(site: Site, name: str, objects: list[Object]) -> list[Object]:
+    """Returns once no pod is left, with the Leases that it freed so that the next need not wait."""
     pods = Pods(site, objects)
     seen = {uid_of(pod): pod for pod in pods.all}
     for workload in pods.workloads:
@@ -39,10 +39,17 @@ def stop(site: Site, name: str, objects: list[Object]) -> None:
     wait_until(
         site.journal, [*views, *pods.views], problem, seconds, f'System "{name}" did not stop'
     )
-    for namespace in {namespace_of(workload) for workload in pods.workloads}:
-        for lease in site.api.list(LEASES, namespace).items:
-            if any(holds(pod, lease) for pod in seen.values()):
-                site.api.patch(Ref.of(LEASES, lease), {"spec": {"holderIdentity": ""}})
+    grants = [obj for obj in objects if obj["kind"] == "RoleBinding"]
+    namespaces = set(map(namespace_of, [*pods.workloads, *grants])) if seen else set()
+    leases = [
+        lease
+        for namespace in namespaces
+        for lease in site.api.list(LEASES, namespace).items
+        if any(holds(pod, lease) for pod in seen.values())
+    ]
+    for lease in leases:
+        site.api.patch(Ref.of(LEASES, lease), {"spec": {"holderIdentity": ""}})
+    return leases
 
 
 def start(site: Site, objects: list[Object]) -> None:

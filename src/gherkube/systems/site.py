@@ -11,6 +11,9 @@ from gherkube.kube.api import Api
 from gherkube.kube.audit import AuditReader
 from gherkube.kube.journal import Journal
 
+RUN_FILE = "run"
+"""Holds the run's label, by which `gherkube down` finds what a killed run left in a cluster."""
+
 
 @dataclass(frozen=True)
 class Site:
@@ -23,6 +26,8 @@ class Site:
 
     @classmethod
     def on(cls, cluster: Cluster, config: Config, run: str) -> Site:
+        if cluster.provider == "existing":
+            (cluster.folder / RUN_FILE).write_text(run)
         api = Api(cluster.client)
         return cls(config, cluster, api, Journal(api), run)
 

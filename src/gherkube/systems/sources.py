@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import tempfile
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from gherkube.systems.tailoring import patched, without
 
 _RENDER_SECONDS = 300
 _DOWNLOAD_LIMIT = 64 * 2**20
+_LOOPBACK = re.compile(r"https?://(localhost|127(\.\d+){3}|\[::1\])(:\d+)?(/|$)")
 
 
 def read_system(name: str, config: Config) -> list[Object]:
@@ -104,11 +106,13 @@ def _download(url: str) -> str:
     import http.client
     import urllib.request
 
+    # Like kubectl, take no proxy to this machine.
+    proxies = urllib.request.ProxyHandler({} if _LOOPBACK.match(url) else None)
     try:
-        with urllib.request.urlopen(url, timeout=60) as response:
+        with urllib.request.build_opener(proxies).open(url, timeout=60) as response:
             data: bytes = response.read(_DOWNLOAD_LIMIT + 1)
             missing = response.length
-    except (OSError, http.client.HTTPException) as error:
+    except (OSError, ValueError, http.client.HTTPException) as error:
         raise SetupError(f"{url} could not be fetched: {error}") from error
     if len(data) > _DOWNLOAD_LIMIT:
         raise InputError(f"{url} is larger than the limit of {_DOWNLOAD_LIMIT // 2**20} MiB.")

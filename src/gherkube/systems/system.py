@@ -10,17 +10,17 @@ from filelock import FileLock
 from gherkube.config.model import Variation
 from gherkube.errors import ExitStatus, GherkubeError, InputError, SetupError
 from gherkube.kube.objects import Object
-from gherkube.kube.removal import remove
 from gherkube.systems import scaling
 from gherkube.systems.installation import Installation
-from gherkube.systems.installer import Installer, created_refs
+from gherkube.systems.installer import Installer
 from gherkube.systems.permissions import Permission, explain_denials, revoked
 from gherkube.systems.pods import Pods, accounts_of, ref_of
 from gherkube.systems.readiness import Readiness
+from gherkube.systems.sharing import InUse, Usage
 from gherkube.systems.site import Site
 from gherkube.systems.tailoring import varied
 
-_UNINSTALL_SECONDS = 120
+_RUNS_REMEMBERED = 20
 
 
 class BadSystem(SetupError):
@@ -44,6 +44,7 @@ class System:
         self._variation = Variation()
         self._lost: list[Permission] = []
         self._applied: list[Object] = []
+        self.usage = Usage(site, name)
         self.is_stopped = False
         self.is_held = False
         """While set, a stopped system stays so, and starting it does nothing."""
@@ -139,8 +140,7 @@ class System:
     def uninstall(self) -> list[str]:
         """Remove what installing created. Returns a line for each object that stayed."""
         state = Installation.load(self._file)
-        created = created_refs(self.site, state.created if state else [])
-        return remove(self.site.journal, created, _UNINSTALL_SECONDS, await_namespaces=True)
+        return Installer(self.site, self.name, state, self._file).uninstall() if state else []
 
     def _has_crashed(self) -> bool:
         """A new pod does not wait out an old one's back-off."""
@@ -155,7 +155,7 @@ class System:
                 f'System "{self.name}" was there before the run, so its settings and permissions '
                 "are not changed. Tag the scenario, and leave it out with --tags."
             )
-        objects = varied(self.installation.objects, self._variation, self.settings.images)
+        objects = varied(self.installation.objects, self._variation, self.installation.images)
         for permission in self._lost:
             objects = [revoked(obj, permission) for obj in objects]
         self._changed.touch()
@@ -168,19 +168,28 @@ class System:
 
     def _load_or_install(self) -> Installation:
         state = Installation.load(self._file) or Installation(run="")
-        return state if state.run == self.site.run else self._install(state)
+        if self.site.run not in state.runs:
+            return self._install(state)
+        if not state.failure:
+            self.usage.begin()
+        return state
 
     def _install(self, state: Installation) -> Installation:
-        state.failure = None
+        state.failure, before = None, state.fingerprint
         try:
             with self._explained(state):
                 Installer(self.site, self.name, state, self._file).install(self._fault)
-            state.run = self.site.run
+            self.usage.begin()
         except GherkubeError as error:
-            state.run, state.failure = self.site.run, str(error)
-            state.failure_status = error.exit_status
-        finally:
+            state.failure, state.failure_status = str(error), error.exit_status
+            if self.usage.has_others():  # what is on disk is theirs, and still true
+                return state
+        except BaseException:
             state.save(self._file)
+            raise
+        others = state.runs if state.fingerprint == before and not state.failure else []
+        state.run, state.runs = self.site.run, [*others[-_RUNS_REMEMBERED:], self.site.run]
+        state.save(self._file)
         return state
 
     @contextlib.contextmanager
@@ -189,7 +198,7 @@ class System:
         audit = self.site.audit_from_now()
         try:
             yield
-        except InputError:
+        except (InputError, InUse):
             raise
         except GherkubeError as error:
             accounts = accounts_of((state or self.installation).objects)

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-import contextlib
 import re
 import secrets
-from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Self
 
-from gherkube.kube.api import Api, with_run_label
+from gherkube.kube.api import Ref, with_run_label
 from gherkube.kube.client import ApiError
 from gherkube.kube.objects import Object
 from gherkube.systems.certificates import client_configs
+from gherkube.systems.pods import ref_of
+from gherkube.systems.site import Site
 
 _PROBE = "gherkube/webhook-probe"
 _SERVER = "server.probe.gherkube.invalid"
@@ -19,59 +21,93 @@ _BACKSTOP = "backstop.probe.gherkube.invalid"
 _NO_REPLY = re.compile(r'Post "|could not get REST client')
 
 
-def servers_of(objects: list[Object]) -> list[Object]:
-    """One client config per Service and port that a webhook calls."""
-    servers = {}
-    for obj in objects:
-        for client in client_configs(obj) if obj["kind"] != "APIService" else ():
-            if service := client.get("service"):
-                servers[service["namespace"], service["name"], service.get("port", 443)] = client
-    return list(servers.values())
+@dataclass(frozen=True)
+class Server:
+    namespace: str
+    name: str
+    port: int
+    caller: Object
+    """A webhook configuration or CRD that calls it."""
 
 
-@contextlib.contextmanager
-def probing(api: Api, server: Object, run: str) -> Iterator[Callable[[], str | None]]:
-    """Yields a function that says why the server does not answer, or None once it does.
+def servers_of(objects: list[Object]) -> list[Server]:
+    """One for each Service and port that a webhook calls."""
+    callers = {
+        _address(client): obj
+        for obj in objects
+        for client in client_configs(obj)
+        if obj["kind"] != "APIService" and client.get("service")
+    }
+    return [Server(*address, caller) for address, caller in callers.items()]
+
+
+class Probe:
+    """Says why a server does not answer.
 
     Only the API server can try its own route. So a webhook of ours, which matches nothing but
     our dry run, calls the server on a path that it does not serve: any reply will do. A second
     webhook always fails, which tells a server that admits everything from a probe not yet active.
     """
-    name = f"gherkube-probe-{secrets.token_hex(4)}"
-    service = {**server["service"], "path": "/gherkube-probe"}
-    nowhere = {"service": {"namespace": service["namespace"], "name": name}}
-    configuration = {
-        "apiVersion": "admissionregistration.k8s.io/v1",
-        "kind": "MutatingWebhookConfiguration",
-        "metadata": {"name": name},
-        "webhooks": [
-            _webhook(_SERVER, {**server, "service": service}, name),
-            _webhook(_BACKSTOP, nowhere, name),
-        ],
-    }
-    metadata = {"name": name, "labels": {_PROBE: name}}
-    bait = api.locate(
-        {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata}, service["namespace"]
-    )
 
-    def problem() -> str | None:
+    def __init__(self, site: Site, server: Server) -> None:
+        self._site = site
+        self._server = server
+        self._name = f"gherkube-probe-{secrets.token_hex(4)}"
+        self._ref: Ref | None = None
+        self._client: Object | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._ref:
+            self._site.api.delete(self._ref)
+
+    def problem(self) -> str | None:
+        """None once it answers."""
+        self._follow_the_callers_ca()
+        api, server = self._site.api, self._server
+        metadata = {"name": self._name, "labels": {_PROBE: self._name}}
+        bait = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata}
         try:
-            api.create(*bait, dry_run=True)
+            api.create(*api.locate(bait, server.namespace), dry_run=True)
         except ApiError as error:
             if _BACKSTOP in error.message or (
                 _SERVER in error.message and not _NO_REPLY.search(error.message)
             ):
                 return None
             cause = error.message.rpartition("failed to call webhook: ")[2]
-            return f'the webhook behind Service "{service["name"]}" does not answer: {cause}'
+            return f'the webhook behind Service "{server.name}" does not answer: {cause}'
         return "the API server does not call webhooks yet"
 
-    ref, placed = api.locate(with_run_label(configuration, run), "default")
-    api.create(ref, placed)
-    try:
-        yield problem
-    finally:
-        api.delete(ref)
+    def _follow_the_callers_ca(self) -> None:
+        """An operator, a Job or cert-manager may inject it at any time."""
+        api, server = self._site.api, self._server
+        caller = api.get(ref_of(self._site, server.caller)) or server.caller
+        address = server.namespace, server.name, server.port
+        clients = (c for c in client_configs(caller) if c.get("service") and _address(c) == address)
+        service = {"namespace": server.namespace, "name": server.name, "port": server.port}
+        client = {**next(clients, {}), "service": {**service, "path": "/gherkube-probe"}}
+        if client == self._client:
+            return
+        nowhere = {"service": {"namespace": server.namespace, "name": self._name}}
+        configuration = {
+            "apiVersion": "admissionregistration.k8s.io/v1",
+            "kind": "MutatingWebhookConfiguration",
+            "metadata": {"name": self._name},
+            "webhooks": [
+                _webhook(_SERVER, client, self._name),
+                _webhook(_BACKSTOP, nowhere, self._name),
+            ],
+        }
+        self._ref, placed = api.locate(with_run_label(configuration, self._site.run), "default")
+        api.apply(self._ref, placed)
+        self._client = client
+
+
+def _address(client: Object) -> tuple[str, str, int]:
+    service = client["service"]
+    return service["namespace"], service["name"], service.get("port", 443)
 
 
 def _webhook(name: str, client: Object, label: str) -> Object:

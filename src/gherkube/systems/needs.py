@@ -1,0 +1,32 @@
+"""Secrets and ConfigMaps that a pod waits for. A kubelet's status names no missing volume."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from gherkube.kube.api import Api, Ref
+from gherkube.kube.objects import Object, namespace_of
+
+
+def missing_for(api: Api, pod: Object) -> Ref | None:
+    for kind, source in _sources(pod["spec"]):
+        if source and not source.get("optional"):
+            name = source.get("secretName") or source.get("name", "")
+            ref = Ref(api.discovery.resolve(kind), namespace_of(pod), name)
+            if name != "kube-root-ca.crt" and api.get(ref) is None:
+                return ref
+    return None
+
+
+def _sources(spec: Object) -> Iterator[tuple[str, Object | None]]:
+    for volume in spec.get("volumes") or []:
+        for source in [volume, *(volume.get("projected", {}).get("sources") or [])]:
+            yield "secrets", source.get("secret")
+            yield "configmaps", source.get("configMap")
+    for container in [*(spec.get("initContainers") or []), *spec["containers"]]:
+        for source in container.get("envFrom") or []:
+            yield "secrets", source.get("secretRef")
+            yield "configmaps", source.get("configMapRef")
+        for entry in container.get("env") or []:
+            yield "secrets", entry.get("valueFrom", {}).get("secretKeyRef")
+            yield "configmaps", entry.get("valueFrom", {}).get("configMapKeyRef")
