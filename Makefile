@@ -4,7 +4,7 @@ READY := .venv/.ready
 # More options for `gherkube run` or pytest, as in: make e2e ARGS="-n 2 --tags @id:O9"
 ARGS ?=
 
-.PHONY: e2e e2e-kind e2e-kind-offline example prove test bench lint format clean
+.PHONY: e2e e2e-kind e2e-kind-offline example prove test docs bench lint format clean
 
 e2e: $(READY)
 	$(BIN)/gherkube run $(ARGS)
@@ -23,6 +23,12 @@ prove: $(READY)
 
 test: $(READY)
 	$(BIN)/pytest tests -q -n 2 $(ARGS)
+
+# From an empty folder, so that this repository's own sentences stay out of the reference.
+docs: $(READY)
+	folder=$$(mktemp -d) && (cd $$folder && "$(CURDIR)/$(BIN)/gherkube" steps --markdown) \
+		> docs/reference/steps.md && rmdir $$folder
+	$(BIN)/gherkube schema > docs/gherkube.schema.json
 
 bench: $(READY)
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -13,7 +13,9 @@ def test_tutorial(suite):
     for name, language, text in BLOCK.findall((TESTS.parent / "docs/tutorial.md").read_text()):
         if name:
             suite.write(name, text)
-        for entry in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:] if language == "console" else ():
+        for entry in (
+            re.split(r"^\$ ", text, flags=re.MULTILINE)[1:] if language == "console" else ()
+        ):
             command, *shown = entry.splitlines()
             program, *arguments = shlex.split(command)
             if program == "cd":

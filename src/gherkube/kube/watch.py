@@ -38,6 +38,11 @@ class Watch:
         self._closed = threading.Event()
         threading.Thread(target=self._follow, name=f"watch {kind.resource}", daemon=True).start()
 
+    @property
+    def past_revision(self) -> int:
+        """The latest revision known to precede whatever the caller reads or writes next."""
+        return max(self.feed.revision, self._needed_from, self._opened_at)
+
     def release_until(self, revision: int) -> None:
         """Nobody needs the versions up to this revision any more."""
         if self._shares_revisions:

@@ -35,6 +35,8 @@ class Put:
     value: Any
     before: Object
     after: Object
+    revision: int
+    """The latest at which the object is known to have been as `after`."""
 
 
 class Editor:
@@ -53,7 +55,7 @@ class Editor:
             context.masker.learn({**patch, "kind": ref.kind.name})
             patch = {"status": patch} if status and "status" not in patch else patch
         _refuse_ignored_part(ref, patch, status)
-        known_until = context.journal.watch(ref.kind).feed.revision
+        known_until = context.journal.watch(ref.kind).past_revision
         context.evidence.acted()
         try:
             stored = context.api.patch(ref, patch, context.actor, status=status)
@@ -126,6 +128,7 @@ class Editor:
     def put(self, target: Target, field: FieldPath, choose: Callable[[Any], Any]) -> Put:
         """Replace one field with a value chosen from its present one, with no write between."""
         context = self._context
+        past = context.journal.watch(context.kind(target.kind)).past_revision
         for _ in range(_CONFLICT_TRIES):
             ref = Ref.of(context.kind(target.kind), before := self._observer.get(target))
             path = field.target(before)
@@ -139,7 +142,7 @@ class Editor:
                     raise
             else:
                 context.masker.learn(after)
-                return Put(ref, path, value, before, after)
+                return Put(ref, path, value, before, after, max(revision_of(after), past))
         raise GherkubeError(f"{target} changes so fast that {field} could not be set.")
 
     def _claim(self, put: Put) -> Object:
@@ -147,8 +150,7 @@ class Editor:
         changes = list(leaves(put.path, put.value))
         if put.value is ABSENT and isinstance(put.path[-1], int):  # the items behind it moved up
             changes = [(put.path[:-1], value_at(put.after, put.path[:-1]))]
-        revision = max(revision_of(put.after), self._context.journal.start)
-        self._claims.record(put.ref, changes, put.after, revision)
+        self._claims.record(put.ref, changes, put.after, put.revision)
         return put.after
 
     def _refuse_path_through_list(self, target: Target, field: FieldPath) -> None:

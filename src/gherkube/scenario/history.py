@@ -49,7 +49,7 @@ class History:
     def remember(self, target: Target) -> Object:
         """Make the object as it is now the starting point for the claims below."""
         context = self._context
-        known_until = context.journal.watch(context.kind(target.kind)).feed.revision
+        known_until = context.journal.watch(context.kind(target.kind)).past_revision
         ref = Ref.of(context.kind(target.kind), obj := self._observer.get(target))
         revision = max(revision_of(obj), known_until)
         baseline = Baseline(ref, obj, revision, context.evidence.now())

@@ -127,7 +127,7 @@ class Writer:
         self._has_new_crds |= ref.kind.name == CRD
         if ref.name:
             context.look_at(Query.of(ref))
-        return context.journal.watch(ref.kind).feed.revision
+        return context.journal.watch(ref.kind).past_revision
 
     def _clear_the_way(self, ref: Ref) -> Object | None:
         """The object that a write would change, unless an earlier clean-up is removing it."""

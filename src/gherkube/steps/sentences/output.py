@@ -39,7 +39,7 @@ def log_lacks(
 
 @check(
     'SUBJECT[ container "container"] log contains "text"',
-    example='the only Pod labelled "app=demo" in namespace "demo" log contains "Starting workers"',
+    example='the only Pod labelled "app=demo" in namespace "demo-system" log contains "Starting"',
 )
 def pod_log_contains(
     scenario: Scenario, target: Target, text: str, container: str | None = None

@@ -75,7 +75,7 @@ def sent_none(
     'system "system" sent no writes[ at all][[,] except for LIST]',
     requires="audit",
     exclusive=True,
-    example='for 0.2 seconds, system "demo" sent no writes except for "ConfigMap", "Widget"',
+    example='for 0.2 seconds, system "demo" sent no writes except for "cm", "widgets", "events"',
 )
 def sent_no_writes(scenario: Scenario, system: str, items: Sequence[str] = ()) -> None:
     """Leases and access reviews aside; the exceptions are kinds. Needs evidence."""

@@ -1,0 +1,99 @@
+"""The generated pages are current, and each example in the step reference passes."""
+
+import re
+import shutil
+import textwrap
+
+from kit import TESTS
+
+DOCS = TESTS.parent / "docs"
+SETTINGS = "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {mode: fast}}"
+SEED = "{apiVersion: v1, kind: ConfigMap, metadata: {name: seed}}"
+OTHERS = '''Given resources are applied:
+"""
+{apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {user: first}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: held, finalizers: [example.com/hold]}}
+"""'''
+RELEASE = 'When ConfigMap "held" is released from finalizer "example.com/hold"'
+WINDOW = 'Then for 0.01 seconds, ConfigMap "none" does not exist'
+EDITS = """When Deployment "web" is annotated with "example.com/on-call" = "blue"
+And Deployment "web" is restarted"""
+WIDGET = '''Given system "demo" is installed
+And file "widget.yaml" is applied
+And Widget "web" has condition "Ready" = "True"'''
+RECREATED = '''Given resources are applied:
+"""
+{apiVersion: demo.example.com/v1, kind: Widget, metadata: {name: NAME}, spec: {misbehave: recreate}}
+"""
+And ConfigMap "NAME" is remembered
+And ConfigMap "NAME" is annotated with "a" = "b"
+And ConfigMap "NAME" field ".metadata.uid" has changed'''
+
+# What must come first, for an example that matches the pattern.
+PRELUDES = {
+    r"settings|script": 'Given file "settings.yaml" is applied\nAnd cm "settings" is remembered',
+    r'Deployment "web"|every Pod': 'Given file "deployment.yaml" is applied\n'
+    'And Deployment "web" finishes rolling out\nAnd Deployment "web" is remembered',
+    r'"login"|"held"': OTHERS,
+    r'demo|Widget|ConfigMap "web"|without force': WIDGET,
+    r'"held" is terminating': 'When ConfigMap "held" is deleted',
+    r"has changed|unchanged except": 'When ConfigMap "settings" key "mode" is set to "slow"',
+    r"preserved|rolled out": EDITS,
+    r"preserved|unchanged|not recreated|rolled out|not contain": WINDOW,
+    r"is started": 'When system "demo" is stopped',
+    r'"demo" log contains': 'When system "demo" is restarted',
+    r"regains": 'When system "demo" loses permission to "delete" "configmaps"',
+    r'"demo" crashes': 'When Widget "web" field ".spec.misbehave" is set to "crash"',
+    r"script output": 'When the script runs:\n"""\nkubectl get configmaps\n"""',
+    r"deleted .* before": "\n".join(
+        RECREATED.replace("NAME", name) for name in ("first", "second")
+    ),
+}
+
+
+def scenario_for(number, example):
+    steps = [steps for pattern, steps in PRELUDES.items() if re.search(pattern, example)]
+    needs_release = OTHERS in steps and RELEASE not in example
+    steps += [example, RELEASE] if needs_release else [example]
+    return f"Scenario: {number}\n" + textwrap.indent("\n".join(steps), "  ")
+
+
+def test_each_sentence_has_an_example_that_passes(demo):
+    page = (DOCS / "reference/steps.md").read_text()
+    examples = re.findall(r"```gherkin\n(.*?)\n```", page, re.DOTALL)
+    assert len(examples) == page.count("\n**`` ") > 50
+    folder = shutil.copytree(TESTS / "verdicts", demo.folder / "examples")
+    (folder / "settings.yaml").write_text(SETTINGS)
+    (folder / "seed.yaml").write_text(SEED)
+    scenarios = [scenario_for(*numbered) for numbered in enumerate(examples)]
+    (folder / "examples.feature").write_text("\n".join(["Feature: Examples", *scenarios]))
+    ran = demo.run(folder / "examples.feature")
+    assert [result["status"] for result in ran.scenarios.values()] == ["passed"] * len(examples), (
+        ran.output
+    )
+
+
+def test_generated_pages_are_current(suite):
+    assert suite.command("steps", "--markdown").output == (DOCS / "reference/steps.md").read_text()
+    assert suite.command("schema").output == (DOCS / "gherkube.schema.json").read_text()
+
+
+def test_every_option_is_documented():
+    from gherkube.plugin.flags import RUN_FLAGS
+
+    page = (DOCS / "reference/commands.md").read_text()
+    assert [flag.name for flag in RUN_FLAGS if f"`--{flag.name}" not in page] == []
+
+
+def test_links_lead_somewhere():
+    pages = [*DOCS.rglob("*.md"), *TESTS.parent.glob("*.md")]
+    links = [
+        (page, target)
+        for page in pages
+        for target in re.findall(
+            r"\]\((?!https?:)([^)#]+)[^)]*\)", re.sub(r"``.*``", "", page.read_text())
+        )
+    ]
+    assert links
+    assert [link for link in links if not (link[0].parent / link[1]).exists()] == []
