@@ -67,7 +67,7 @@ class Shipped:
 
     def expect_manifests(self, expectations: Sequence[Object]) -> None:
         """Each partial manifest matches its namesake or, if nameless, some object of its kind."""
-        problems = []
+        problems: list[str] = []
         for expected in expectations:
             check, name = matches(expected), (expected.get("metadata") or {}).get("name")
             verdicts = [
@@ -76,7 +76,7 @@ class Shipped:
                 if obj["kind"] == expected["kind"] and name in (None, name_of(obj))
             ]
             absent = f"there is no {expected['kind']}" + (f' "{name}"' if name else "")
-            problems += min(verdicts, key=len, default=[absent])
+            problems.extend(sorted(verdicts, key=len)[0] if verdicts else [absent])
         if problems:
             raise CheckFailed(_listed(f"{self._title} do not match:", problems))
 

@@ -47,7 +47,7 @@ def grants_to(
     users: Collection[str], permission: Permission, objects: Sequence[Object]
 ) -> list[Grant]:
     """Each rule that gives one of the users the permission. Of namesake roles, the first counts."""
-    found = []
+    found: list[Grant] = []
     for binding in objects:
         if binding["kind"] in ("RoleBinding", "ClusterRoleBinding") and _binds(binding, users):
             place = _place_of(binding) if binding["kind"] == "RoleBinding" else None
