@@ -1,7 +1,9 @@
 import json
+import shutil
 
 import pytest
 import yaml
+from systems.bench import scaffold_in
 
 NO_SUCH_COMMAND = {"image": "controller:latest", "command": ["/no-such-program"]}
 
@@ -61,6 +63,15 @@ def test_a_pod_that_cannot_run_ends_the_run_at_once(suite, name, container, says
     output = suite.gherkube("run", "--config", f"{name}.yaml", f"{name}.feature", status=3)
     for text in says:
         assert text in output
+
+
+def test_operators_from_a_kustomization_and_a_chart(suite, tmp_path):
+    scaffold = scaffold_in(tmp_path / "scaffold").folder
+    (scaffold / "gherkube.yaml").rename(scaffold / "scaffold.yaml")
+    (scaffold / "features").rename(scaffold / "scaffold-features")
+    shutil.copytree(scaffold, suite.folder, dirs_exist_ok=True)  # the cluster is kept for that one
+    arguments = "--cluster=kind", "--config=scaffold.yaml", "scaffold-features"
+    assert "3 passed" in suite.gherkube("run", *arguments)
 
 
 def test_down_leaves_nothing(suite):

@@ -1,0 +1,109 @@
+"""Installs small systems in this process, which costs far less than a run of the command."""
+
+import json
+import secrets
+import shutil
+from pathlib import Path
+
+from kit import TESTS, Suite
+
+from gherkube.config.loading import load_config
+from gherkube.systems.site import Site
+from gherkube.systems.system import System
+
+IMAGE = "example.com/shell"
+IDLE = "trap 'exit 0' TERM; sleep infinity & wait"
+
+
+def scaffold_in(folder):
+    """A suite with the systems "gadgets", from a kustomization, and "gizmos", from a chart."""
+    ignore = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(Path(__file__).with_name("scaffold"), folder, ignore=ignore)
+    runtime = Path("operators", "runtime")
+    shutil.copytree(TESTS.parent / runtime, folder / runtime, ignore=ignore)
+    (folder / "operators" / "__init__.py").touch()
+    return Suite(folder)
+
+
+class Bench:
+    """One system, with a namespace of the same name. Its containers run shell scripts."""
+
+    def __init__(self, cluster, folder):
+        self.cluster, self.folder = cluster, folder
+        self.name = f"s{secrets.token_hex(4)}"
+        self._systems = []
+
+    def object(self, kind, name, api="v1", **fields):
+        metadata = {"name": name, "namespace": self.name}
+        return {"apiVersion": api, "kind": kind, "metadata": metadata, **fields}
+
+    def workload(self, script=IDLE, kind="Deployment", name="manager", volumes=(), **container):
+        labels = {"app": name}
+        containers = [{"name": "main", "image": IMAGE, "args": [script], **container}]
+        pod = {"containers": containers, "volumes": list(volumes)}
+        template = {"metadata": {"labels": labels}, "spec": pod}
+        spec = {"selector": {"matchLabels": labels}, "template": template}
+        return self.object(kind, name, "apps/v1", spec=spec)
+
+    def job(self, script, image=IMAGE, **spec):
+        containers = [{"name": "main", "image": image, "args": [script]}]
+        template = {"spec": {"restartPolicy": "Never", "containers": containers}}
+        return self.object("Job", "setup", "batch/v1", spec={"template": template, **spec})
+
+    def describe(self, *objects, **settings):
+        namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": self.name}}
+        documents = map(json.dumps, [namespace, *objects])
+        (self.folder / "system.yaml").write_text("\n---\n".join(documents))
+        system = {
+            "install": [{"manifests": "system.yaml"}],
+            "images": {IMAGE: {"command": ["sh", "-c"]}},
+            # Whatever waits this out ends at the test's own limit.
+            "startTimeout": "1h",
+        }
+        config = {"systems": {self.name: system | settings}}
+        (self.folder / "gherkube.yaml").write_text(json.dumps(config))
+
+    def begin_run(self, *, ending_others=True):
+        """The system, as a new run finds it."""
+        if ending_others:
+            self.end_runs()
+        config = load_config(self.folder / "gherkube.yaml")
+        system = System(Site.on(self.cluster, config, secrets.token_hex(4)), self.name)
+        self._systems.append(system)
+        return system
+
+    def install(self, *objects, **settings):
+        if objects:
+            self.describe(*objects, **settings)
+        system = self.begin_run()
+        system.ensure_installed()
+        return system
+
+    def end_runs(self):
+        while self._systems:
+            system = self._systems.pop()
+            system.usage.end()
+            system.site.journal.close()
+
+    def send(self, method, path, body=None):
+        """`path` is below the system's namespace, after any API group: `apps/deployments/x`."""
+        group, _, rest = path.partition("/")
+        root = {"apps": "apps", "batch": "batch", "coordination": "coordination.k8s.io"}.get(group)
+        prefix, path = (f"/apis/{root}/v1", rest) if root else ("/api/v1", path)
+        content_type = "application/merge-patch+json" if method == "PATCH" else "application/json"
+        reply = self.cluster.client.request(
+            method,
+            f"{prefix}/namespaces/{self.name}/{path}",
+            body=body,
+            content_type=content_type,
+            tolerate=(404,) if method == "GET" else (),
+        )
+        return None if reply.status == 404 else reply.json()
+
+    def get(self, path):
+        return self.send("GET", path)
+
+    def pods(self):
+        """The log of each pod, by uid."""
+        pods = self.get("pods")["items"]
+        return {pod["metadata"]["uid"]: self.cluster.pod_log(pod, "main") for pod in pods}

@@ -1,0 +1,5 @@
+FROM docker.io/library/python:3.11-slim
+COPY operators /operators
+COPY manager.py /
+ENV PYTHONUNBUFFERED=1 EDITION=charted
+USER 65532:65532

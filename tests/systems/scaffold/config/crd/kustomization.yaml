@@ -1,0 +1,2 @@
+resources: [gadgets.yaml]
+configurations: [kustomizeconfig.yaml]

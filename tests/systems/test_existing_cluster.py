@@ -1,0 +1,162 @@
+"""Runs with `--cluster existing`, on a local cluster that stands in for someone else's."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from systems.bench import IDLE, IMAGE, Bench, scaffold_in
+
+from gherkube.clusters.kind.waiting import wait_until
+from gherkube.clusters.local import LocalCluster
+from gherkube.config.loading import load_config
+from gherkube.config.model import ClusterSettings, Image
+from gherkube.kube.api import Api
+from gherkube.kube.client import ApiError
+
+ROLE = "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: NAME}}"
+APPLY_ROLE = f'''
+    When resources are applied:
+      """
+      {ROLE}
+      """
+'''
+NO_DEPLOYMENT = 'Then there are 0 pods labelled "app=manager" in namespace "NAME"'
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    """Not the shared one, since any other test's leftovers would look like changes."""
+    folder = Path(tempfile.mkdtemp(prefix="gherkube-test-"))
+    started = LocalCluster(ClusterSettings(), folder)
+    started.start(os.getpid())
+    started.provide_image([IMAGE], Image(command=["sh", "-c"]), folder.parent)
+    yield started
+    started.stop()
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+class Host:
+    def __init__(self, cluster, folder):
+        self.suite = scaffold_in(folder / "suite")
+        self.bench = Bench(cluster, self.suite.folder)
+        self.api = Api(cluster.client)
+        self.kubeconfig = Path(shutil.copy(cluster.kubeconfig, folder / "kubeconfig"))
+        (folder / "tmp").mkdir()
+        self.env = {"KUBECONFIG": str(self.kubeconfig), "TMPDIR": str(folder / "tmp")}
+        self.create({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": self.name}})
+        for made in ("configmaps/kube-root-ca.crt", "serviceaccounts/default"):
+            wait_until(lambda made=made: self.bench.get(made), f"no {made}", 60)
+
+    @property
+    def name(self):
+        return self.bench.name
+
+    def create(self, obj):
+        self.api.create(*self.api.locate(obj, "default"))
+
+    def feature(self, steps):
+        text = f'Feature: F\n  Scenario: S\n    Given system "NAME" is installed\n{steps}\n'
+        return self.suite.write("test.feature", text.replace("NAME", self.name))
+
+    def run(self, *arguments, status=0):
+        ran = self.suite.command("run", "--cluster=existing", *arguments, env=self.env)
+        assert ran.status == status, ran.output
+        return ran.output
+
+    def snapshot(self):
+        """Every object but for events and the control plane's own, and the kubeconfig file."""
+        held = {"kubeconfig": self.kubeconfig.read_bytes()}
+        self.api.discovery.forget()
+        for kind in self.api.discovery.all_kinds():
+            try:
+                objects = [] if kind.name == "Event" else self.api.list(kind).items
+            except ApiError:
+                continue
+            for metadata in (obj.pop("metadata") | {"rest": obj} for obj in objects):
+                if not metadata.get("namespace", "").startswith("kube-"):
+                    metadata["rest"].pop("status", None)
+                    for bookkeeping in ("managedFields", "resourceVersion"):
+                        metadata.pop(bookkeeping, None)
+                    held[kind.name, metadata.get("namespace"), metadata["name"]] = metadata
+        return held
+
+
+@pytest.fixture
+def host(cluster, tmp_path):
+    made = Host(cluster, tmp_path)
+    yield made
+    made.bench.end_runs()
+
+
+def test_a_scaffolded_operator_comes_and_goes_with_two_workers(host, cluster):
+    image = load_config(host.suite.folder / "gherkube.yaml").systems["gadgets"].images["controller"]
+    cluster.provide_image(["controller"], image, host.suite.folder)  # as a registry would
+    host.create(host.bench.object("ServiceAccount", "gadgets-controller-manager"))
+    before = host.snapshot()
+    assert "2 passed" in host.run("features/gadgets.feature", "-n", "2")
+    assert host.snapshot() == before
+
+
+def test_a_namesake_is_not_taken_for_the_system(host):
+    bench = host.bench
+    namesake = bench.workload()
+    namesake["spec"]["paused"] = True
+    host.create(namesake)
+    bench.describe(bench.object("ConfigMap", "settings"), bench.workload())
+    before = host.snapshot()
+    said = host.run(host.feature('Then ServiceAccount "default" exists'), status=3)
+    assert 'already holds Deployment "manager"' in said
+    assert host.snapshot() == before
+
+
+def test_a_scenario_overwrites_no_bystander_and_a_failed_install_leaves_nothing(host):
+    bench = host.bench
+    role = {"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole"}
+    host.create(role | {"metadata": {"name": host.name}})
+    bench.describe(bench.object("ConfigMap", "settings"), bench.workload("exit 1"))
+    feature = host.suite.write(
+        "test.feature",
+        f'Feature: F\n  Scenario: Applies{APPLY_ROLE}    Then ClusterRole "NAME" exists\n'
+        '  Scenario: Installs\n    Given system "NAME" is installed\n'
+        '    Then ClusterRole "NAME" exists\n'.replace("NAME", host.name),
+    )
+    before = host.snapshot()
+    said = host.run(feature, status=3)
+    assert f'ClusterRole "{host.name}" was there before' in said
+    assert "keeps crashing" in said
+    assert host.snapshot() == before
+
+
+def test_an_installed_system_is_used_as_it_is_and_restored_after_a_stop(host):
+    bench = host.bench
+    theirs = bench.workload(f"echo theirs; {IDLE}")
+    theirs["spec"]["replicas"] = 2
+    host.create(theirs)
+    bench.describe(bench.workload())
+    before = bench.get("apps/deployments/manager")["spec"]
+    said = host.run(host.feature(f'When system "NAME" is stopped\n{NO_DEPLOYMENT}'))
+    assert "using it as it is" in said
+    after = bench.get("apps/deployments/manager")
+    assert (after["spec"], after["status"]["readyReplicas"]) == (before, 2)
+
+
+def test_down_undoes_a_killed_run(host):
+    host.bench.describe(host.bench.object("ConfigMap", "settings"))
+    steps = f'{APPLY_ROLE}    Then within 600 seconds, ConfigMap "absent" exists'
+    role = f"/apis/rbac.authorization.k8s.io/v1/clusterroles/{host.name}"
+    before = host.snapshot()
+    with host.suite.spawn("run", "--cluster=existing", host.feature(steps), env=host.env) as run:
+        try:
+            wait_until(
+                lambda: host.api.client.request("GET", role, tolerate=(404,)).status == 200,
+                "the scenario applied nothing",
+                120,
+            )
+        finally:
+            run.kill()
+    down = host.suite.command("down", env=host.env)
+    assert (down.status, "1 killed run" in down.output) == (0, True), down.output
+    assert host.snapshot() == before
+    assert not list(Path(host.env["TMPDIR"]).iterdir())
