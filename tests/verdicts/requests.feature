@@ -131,3 +131,7 @@ Feature: Requests
   # says: names no object
   Scenario: A verb that no request for one object has
     Then for 0.1 seconds, system "demo" sent no "list" request for ConfigMap "web"
+
+  # says: has no status subresource
+  Scenario: A status that takes no requests
+    Then for 0.1 seconds, system "demo" sent no writes for the status of ConfigMap "web"

@@ -28,6 +28,7 @@ WRITES = ("create", "update", "patch", "delete", "deletecollection")
 _VERBS = ("get", "list", "watch", *WRITES)
 _NAMELESS_VERBS = ("list", "watch", "deletecollection")
 _REVIEW_GROUPS = ("authentication.k8s.io", "authorization.k8s.io")
+_UNLOGGED = "system:serviceaccount:kube-system:"
 _MOST_SHOWN = 6
 
 
@@ -110,7 +111,7 @@ class Requests:
             raise InputError('Write `sent no "verb" request`, which also minds refused ones.')
         if body in ({}, []):
             raise InputError("An empty body matches any request, so it would prove nothing.")
-        has_verb = _verb_test(verb, about, status)
+        has_verb = self._verb_test(verb, about, status)
         scope = self._scope(about, must_exist=False)
         found: list[Request] = []
 
@@ -126,14 +127,14 @@ class Requests:
             wanted = f'{count or "a"} {"refused " * refused}"{verb}" request{"s" * bool(count)}'
             nearest = min((problems for _, problems in verdicts if problems), key=len, default=[])
             return [
-                f"expected {wanted} for {about}, found {len(found)}. {_listing(near, verb)}",
+                f"expected {wanted} for {about}, found {len(found)}.{_listing(near, verb)}",
                 *(f"in the nearest body, {problem}" for problem in nearest),
             ]
 
         def too_many() -> list[str]:
             problems = too_few()
             if len(found) > (count or 1):
-                return [f"expected {count}, found {len(found)}. {_listing(found, verb)}"]
+                return [f"expected {count}, found {len(found)}.{_listing(found, verb)}"]
             return problems
 
         if count is None:
@@ -148,7 +149,7 @@ class Requests:
         self, system: str, verb: str | None, about: Target | AnyOf, *, status: bool = False
     ) -> None:
         """Not even a refused one. Without a verb, no write of any kind. Needs evidence."""
-        has_verb = _verb_test(verb, about, status)
+        has_verb = self._verb_test(verb, about, status)
         scope = self._scope(about, must_exist=verb not in ("create", "get"))
 
         def judge() -> list[str]:
@@ -186,7 +187,7 @@ class Requests:
                 near = list(filter(scope().is_named_by, self._sent(system)))
                 done = [r for r in near if _deletes(r) and not (_is_refused(r) or r.is_dry_run)]
                 if not done:
-                    return [f'System "{system}" has not deleted {target}. {_listing(near)}']
+                    return [f'System "{system}" has not deleted {target}.{_listing(near)}']
                 found.append(done[0])
             return []
 
@@ -202,7 +203,19 @@ class Requests:
         control, earlier = self._system(system), self._earlier.get(system, set())
         if not control.accounts:
             raise Inconclusive(f'System "{system}" runs no workload, so no request is its own.')
+        if any(account.startswith(_UNLOGGED) for account in control.accounts):
+            raise Inconclusive(
+                f'No verdict: system "{system}" runs in kube-system, and the audit log leaves out '
+                "the requests of that namespace's accounts. Install it in another namespace."
+            )
         return [r for r in control.requests() if (r.received, r.uri) not in earlier]
+
+    def _verb_test(
+        self, verb: str | None, about: Target | AnyOf, status: bool
+    ) -> Callable[[Request], bool]:
+        if status and not (kind := self._context.kind(about.kind)).has_status:
+            raise InputError(f"A {kind.name} has no status subresource. Leave out `the status of`.")
+        return _verb_test(verb, about, status)
 
     def _scope(self, about: Target | AnyOf, *, must_exist: bool) -> Callable[[], _Scope]:
         """A function, since the object may yet come or change."""
@@ -295,4 +308,4 @@ def _offences(system: str, requests: list[Request]) -> list[str]:
 
 def _listing(requests: list[Request], verb: str = "delete") -> str:
     shown = [r for r in requests if r.verb in (verb, *WRITES)][-_MOST_SHOWN:]
-    return "\n  ".join(["It sent:", *map(describe_request, shown)]) if shown else ""
+    return "\n  ".join([" It sent:", *map(describe_request, shown)]) if shown else ""
