@@ -9,7 +9,7 @@ import signal
 import subprocess
 import tempfile
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -54,8 +54,13 @@ def run(
     check: bool = True,
     merge_output: bool = False,
     output_limit: int = OUTPUT_LIMIT,
+    leftovers: contextlib.ExitStack | None = None,
 ) -> Finished:
-    """Run a command to its end. On a time-out or interruption its whole process group is killed."""
+    """Run a command to its end.
+
+    Its whole process group is killed on a time-out, an interruption, or this process's death.
+    What it leaves in the background is killed when `leftovers` closes, if that is given.
+    """
     # Files, not pipes: a child left in the background would hold a pipe open for ever.
     with (
         tempfile.TemporaryFile() as given,
@@ -72,11 +77,16 @@ def run(
             stdout=out,
             stderr=out if merge_output else err,
         )
-        try:
-            problem = _await_exit(child, timeout, (out, err), output_limit)
-        finally:
-            if child.returncode is None:
-                kill(child)
+        with contextlib.ExitStack() as guard:
+            try:
+                guard.enter_context(_guarding(child))
+                problem = _await_exit(child, timeout, (out, err), output_limit)
+            finally:
+                if child.returncode is None:
+                    kill(child)
+            if leftovers is not None and _has_group(child):
+                leftovers.enter_context(guard.pop_all())
+                leftovers.callback(kill, child)
         stdout, stderr = _read(out, output_limit), _read(err, output_limit)
     if problem is None and check and child.returncode != 0:
         problem = f"exited with status {child.returncode}"
@@ -118,6 +128,25 @@ def kill(child: subprocess.Popen[bytes]) -> None:
     with contextlib.suppress(ProcessLookupError, PermissionError):
         os.killpg(child.pid, signal.SIGKILL)
     child.wait()
+
+
+@contextlib.contextmanager
+def _guarding(child: subprocess.Popen[bytes]) -> Iterator[None]:
+    """A shell kills the child's group once a pipe closes, as the kernel does at our death."""
+    watch = ["/bin/sh", "-c", 'read -r _; kill -s KILL -- "-$0"', str(child.pid)]
+    with spawn(watch, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as guard:
+        try:
+            yield
+        finally:
+            guard.kill()
+
+
+def _has_group(child: subprocess.Popen[bytes]) -> bool:
+    try:
+        os.killpg(child.pid, 0)
+    except OSError:
+        return False
+    return True
 
 
 def _await_exit(

@@ -16,6 +16,7 @@ from gherkube.checks.keys import key_bytes, key_is
 from gherkube.checks.matching import same_value
 from gherkube.checks.mismatch import UNSET, Check, Mismatch, missing, type_of, unquoted_key
 from gherkube.checks.paths import FieldPath, Hit
+from gherkube.checks.patterns import is_found
 from gherkube.checks.quantities import is_quantity_path, parse_quantity
 from gherkube.checks.segments import ABSENT, Segments
 from gherkube.checks.subsets import does_not_match, matches
@@ -106,7 +107,7 @@ def field_matches(path: FieldPath, regex: str) -> Check:
     def judge(hits: list[Hit], actual: Any) -> str | None:
         if not isinstance(actual, str):
             return _other_type(actual, regex)
-        return _unless(pattern.search(actual) is not None)
+        return _unless(is_found(pattern, actual))
 
     return _field_check(path, regex, "a match of", judge)
 

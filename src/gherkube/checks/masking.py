@@ -7,74 +7,128 @@ import binascii
 import hashlib
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
+from urllib.parse import quote
 
 from gherkube.checks.mismatch import ABSENT, show_value
 from gherkube.checks.paths import Segments
+from gherkube.checks.text_search import TextSearch
 from gherkube.kube.objects import Object
 
-SHORTEST_IN_TEXT = 4
-"""A shorter value is masked where it stands in a Secret, but not sought in other text."""
+Lesson = tuple[str, str]
+"""A text and its mask. Without a mask it is a name, which is never masked."""
+
+_SHORTEST = 4
+_SHORTEST_WORD = 6
+_SHORTEST_LINE = 8
+_SHORTEST_WITHIN_BASE64 = 12
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _SECRET_PATHS: list[Segments] = [
     ("data",),
     ("stringData",),
     ("metadata", "annotations", _LAST_APPLIED),
 ]
+_MASK = re.compile(r"(<secret: \d+ bytes, sha256 \w{8}>)")
 _CREDENTIALS = re.compile(
-    r"eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*"
-    r"|-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*PRIVATE KEY-----|\Z)",
+    r"eyJ(?<![\w-]eyJ)[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]*"
+    r"|-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----.*?(?:-----END [A-Z ]{0,20}PRIVATE KEY-----|\Z)"
+    r"|(?P<encoded>LS0tLS1CRUdJTi[\w+/]{30,}=*)"
+    r"|Bearer (?P<bearer>[\w.~+/-]{20,}=*)",
     re.DOTALL,
 )
 
 
 class Masker:
     def __init__(self, *, reveal: bool = False) -> None:
-        self._reveal = reveal
+        self.reveals = reveal
+        self.lessons: list[Lesson] = []
+        """All that was learnt, in order. As secret as the values themselves."""
+        self.news: Callable[[], Iterable[Object]] = tuple
+        """Gives the Secrets that have appeared since it was last asked."""
         self._masks: dict[str, str] = {}
+        self._names = {"default"}
+        self._values: set[tuple[str, bool]] = set()
+        self._plain: dict[str, str] = {}
+        self._search = TextSearch()
 
     @property
-    def known(self) -> dict[str, str]:
-        """Each text that is masked, and its mask. As secret as the values themselves."""
-        return self._masks
+    def has_values(self) -> bool:
+        return bool(self._masks)
 
     def learn(self, obj: Object) -> None:
-        """Mask this object's values from now on, if it is a Secret."""
+        """Mask a Secret's values from now on, and spare any object's name."""
+        if isinstance(metadata := obj.get("metadata"), dict):
+            self.spare(metadata.get("name"), metadata.get("namespace"))
         if obj.get("kind") != "Secret":
             return
         for section in ("data", "stringData"):
             values = obj.get(section)
-            for value in values.values() if isinstance(values, dict) else ():
-                self.learn_value(value, encoded=section == "data")
+            for key, value in values.items() if isinstance(values, dict) else ():
+                self.learn_value(value, encoded=section == "data", key=key)
 
-    def learn_value(self, value: object, *, encoded: bool = False) -> None:
-        if value is None or value is ABSENT:
+    def learn_value(self, value: object, *, encoded: bool = False, key: str = "") -> None:
+        if value is None or value is ABSENT or value == "":
             return
-        plain = _decoded(str(value)) if encoded else str(value).encode(errors="replace")
-        text = plain.decode(errors="replace")
-        if len(plain) < SHORTEST_IN_TEXT:
-            return
-        forms = {str(value), text, text.strip(), base64.b64encode(plain).decode()}
-        forms |= {json.dumps(text)[1:-1], json.dumps(text, ensure_ascii=False)[1:-1]}
-        # A doc string or log shows a value of several lines with other indentation.
-        forms |= {line.strip() for line in text.splitlines() if len(line.strip()) >= 8}
-        for form in forms:
-            if len(form) >= SHORTEST_IN_TEXT:
-                self._masks.setdefault(form, _mask(plain))
+        written = str(value)
+        plain = _decoded(written) if encoded else written.encode(errors="replace")
+        if key:
+            self.spare(key)
+            if len(plain) < _SHORTEST_WORD:  # as the API server echoes a request
+                pair, mask = f'"{key}":"{written}"', _mask(plain)
+                self.adopt((form, mask) for form in (pair, pair.replace('"', '\\"')))
+        if (written, encoded) not in self._values:
+            self._values.add((written, encoded))
+            mask = _mask(plain)
+            self._plain[mask] = plain.decode(errors="replace")
+            self.adopt((form, mask) for form in _forms(plain))
+
+    def spare(self, *names: object) -> None:
+        """Names are no secret, and a failure cannot be read without them."""
+        self.adopt((name, "") for name in names if isinstance(name, str))
+
+    def adopt(self, lessons: Iterable[Lesson]) -> None:
+        for text, mask in lessons:
+            if text in (self._masks if mask else self._names):
+                continue
+            self.lessons.append((text, mask))
+            if mask:
+                self._masks[text] = mask
+                self._search.add(text)
+            else:
+                self._names.add(text)
+
+    def catch_up(self) -> None:
+        for secret in self.news():
+            self.learn(secret)
 
     def text(self, text: str) -> str:
-        if self._reveal:
+        if self.reveals:
             return text
-        text = _CREDENTIALS.sub(lambda found: _mask(found[0].encode()), text)
-        if present := sorted((form for form in self._masks if form in text), key=len, reverse=True):
-            pattern = "|".join([r"<secret: \d+ bytes, sha256 \w+>", *map(re.escape, present)])
-            text = re.sub(pattern, lambda found: self._masks.get(found[0], found[0]), text)
-        return text
+        self.catch_up()
+        parts = _MASK.split(_CREDENTIALS.sub(_masked_credential, text))
+        parts[::2] = map(self._without_values, parts[::2])
+        return "".join(parts)
+
+    def whole(self, text: str) -> str:
+        """For a text that may be a value and nothing else, and then is masked however short."""
+        is_value = (text, False) in self._values or (text, True) in self._values
+        return self.hidden(text) if is_value else self.text(text)
+
+    def hidden(self, text: str, *, encoded: bool = False) -> str:
+        """What stands for a value."""
+        if self.reveals:
+            return text
+        return _mask(_decoded(text) if encoded else text.encode(errors="replace"))
+
+    def finds(self, fragment: str, masked: str) -> bool:
+        """Whether a text held a fragment before it was masked, so that no verdict turns on it."""
+        unmasked = _MASK.sub(lambda found: self._plain.get(found[0], found[0]), masked)
+        return fragment in masked or fragment in unmasked or self.text(fragment) in masked
 
     def value(self, kind: str, path: Segments, value: Any) -> Any:
         """A copy of a part of an object, fit to be shown."""
-        if self._reveal or value is ABSENT:
+        if self.reveals or value is ABSENT:
             return value
         if isinstance(value, dict):
             if value.get("kind") == "Secret" and "metadata" in value:
@@ -85,9 +139,11 @@ class Masker:
         if kind == "Secret" and any(path[: len(secret)] == secret for secret in _SECRET_PATHS):
             if value is None:
                 return None
-            text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
-            known = self._masks.get(text)
-            return known or _mask(_decoded(text) if path[0] == "data" else text.encode())
+            if isinstance(value, bytes):
+                return _mask(value)
+            text = str(value)
+            # A check of a key hands over the decoded value, under the same path.
+            return self.hidden(text, encoded=path[0] == "data" and not self._is_plain(text))
         return self.text(value) if isinstance(value, str) else value
 
     def shower(self, obj: Object) -> Callable[[Segments, Any], str]:
@@ -95,10 +151,59 @@ class Masker:
         self.learn(obj)
         return lambda path, value: show_value(self.value(obj.get("kind", ""), path, value))
 
+    def _is_plain(self, text: str) -> bool:
+        return _mask(text.encode(errors="replace")) in self._plain
+
+    def _without_values(self, text: str) -> str:
+        parts, done = [], 0
+        for start, end, form in self._search.find(text):
+            if end > done and form not in self._names:
+                parts += [text[done:start], self._masks[form]]
+                done = end
+        return "".join([*parts, text[done:]])
+
+
+def _forms(plain: bytes) -> Iterator[str]:
+    """The ways in which a value shows in other text."""
+    if len(encoded := base64.b64encode(plain).decode()) >= _SHORTEST:
+        yield encoded
+    text = plain.decode(errors="replace")
+    if not _is_telling(text.strip()):
+        return
+    yield from (text, text.strip(), quote(text, safe=""), repr(text)[1:-1])
+    yield base64.b64encode(plain + b"\n").decode()  # by `echo | base64`
+    yield json.dumps(text)[1:-1]
+    yield (quoted := json.dumps(text, ensure_ascii=False)[1:-1])
+    yield re.sub("[<>&]", lambda found: f"\\u{ord(found[0]):04x}", quoted)  # as Go writes JSON
+    for skipped in range(3):
+        # Inside a longer base64 text, such as a Basic header, it may begin at any of three places.
+        inner = base64.b64encode(plain[skipped:][: (len(plain) - skipped) // 3 * 3]).decode()
+        if len(inner) >= _SHORTEST_WITHIN_BASE64:
+            yield inner
+    # A doc string or log shows a value of several lines with other indentation.
+    for line in map(str.strip, text.splitlines()):
+        setting, _, value = line.rpartition(": ")
+        is_frame = line.endswith(":") or setting in ("apiVersion", "kind", "name", "namespace")
+        if len(line) >= _SHORTEST_LINE and _is_telling(value) and not is_frame:
+            yield line
+
+
+def _is_telling(text: str) -> bool:
+    """Whether a text is unlikely to appear by chance, as "true", "admin" or "5432" would."""
+    return len(text) >= (_SHORTEST_WORD if text.isalpha() or text.isdigit() else _SHORTEST)
+
+
+def _masked_credential(found: re.Match[str]) -> str:
+    if found["bearer"]:
+        return f"Bearer {_mask(found['bearer'].encode())}"
+    if found["encoded"] and b"PRIVATE KEY" not in _decoded(found[0][:44]):
+        return found[0]
+    return _mask(found[0].encode(errors="replace"))
+
 
 def _decoded(text: str) -> bytes:
     try:
-        return base64.b64decode(text, validate=True)
+        return base64.b64decode(text.replace("\n", ""), validate=True)
     except (binascii.Error, ValueError):
         return text.encode(errors="replace")
 

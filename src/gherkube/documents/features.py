@@ -16,6 +16,13 @@ from gherkin.parser import Parser
 from gherkube.documents.text import read_text
 from gherkube.errors import InputError, Location, suggest
 
+MAX_FEATURE_BYTES = 8 * 2**20
+MAX_LINES = 100_000
+MAX_CASES = 10_000
+MAX_WRITTEN_OUT = 64 * 2**20
+"""Characters, once each Background and row of examples is written out."""
+_COST_OF_A_LINE = 100
+
 Node = Mapping[str, Any]
 StepType = Literal["given", "when", "then"]
 _TYPES: dict[str, StepType] = {"Context": "given", "Action": "when", "Outcome": "then"}
@@ -60,6 +67,8 @@ class Case:
     tags: tuple[str, ...]
     """Inherited ones too, without the @."""
     steps: tuple[Step, ...]
+    example: tuple[str, ...] = ()
+    """The cells of its row of examples."""
 
     def tag_values(self, name: str) -> list[str]:
         return [tag.removeprefix(f"{name}:") for tag in self.tags if tag.startswith(f"{name}:")]
@@ -79,22 +88,24 @@ def read_feature(file: Path) -> FeatureFile:
     """Never raises for bad input: see `problems`."""
     result = FeatureFile(file)
     try:
-        text = read_text(file)
+        text = read_text(file, MAX_FEATURE_BYTES)
+        if text.count("\n") > MAX_LINES:
+            raise _past_limit(f"{MAX_LINES:,} lines", Location(file, MAX_LINES + 1))
+        lines = text.split("\n")
+        if (feature := Parser().parse(text).get("feature")) is None:
+            raise InputError("The file holds no `Feature:`.", at=Location(file, 1))
+        _Reader(result, lines).read(feature)
     except InputError as error:
+        result.cases.clear()
         result.problems.append(error)
-        return result
-    lines = text.split("\n")
-    try:
-        feature = Parser().parse(text).get("feature")
     except (CompositeParserException, ParserException) as error:
         first = error.errors[0] if isinstance(error, CompositeParserException) else error
         result.problems.append(_syntax_error(first, file, lines))
-        return result
-    if feature is None:
-        result.problems.append(InputError("The file holds no `Feature:`.", at=Location(file, 1)))
-    else:
-        _Reader(result, lines).read(feature)
     return result
+
+
+def _past_limit(limit: str, at: Location) -> InputError:
+    return InputError(f"The file passes the limit of {limit} here. Split it.", at=at)
 
 
 class _Reader:
@@ -103,6 +114,7 @@ class _Reader:
         self._lines = lines
         self._first_lines: dict[str, int] = {}
         self._names: Counter[str] = Counter()
+        self._written_out = 0
 
     def read(self, feature: Node) -> None:
         self._result.language = feature["language"]
@@ -163,6 +175,7 @@ class _Reader:
         elif self._is_outline(heading.keyword):
             self._problem(heading.line, "This outline has no `Examples:`, so it would never run.")
         else:
+            self._count(case, case.line, {})
             self._add(case)
 
     def _read_examples(self, outline: Case, examples: Node, own_steps: list[Step]) -> None:
@@ -180,6 +193,7 @@ class _Reader:
                     self._problem(line, f"The examples have no column <{name}>.{advice}")
         for row in examples["tableBody"]:
             values = dict(zip(columns, _cells(row), strict=True))
+            self._count(outline, _line(row), values)
             name = _filled(outline.name, values)
             self._add(
                 dataclasses.replace(
@@ -188,9 +202,24 @@ class _Reader:
                     line=_line(row),
                     lines=outline.lines | {_line(row), heading.line},
                     tags=(*outline.tags, *heading.tags),
+                    example=tuple(values.values()),
                     steps=tuple(_filled_step(step, values) for step in outline.steps),
                 )
             )
+
+    def _count(self, case: Case, line: int, values: Mapping[str, str]) -> None:
+        """Before a row is filled in, since that alone could use up the memory."""
+        at, texts = Location(case.file, line), [case.name]
+        for step in case.steps:
+            texts += [step.text, step.docstring or "", *map("".join, step.table or ())]
+        whole = "\n".join(texts)
+        self._written_out += len(whole) + _COST_OF_A_LINE * (len(texts) + len(case.lines))
+        self._written_out += sum(whole.count(f"<{c}>") * len(v) for c, v in values.items())
+        if len(self._result.cases) >= MAX_CASES:
+            raise _past_limit(f"{MAX_CASES:,} scenarios and rows of examples", at)
+        if self._written_out > MAX_WRITTEN_OUT:
+            limit = f"{MAX_WRITTEN_OUT // 2**20} MiB, with Background and examples written out,"
+            raise _past_limit(limit, at)
 
     def _add(self, case: Case) -> None:
         self._names[case.name] += 1

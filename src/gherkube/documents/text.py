@@ -20,9 +20,9 @@ _ENCODING_BY_MARK = {
 }
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, limit: int | None = None) -> str:
     """The file's text, without a byte order mark and with `\\n` line ends."""
-    data = _read_bytes(path)
+    data = _read_bytes(path, limit or MAX_FILE_BYTES)
     mark = next(mark for mark in _ENCODING_BY_MARK if data.startswith(mark))
     encoding, data = _ENCODING_BY_MARK[mark], data[len(mark) :]
     if encoding == "UTF-8" and (zero := data.find(b"\0")) >= 0:
@@ -51,21 +51,21 @@ def suggest_sibling(path: Path) -> str:
         return ""
 
 
-def _read_bytes(path: Path) -> bytes:
+def _read_bytes(path: Path, limit: int) -> bytes:
     at = Location(path)
     try:
         with path.open("rb") as file:
             # A pipe reports no size, so the read is bounded too.
-            too_large = path.stat().st_size > MAX_FILE_BYTES
-            data = b"" if too_large else file.read(MAX_FILE_BYTES + 1)
+            too_large = path.stat().st_size > limit
+            data = b"" if too_large else file.read(limit + 1)
     except FileNotFoundError:
         raise InputError(f"There is no such file.{suggest_sibling(path)}", at=at) from None
     except IsADirectoryError:
         raise InputError("This is a folder. Name a file in it.", at=at) from None
     except OSError as error:
         raise InputError(f"The file cannot be read: {error.strerror}.", at=at) from None
-    if too_large or len(data) > MAX_FILE_BYTES:
+    if too_large or len(data) > limit:
         raise InputError(
-            f"The file is larger than the limit of {MAX_FILE_BYTES // 2**20} MiB. Split it.", at=at
+            f"The file is larger than the limit of {limit // 2**20} MiB. Split it.", at=at
         )
     return data

@@ -8,6 +8,9 @@ from pathlib import Path
 
 from gherkube.kube.objects import Object
 
+AUDIT_LIMIT = 128 * 2**20
+"""Bytes of the log that one scenario reads."""
+
 
 @dataclass(frozen=True)
 class Request:
@@ -36,10 +39,13 @@ class Request:
 
 
 class AuditReader:
-    def __init__(self, file: Path, *, from_start: bool = False) -> None:
+    def __init__(self, file: Path, *, from_start: bool = False, limit: int | None = None) -> None:
         self._file = file
         self._offset = 0 if from_start or not file.exists() else file.stat().st_size
         self._requests: dict[str, Request] = {}
+        self._end = limit and self._offset + limit
+        self.is_cut = False
+        """Whether later requests are missing, since the limit was passed."""
 
     def requests(self) -> list[Request]:
         """All since the mark, in the order of their arrival."""
@@ -47,7 +53,8 @@ class AuditReader:
             with self._file.open("rb") as log:
                 log.seek(self._offset)
                 for line in log:
-                    if not line.endswith(b"\n"):
+                    self.is_cut = bool(self._end and self._offset > self._end)
+                    if self.is_cut or not line.endswith(b"\n"):
                         break
                     self._offset += len(line)
                     if line.startswith(b'{"kind":"Event","apiVersion":"audit.'):  # the mark may cut

@@ -6,6 +6,7 @@ import time
 from collections.abc import Sequence
 
 from gherkube.errors import GherkubeError
+from gherkube.interruption import hurried
 from gherkube.kube.api import Ref
 from gherkube.kube.discovery import NAMESPACES, PODS
 from gherkube.kube.journal import Journal
@@ -39,6 +40,7 @@ def remove(
 
 
 def await_absence(journal: Journal, deleted: Sequence[Created], seconds: float) -> list[str]:
+    seconds = hurried(seconds)
     deadline = time.monotonic() + seconds
     problems = []
     for ref, uid in deleted:

@@ -16,6 +16,7 @@ from gherkube.plugin.console import send_progress
 from gherkube.plugin.director import Director
 from gherkube.plugin.execution import Executor
 from gherkube.plugin.options import Options
+from gherkube.plugin.signals import Signals
 from gherkube.plugin.stage import Stage
 from gherkube.report.folder import ReportFolder
 from gherkube.steps import sentence_modules
@@ -31,6 +32,8 @@ def activate(config: pytest.Config, file: Path | None) -> None:
     progress.keep_terminal()
     plugins = config.pluginmanager
     worker_input = getattr(config, "workerinput", None)
+    signals = Signals(config)
+    plugins.register(signals, "gherkube-signals")
     try:
         if not worker_input and (report := config.getoption("gherkube_report")):
             ReportFolder(Path(report)).clear()
@@ -43,7 +46,9 @@ def activate(config: pytest.Config, file: Path | None) -> None:
             plugins.register(director, "gherkube-director")
             stage = director.stage
         run = stage.run(options)
-        plugins.register(Collector(config, options, stage), "gherkube-collector")
+        is_guest = stage.provider == "existing" and not worker_input
+        signals.join(run.folder, leaves_slowly=is_guest)
+        plugins.register(Collector(config, options, stage, run.masker), "gherkube-collector")
     except GherkubeError as error:
         raise pytest.UsageError(str(error)) from None
     plugins.register(Executor(options, run), "gherkube-executor")

@@ -12,6 +12,8 @@ import pytest
 from pytest_bdd.compat import get_fixture_names, getfixturedefs
 from pytest_bdd.steps import StepFunctionContext, step_function_context_registry
 
+from gherkube.checks.masking import Masker
+from gherkube.checks.written_secrets import concealed
 from gherkube.documents.features import Case, read_feature
 from gherkube.errors import ExitStatus, InputError, Location
 from gherkube.lint.cases import read_case
@@ -22,11 +24,15 @@ from gherkube.plugin.items import ScenarioItem, planned_result
 from gherkube.plugin.options import Options
 from gherkube.plugin.provenance import scope_of
 from gherkube.plugin.stage import Plan, Stage
+from gherkube.report.masks import masked
 
 
 class Collector:
-    def __init__(self, config: pytest.Config, options: Options, stage: Stage) -> None:
+    def __init__(
+        self, config: pytest.Config, options: Options, stage: Stage, masker: Masker
+    ) -> None:
         self.options = options
+        self.masker = masker
         self.problems: list[InputError] = []
         self.warnings: list[InputError] = []
         self._stage = stage
@@ -81,6 +87,8 @@ class Collector:
             )
         plan.scenarios = [planned_result(item) for item in items]
         plan.scope = scope
+        if self.masker.has_values:
+            plan = masked(plan, self.masker)
         self._stage.save_plan(plan)
 
     @pytest.hookimpl(trylast=True)
@@ -151,12 +159,18 @@ class FeatureNode(pytest.File):
         collector.problems += [*swallowed_lines(feature, vocabulary), *feature.problems]
         for case in feature.cases:
             reading = read_case(case, vocabulary, collector.options.config)
+            shown = concealed(case, collector.masker, collector.options.config.variables)
+            for problem in (*reading.problems, *reading.warnings):
+                problem.message = collector.masker.text(problem.message)
             collector.problems += reading.problems
             collector.warnings += reading.warnings
-            for each in _repeated(case, collector.options.repeat):
+            for each in _repeated(shown, collector.options.repeat):
                 # "::" separates the parts of a node id, and the environment can hold no NUL.
                 name = each.name.replace("::", ":\u200b:").replace("\0", " ")
-                yield ScenarioItem.from_parent(self, name=name, case=each, reading=reading)
+                named = dataclasses.replace(case, name=each.name)
+                yield ScenarioItem.from_parent(
+                    self, name=name, case=named, shown_steps=each.steps, reading=reading
+                )
 
 
 def _repeated(case: Case, count: int) -> list[Case]:

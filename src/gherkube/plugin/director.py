@@ -5,8 +5,6 @@ from __future__ import annotations
 import dataclasses
 import os
 import secrets
-import signal
-import threading
 import time
 from collections.abc import Generator
 from typing import Any
@@ -58,13 +56,6 @@ class Director:
             raise InputError(
                 f"--report cannot write to {options.report}: {error.strerror}."
             ) from None
-        if threading.current_thread() is threading.main_thread():
-            before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-
-            def restore_handler() -> None:
-                signal.signal(signal.SIGTERM, before)
-
-            config.add_cleanup(restore_handler)
 
     def pytest_sessionstart(self, session: pytest.Session) -> None:
         self._session = session
@@ -109,12 +100,12 @@ class Director:
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None]:
         yield
         run = self._run
-        reporting.adopt_masks(run.masker, self._folder)
+        reporting.adopt_masks(run.masker, run.cluster.folder, run.id)
         self._note_setting()
         if run.has_cluster:
             try:
                 if run.cluster.provider == "existing":
-                    self._problems += run.leave_existing_cluster()
+                    self._leave_existing_cluster(session)
                 has_trouble = session.exitstatus or self.record.counts()["flaky"]
                 if self._reports and has_trouble:
                     reporting.export_cluster_logs(run, self._reports)
@@ -141,6 +132,13 @@ class Director:
                     terminalreporter.line(line)
             for line in summary_lines(self.record):
                 terminalreporter.line(line)
+
+    def _leave_existing_cluster(self, session: pytest.Session) -> None:
+        try:
+            self._problems += self._run.leave_existing_cluster()
+        except KeyboardInterrupt:  # once more, in a hurry
+            self._was_interrupted, session.exitstatus = True, pytest.ExitCode.INTERRUPTED
+            self._problems += self._run.leave_existing_cluster()
 
     def _take_plan(self) -> None:
         if self._plan is None and (plan := self.stage.load_plan()):

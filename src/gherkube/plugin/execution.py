@@ -97,8 +97,8 @@ class Executor:
             del item.stash[_OUTCOME]
         return report
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_keyboard_interrupt(self) -> None:
+    @pytest.hookimpl(trylast=True)  # after the clean-up of an interrupted scenario
+    def pytest_sessionfinish(self) -> None:
         self._share_masks()
 
     @pytest.hookimpl(trylast=True)
@@ -106,9 +106,7 @@ class Executor:
         self.run.close()
 
     def _share_masks(self) -> None:
-        if self._options.report and len(self.run.masker.known) != self._masks_shared:
-            self._masks_shared = len(self.run.masker.known)
-            share_masks(self.run)
+        self._masks_shared = share_masks(self.run, self._masks_shared)
 
     def _skip_reason(self, item: ScenarioItem) -> str | None:
         if "skip" in item.case.tags:

@@ -16,18 +16,29 @@ from pytest_bdd.feature import features
 from gherkube.documents.features import Case, Step
 from gherkube.errors import shown_path
 from gherkube.lint.cases import Reading
-from gherkube.report.masks import without_written_secrets
 from gherkube.report.record import ScenarioResult, StepResult
 
 
 class ScenarioItem(pytest.Function):
-    def __init__(self, *, case: Case, reading: Reading, **arguments: Any) -> None:
+    def __init__(
+        self, *, case: Case, shown_steps: tuple[Step, ...], reading: Reading, **arguments: Any
+    ) -> None:
         super().__init__(callobj=_test_function(case), **arguments)
         self.case = case
+        self.shown_steps = shown_steps
+        """With the values of Secrets masked."""
         self.reading = reading
         self.extra_keyword_matches.update(
             [*case.tags, case.feature.name, case.rule.name if case.rule else ""]
         )
+
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException]) -> Any:  # type: ignore[override]
+        """A traceback takes longer to draw than most scenarios to run, and is seldom shown."""
+        if self.config.getoption("gherkube_traceback") or self.config.getoption("fulltrace", False):
+            if self.config.getoption("gherkube_show_secrets"):
+                return super().repr_failure(excinfo)
+            return excinfo.getrepr(style="short")  # arguments and locals hold the step as written
+        return excinfo.exconly()
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, self.case.line - 1, self.name
@@ -50,9 +61,9 @@ def planned_result(item: pytest.Item) -> ScenarioResult:
             s.docstring,
             (s.table and [list(row) for row in s.table]) or None,
         )
-        for s, role in zip(case.steps, item.reading.roles, strict=True)
+        for s, role in zip(item.shown_steps, item.reading.roles, strict=True)
     ]
-    result = ScenarioResult(
+    return ScenarioResult(
         item.nodeid,
         case.name,
         shown_path(case.file),
@@ -63,8 +74,6 @@ def planned_result(item: pytest.Item) -> ScenarioResult:
         item.reading.systems,
         steps,
     )
-    shows_secrets = item.config.getoption("gherkube_show_secrets")
-    return result if shows_secrets else without_written_secrets(result)
 
 
 def _test_function(case: Case) -> Callable[..., None]:

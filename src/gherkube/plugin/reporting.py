@@ -14,24 +14,45 @@ from gherkube.report.masks import masked
 from gherkube.report.record import Record
 from gherkube.scenario.run import Run
 
-
-def share_masks(run: Run) -> None:
-    """Leave what this process has learnt to mask in the run's private folder."""
-    draft = run.folder / f"draft.{os.getpid()}"
-    draft.write_text(json.dumps(run.masker.known))
-    draft.replace(run.folder / f"masks.{os.getpid()}")
+_LONGEST_LOG = 16 * 2**20
 
 
-def adopt_masks(masker: Masker, folder: Path) -> None:
-    for file in folder.glob("masks.*"):
-        masker.known.update(json.loads(file.read_text()))
+def share_masks(run: Run, shared: int) -> int:
+    """Leave what this process has learnt since, beside the cluster, whose logs may outlive it."""
+    run.masker.catch_up()
+    if news := run.masker.lessons[shared:]:
+        file = run.cluster.folder / f"masks.{run.id}.{os.getpid()}"
+        with contextlib.suppress(FileNotFoundError):  # `gherkube down` took the folder
+            file.touch(0o600)
+            with file.open("a") as out:
+                out.write(json.dumps(news) + "\n")
+    return shared + len(news)
+
+
+def adopt_masks(masker: Masker, folder: Path, run: str = "*") -> None:
+    for file in folder.glob(f"masks.{run}.*"):
+        for line in file.read_text().splitlines():
+            with contextlib.suppress(ValueError):  # its writer was killed
+                masker.adopt(json.loads(line))
 
 
 def export_cluster_logs(run: Run, folder: ReportFolder) -> None:
     with tempfile.TemporaryDirectory(dir=run.folder) as unmasked:
         with contextlib.suppress(OSError):  # a pod that is starting or ending moves its files
             run.cluster.export_logs(Path(unmasked))
-        folder.add_logs(Path(unmasked), run.masker.text)
+        for file in Path(unmasked).rglob("*"):
+            if file.is_file() and not file.is_symlink() and file.stat().st_size > _LONGEST_LOG:
+                _keep_end(file)
+        masker = Masker(reveal=run.masker.reveals)
+        adopt_masks(masker, run.cluster.folder)  # of earlier runs too, if the cluster is kept
+        folder.add_logs(Path(unmasked), masker.text)
+
+
+def _keep_end(file: Path) -> None:
+    with file.open("rb") as log:
+        log.seek(-_LONGEST_LOG, os.SEEK_END)
+        end = log.read().partition(b"\n")[2]
+    file.write_bytes(b"(earlier lines are left out)\n" + end)
 
 
 def publish(record: Record, masker: Masker, folder: ReportFolder) -> None:

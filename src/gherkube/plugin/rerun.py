@@ -35,7 +35,7 @@ def rerun_command(item: pytest.Item, run: Run) -> str:
     for assignment in given("set") or []:
         name, _, value = assignment.partition("=")
         # Such a value may be a Secret's that this scenario never saw.
-        shown = "..." if _SECRET_NAME.search(name) else run.masker.text(value)
+        shown = "..." if _SECRET_NAME.search(name) else run.masker.whole(value)
         words += ["--set", f"{name}={shown}"]
     return shlex.join(["gherkube", "run", *words])
 

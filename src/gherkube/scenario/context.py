@@ -13,8 +13,9 @@ from gherkube.checks.mismatch import Mismatch
 from gherkube.checks.selectors import Selector
 from gherkube.errors import InputError, Location
 from gherkube.kube.api import HARNESS, Listing, Ref, with_run_label
+from gherkube.kube.audit import AUDIT_LIMIT
 from gherkube.kube.discovery import NAMESPACES, Kind
-from gherkube.kube.objects import Object, revision_of, title_of
+from gherkube.kube.objects import Object, namespace_of, revision_of, title_of
 from gherkube.kube.view import Query, View
 from gherkube.scenario.run import Run
 from gherkube.scenario.target import Target
@@ -53,6 +54,7 @@ class Context:
         self.api = self.site.api
         self.journal = self.site.journal
         self.masker = run.masker
+        self.secrets = run.secrets
         self.exclusive = exclusive
         self.at = at
         """The step that is running."""
@@ -78,13 +80,20 @@ class Context:
         """What the scenario has named, and how that stood when it first looked."""
         self.step_queries: list[Query] = []
         self.notes: list[str] = []
-        self.audit = self.site.audit_from_now()
+        self.audit = self.site.audit_from_now(limit=AUDIT_LIMIT)
         self.namespace_object = self._create_namespace()
         self.journal.begin(revision_of(self.namespace_object))
 
     def begin_step(self, at: Location, docstring_at: Location, *, is_then: bool) -> None:
         self.at, self.docstring_at, self.is_then = at, docstring_at, is_then
         self.step_queries, self.notes = [], []
+
+    @property
+    def namespaces(self) -> set[str]:
+        """Its own, those that it has looked into, and its systems'."""
+        workloads = (obj for control in self.systems.values() for obj in control.pods.workloads)
+        others = [*(query.namespace for query in self.looked_at), *map(namespace_of, workloads)]
+        return {self.namespace, *filter(None, others)}
 
     def kind(self, word: str) -> Kind:
         if word == "system":

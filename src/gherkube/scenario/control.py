@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable
 
 from gherkube.config.model import Variation
 from gherkube.errors import GherkubeError, Inconclusive, InputError, SetupError, SystemCrashed
-from gherkube.kube.audit import Request
+from gherkube.interruption import INTERRUPTED
+from gherkube.kube.audit import AUDIT_LIMIT, Request
 from gherkube.kube.objects import Object, namespace_of, uid_of
 from gherkube.process import last_lines
 from gherkube.scenario.context import Context
@@ -14,6 +16,7 @@ from gherkube.scenario.waits import Waits
 from gherkube.systems.grants import grants_to, stored_rbac
 from gherkube.systems.permissions import Permission, explain_denials, is_allowed
 from gherkube.systems.pods import ContainerRun, accounts_of
+from gherkube.systems.sources import read_system
 from gherkube.systems.system import System
 from gherkube.systems.workloads import exits_of, is_ready
 
@@ -24,7 +27,13 @@ class SystemControl:
         self._waits = waits
         self.system = system
         self.name = system.name
-        system.ensure_installed()
+        try:
+            system.ensure_installed()
+        except SetupError:  # which may echo a Secret that the API server refused
+            with contextlib.suppress(GherkubeError):
+                for obj in read_system(system.name, context.run.config):
+                    context.masker.learn(obj)
+            raise
         self.pods = system.pods()
         if self.pods.workloads and not (self.pods.live and all(map(is_ready, self.pods.live))):
             system.await_ready()
@@ -92,7 +101,7 @@ class SystemControl:
         self._waits.poll(lambda: [f"it still cannot {p}" for p in lost if not self._holders(p)])
 
     def restore(self) -> None:
-        if self._is_disturbed:
+        if self._is_disturbed and not INTERRUPTED.is_set():
             self.system.restore()
 
     def crash(self) -> Object | None:
@@ -122,18 +131,24 @@ class SystemControl:
         start = self._log_mark if since_mark else self._earlier_log
         return "".join(text[start.get(run, 0) :] for run, text in self._logs.items())
 
-    def requests(self) -> list[Request]:
+    def requests(self, *, partial: bool = False) -> list[Request]:
         """What the system has asked of the API server since the scenario began, in order."""
         if self._context.audit is None:
             raise Inconclusive("This cluster has no audit log. Tag the scenario @requires:audit.")
-        return [r for r in self._context.audit.requests() if r.user in self.accounts]
+        requests = self._context.audit.requests()
+        if self._context.audit.is_cut and not partial:
+            raise Inconclusive(
+                f"No verdict: the audit log grew by more than the limit of {AUDIT_LIMIT // 2**20} "
+                "MiB during this scenario; something sends requests in a hot loop."
+            )
+        return [r for r in requests if r.user in self.accounts]
 
     def denials(self) -> list[str]:
         """Lines that say what the system has been denied, and which rule would grant it."""
         if self._context.audit is not None:
             own = [
                 r
-                for r in self.requests()
+                for r in self.requests(partial=True)
                 if not r.impersonated or self._context.id in r.impersonated
             ]
             return explain_denials(self.name, self.accounts, own)

@@ -19,6 +19,7 @@ from gherkube.kube.api import RUN_LABEL, Ref
 from gherkube.kube.discovery import NAMESPACES
 from gherkube.kube.objects import is_terminating, uid_of
 from gherkube.kube.removal import await_absence
+from gherkube.scenario.secrets import SecretWatch
 from gherkube.systems.site import Site
 from gherkube.systems.system import System
 
@@ -62,6 +63,10 @@ class Run:
                 failure.write_text(str(error))
                 raise SetupError(str(error)) from error
 
+    @cached_property
+    def secrets(self) -> SecretWatch:
+        return SecretWatch(self.site, self.masker)
+
     @property
     def has_cluster(self) -> bool:
         return (self.cluster.folder / "started").exists()
@@ -91,6 +96,8 @@ class Run:
     def close(self) -> None:
         for system in self.systems.values():
             system.usage.end()
+        if "secrets" in self.__dict__:
+            self.secrets.close()
         if "site" in self.__dict__:
             self.site.journal.close()
 

@@ -6,9 +6,11 @@ import contextlib
 import dataclasses
 from collections.abc import Callable, Iterator
 
+from gherkube import progress
 from gherkube.documents.manifests import Manifest, read_manifests
 from gherkube.documents.variables import expand_text
 from gherkube.errors import CleanupFailed, GherkubeError, InputError, Location, SetupError
+from gherkube.interruption import INTERRUPTED, hurried
 from gherkube.scenario.access import Access
 from gherkube.scenario.admission import Admission
 from gherkube.scenario.claims import Claims
@@ -24,8 +26,8 @@ from gherkube.scenario.reconciler import Reconciler
 from gherkube.scenario.requests import Requests
 from gherkube.scenario.run import Run, unknown_system
 from gherkube.scenario.scripts import Scripts
-from gherkube.scenario.shipped import Shipped
 from gherkube.scenario.seeds import Seeds
+from gherkube.scenario.shipped import Shipped
 from gherkube.scenario.target import Target
 from gherkube.scenario.turns import take_turn
 from gherkube.scenario.waits import Waits
@@ -50,7 +52,7 @@ class Scenario:
         history = History(context, self.waits, observer, claims)
         reconciler = Reconciler(context, self.waits, observer, editor, history.recipe_writes)
         admission = Admission(context, self.waits, writer)
-        scripts = Scripts(context)
+        self._scripts = scripts = Scripts(context)
         seeds = Seeds(context, self.waits, observer, writer, self.defer)
         events = Events(context, self.waits, history.require_evidence)
         requests = Requests(context, self.waits, self.system, history.require_evidence)
@@ -196,17 +198,45 @@ class Scenario:
 
     def clean_up(self) -> None:
         """Restore the systems first, since they may have to finalize what is deleted."""
-        problems = []
-        restores = [control.restore for control in self.context.systems.values()]
-        self.context.expects_crashes = True
-        for undo in [*restores, *reversed(self._deferred)]:
-            try:
-                undo()
-            except GherkubeError as error:
-                problems.append(str(error))
-        problems += self._writer.clean_up(self.context.timeout)
+        self._scripts.leftovers.close()
+        context = self.context
+        context.expects_crashes = True
+        if context.systems or self._scripts.has_run:
+            context.secrets.look_into(context.namespaces)
+        if INTERRUPTED.is_set():
+            self._clean_up_in_a_hurry()
+            return
+        self._deferred += [control.restore for control in reversed(context.systems.values())]
+        try:
+            problems = [*self._undo(), *self._writer.clean_up(context.timeout)]
+        except KeyboardInterrupt:
+            self._clean_up_in_a_hurry()
+            raise
         if problems:
             raise CleanupFailed("\n".join(problems))
+
+    def _clean_up_in_a_hurry(self) -> None:
+        """Never raises, since the reports are still to be written."""
+        context = self.context
+        context.timeout = hurried(context.timeout)
+        if context.run.is_lasting and context.exclusive:
+            self._deferred += [control.system.revive for control in context.systems.values()]
+        try:
+            problems = self._undo()
+            problems += self._writer.clean_up(context.timeout) if context.run.is_lasting else []
+        except Exception as error:  # noqa: BLE001 - also from a suite's own code
+            problems = [f"Clean-up failed: {error}"]
+        for problem in problems:
+            progress.say(context.masker.text(problem))
+
+    def _undo(self) -> list[str]:
+        problems = []
+        while self._deferred:
+            try:
+                self._deferred.pop()()
+            except GherkubeError as error:
+                problems.append(str(error))
+        return problems
 
     @contextlib.contextmanager
     def _with(self, setting: str, value: object) -> Iterator[None]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import tempfile
@@ -22,6 +23,12 @@ class Scripts:
     def __init__(self, context: Context) -> None:
         self._context = context
         self._output: str | None = None
+        self.leftovers = contextlib.ExitStack()
+        """Closing it kills what the scripts left in the background."""
+
+    @property
+    def has_run(self) -> bool:
+        return self._output is not None
 
     def run(self, script: str, *, is_action: bool = True) -> str:
         """Run `sh -e` in the feature's folder, and return what it printed."""
@@ -43,6 +50,7 @@ class Scripts:
                     env=self._environment(Path(name)),
                     merge_output=True,
                     output_limit=OUTPUT_LIMIT,
+                    leftovers=self.leftovers,
                 ).stdout
             except process.CommandFailed as error:
                 output = process.last_lines(context.masker.text(error.output[-100_000:]))

@@ -37,6 +37,6 @@ class Site:
         folder.mkdir(exist_ok=True)
         return folder
 
-    def audit_from_now(self) -> AuditReader | None:
+    def audit_from_now(self, limit: int | None = None) -> AuditReader | None:
         log = self.cluster.audit_log
-        return AuditReader(log) if log else None
+        return AuditReader(log, limit=limit) if log else None

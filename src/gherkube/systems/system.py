@@ -137,9 +137,16 @@ class System:
         self.await_ready()
         self._changed.unlink()
 
+    def revive(self) -> None:
+        """Start a system that was left stopped, without waiting. A later run restores the rest."""
+        if self._changed.exists() and (state := Installation.load(self._file)):
+            scaling.start(self.site, state.objects)
+
     def uninstall(self) -> list[str]:
         """Remove what installing created. Returns a line for each object that stayed."""
         state = Installation.load(self._file)
+        if state and state.preinstalled:  # a worker may have died, and no later run will know
+            self.revive()
         return Installer(self.site, self.name, state, self._file).uninstall() if state else []
 
     def _has_crashed(self) -> bool:

@@ -18,9 +18,10 @@ from gherkube.clusters.local import control
 from gherkube.clusters.local.layout import Layout, write_private
 from gherkube.clusters.programs import CONTROL_PLANE, program
 from gherkube.config.model import ClusterSettings, Image
-from gherkube.errors import SetupError
+from gherkube.errors import Inconclusive, SetupError
 from gherkube.kube.objects import Object, uid_of
 
+LOG_LIMIT = 128 * 2**20
 _SUPERVISOR = "gherkube.clusters.local.supervisor"
 _WORK_SECONDS = 300.0  # the supervisor gives up sooner, and says why
 _ANSWER_SECONDS = 10.0
@@ -187,6 +188,11 @@ def _last_ended_run(pod: Object, container: str) -> int | None:
 
 def _read(log: Path) -> str:
     try:
+        if log.stat().st_size > LOG_LIMIT:
+            raise Inconclusive(
+                f'No verdict: the log of container "{log.parent.name}" has passed the limit of '
+                f"{LOG_LIMIT // 2**20} MiB; it may be logging in a hot loop."
+            )
         return log.read_text(errors="replace")
     except FileNotFoundError:
         return ""

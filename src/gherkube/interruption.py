@@ -1,0 +1,12 @@
+"""Whether the run has been told to end, after which nothing may wait for long."""
+
+from __future__ import annotations
+
+import threading
+
+INTERRUPTED = threading.Event()
+_HURRIED_SECONDS = 3.0
+
+
+def hurried(seconds: float) -> float:
+    return min(seconds, _HURRIED_SECONDS) if INTERRUPTED.is_set() else seconds

@@ -1,0 +1,90 @@
+"""Ctrl-C, SIGTERM and SIGHUP end a run in good order, and no worker outlives its controller."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import signal
+import threading
+import time
+from collections.abc import Generator
+from pathlib import Path
+from typing import IO
+
+import pytest
+
+from gherkube.interruption import INTERRUPTED
+
+_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_ECHO_SECONDS = 1.0
+"""A wrapper such as make passes on a signal that this process has had already."""
+
+
+class Signals:
+    """Holds signals back until there is a session to end. Workers inherit that."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self._is_worker = hasattr(config, "workerinput")
+        self._is_finishing = self._leaves_slowly = False
+        self._first = 0.0
+        self._locks: list[IO[str]] = []
+        INTERRUPTED.clear()
+        is_main = threading.current_thread() is threading.main_thread()
+        self._before = {
+            number: signal.signal(number, self._interrupt)
+            for number in _SIGNALS
+            # What nohup or a shell has turned off stays off.
+            if is_main and signal.getsignal(number) != signal.SIG_IGN
+        }
+        signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)
+        config.add_cleanup(self._restore)
+
+    def join(self, folder: Path, *, leaves_slowly: bool) -> None:
+        """The controller holds two locks: one until it is interrupted, and one until it dies."""
+        self._leaves_slowly = leaves_slowly
+        self._locks = [(folder / name).open("a") for name in ("going.lock", "alive.lock")]
+        if self._is_worker:
+            threading.Thread(target=self._follow_controller, daemon=True).start()
+            return
+        for lock in self._locks:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_collection(self) -> Generator[None, object, object]:
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, _SIGNALS)
+        return (yield)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_sessionfinish(self) -> Generator[None]:
+        self._is_finishing = True
+        yield
+        self._leaves_slowly = False
+
+    def _interrupt(self, *_: object) -> None:
+        if INTERRUPTED.is_set():
+            if not self._is_worker and time.monotonic() - self._first > _ECHO_SECONDS:
+                raise KeyboardInterrupt
+            return
+        INTERRUPTED.set()
+        self._first = time.monotonic()
+        if self._locks and not self._is_worker:
+            fcntl.flock(self._locks[0], fcntl.LOCK_UN)
+        if self._leaves_slowly or not self._is_finishing:  # else only the reports are left to do
+            raise KeyboardInterrupt
+
+    def _follow_controller(self) -> None:
+        going, alive = self._locks
+        fcntl.flock(going, fcntl.LOCK_SH)
+        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
+        fcntl.flock(alive, fcntl.LOCK_SH)
+        os._exit(1)
+
+    def _restore(self) -> None:
+        self._is_finishing, self._leaves_slowly = True, False
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, _SIGNALS)
+        if self._is_worker:  # a late signal must not kill it while it takes its leave
+            return
+        for number, handler in self._before.items():
+            signal.signal(number, handler)
+        for lock in self._locks:
+            lock.close()

@@ -1,0 +1,55 @@
+"""Teaches the masker the Secrets that no step names: a system may log what it made or read."""
+
+from __future__ import annotations
+
+import contextlib
+import threading
+from collections.abc import Iterable
+
+from gherkube.checks.masking import Masker
+from gherkube.documents.yaml import parse_one
+from gherkube.errors import GherkubeError, Location
+from gherkube.kube.discovery import Kind
+from gherkube.kube.objects import Object
+from gherkube.kube.watch import Watch
+from gherkube.systems.site import Site
+
+_SECRETS = Kind("", "v1", "Secret", "secrets", namespaced=True)
+
+
+class SecretWatch:
+    """Follows every Secret of a cluster that is ours. Of another's it reads single namespaces."""
+
+    def __init__(self, site: Site, masker: Masker) -> None:
+        self._site = site
+        self._masker = masker
+        self._watch: Watch | None = None
+        kubeconfig = site.cluster.kubeconfig
+        for entry in parse_one(kubeconfig.read_text(), Location(kubeconfig, 1)).get("users") or ():
+            for field in ("token", "password"):
+                masker.learn_value((entry.get("user") or {}).get(field))
+        if site.cluster.provider != "existing":
+            revision = self._learn_listed(None)
+            self._watch = Watch(site.api.client, _SECRETS, revision, threading.Condition())
+            masker.news = self._news
+
+    def look_into(self, namespaces: Iterable[str | None]) -> None:
+        for namespace in set(namespaces) - {None} if self._watch is None else ():
+            with contextlib.suppress(GherkubeError):
+                self._learn_listed(namespace)
+
+    def close(self) -> None:
+        if self._watch:
+            self._watch.close()
+
+    def _learn_listed(self, namespace: str | None) -> int:
+        listing = self._site.api.list(_SECRETS, namespace)
+        for secret in listing.items:
+            self._masker.learn(secret)
+        return listing.revision
+
+    def _news(self) -> list[Object]:
+        entries = self._watch.feed.after(0) if self._watch else []
+        if self._watch and entries:
+            self._watch.feed.forget_until(entries[-1].revision)
+        return [entry.obj for entry in entries]
