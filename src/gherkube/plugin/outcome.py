@@ -16,6 +16,7 @@ from gherkube.plugin.scene import gather
 from gherkube.report.masks import masked
 from gherkube.report.record import Failure, ScenarioResult, Status
 from gherkube.report.terminal import cleanup_text, failure_text
+from gherkube.scenario.authors import with_authors
 from gherkube.scenario.run import Run
 from gherkube.scenario.scenario import Scenario
 from gherkube.scenario.timeline import changes_of
@@ -87,7 +88,8 @@ class Outcome:
         self.end_step("failed")
         if self.scenario:
             context = self.scenario.context
-            failure.changes = changes_of(context, context.step_queries)[-_MOST_CHANGES:]
+            changes = with_authors(context, changes_of(context, context.step_queries))
+            failure.changes = changes[-_MOST_CHANGES:]
         return failure
 
     def _show(self, report: pytest.TestReport, text: str) -> None:
@@ -107,7 +109,7 @@ class Outcome:
         forbid_reruns(self._item)
         if (
             result.failure
-            and defect.says in result.failure.message
+            and self._run.masker.finds(defect.says, result.failure.message)
             and result.failure.exit_status == 1
         ):
             result.status, result.reason = (

@@ -16,12 +16,14 @@ from gherkube.kube.discovery import EVENTS, PODS, Kind
 from gherkube.kube.objects import Object, name_of, namespace_of, title_of, uid_of
 from gherkube.kube.view import Query
 from gherkube.report.record import Evidence, Sighting
+from gherkube.scenario.authors import with_authors
 from gherkube.scenario.context import Context
-from gherkube.scenario.events import is_recent, time_of
+from gherkube.scenario.events import describe_event, is_recent, time_of
 from gherkube.scenario.timeline import changes_of
 from gherkube.systems.permissions import Permission
 
 _SECRETS = Kind("", "v1", "Secret", "secrets", namespaced=True)
+_VERSIONS = ("created", "changed", "deleted")
 _MOST_CHANGES = 200
 _MOST_SIGHTINGS = 100
 _MOST_OBJECTS = 40
@@ -90,12 +92,13 @@ class _Scene:
         self._context = context
         self._began = began
         self._objects: dict[str, Object] = {}
+        self._event_times: dict[tuple[str, ...], list[float]] = {}
         self.evidence = Evidence(context.namespace)
 
     def take_objects(self) -> None:
         context, masker = self._context, self._context.masker
         # A system may log a Secret that it made itself, which no step has named.
-        for place in {context.namespace, *(q.namespace for q in context.looked_at if q.namespace)}:
+        for place in context.namespaces:
             with contextlib.suppress(ApiError):
                 for secret in context.api.list(_SECRETS, place).items:
                     masker.learn(secret)
@@ -115,7 +118,10 @@ class _Scene:
         self._note_cut(len(self._objects) - _MOST_OBJECTS, "more objects")
 
     def take_changes(self) -> None:
-        changes = changes_of(self._context, self._context.looked_at)
+        changes = with_authors(self._context, changes_of(self._context, self._context.looked_at))
+        for event in (change for change in changes if change.what not in _VERSIONS):
+            self._event_times.setdefault((event.subject, *event.lines), []).append(event.time)
+        changes = [change for change in changes if change.what in _VERSIONS]
         self.evidence.changes = changes[-_MOST_CHANGES:]
         self._note_cut(len(changes) - _MOST_CHANGES, "earlier changes")
 
@@ -174,10 +180,9 @@ class _Scene:
         about = event.get("involvedObject", {})
         subject = f'{about.get("kind", "")} "{about.get("name", "")}"'
         when = datetime.fromisoformat(time_of(event)).timestamp()
-        if when.is_integer():  # cut to the second, so it might stand before its object's creation
-            changes = self.evidence.changes
-            born = [c.time for c in changes if (c.subject, c.what) == (subject, "created")]
-            when = max(when, self._began, *(t for t in born if t < when + 1))
+        # Its own time is cut to the second; the timeline has placed it between two versions.
+        placed = self._event_times.get((subject, self._context.masker.text(describe_event(event))))
+        when = placed.pop(0) + 0.0001 if placed else max(when, self._began)
         times = f" ({event['count']} times)" if (event.get("count") or 1) > 1 else ""
         return Sighting(
             "warning" if event.get("type") == "Warning" else "event",

@@ -9,7 +9,7 @@ from pathlib import Path
 from gherkube.errors import shown_path
 from gherkube.report.record import Evidence, Record, ScenarioResult
 from gherkube.report.text import clock, counted, printable, tally
-from gherkube.report.verdict import verdict_of
+from gherkube.report.verdict import Level, verdict_of
 from gherkube.scenario.timeline import ObjectChange
 
 _MOST_CHANGES = 12
@@ -31,7 +31,7 @@ def failure_text(result: ScenarioResult) -> str:
     if failure.changes:
         parts.append("What happened:\n" + textwrap.indent(timeline_text(failure.changes), "  "))
     if result.evidence and failure.kind != "SystemCrashed":  # which quotes the log itself
-        parts += _hints(result.evidence)
+        parts += _hints(result.evidence, {change.subject for change in failure.changes})
     lines = [
         f"  {clock(s.started) if s.started else '':12}  {_MARKS[s.status]:6}  {s.keyword} {s.text}"
         for s in result.steps
@@ -61,11 +61,13 @@ def headline_of(result: ScenarioResult) -> str:
     return line if len(line) <= 300 else f"{line[:297]}..."
 
 
-def _hints(evidence: Evidence) -> list[str]:
+def _hints(evidence: Evidence, told_of: set[str]) -> list[str]:
     """Warning events and alarming log lines; the report has the others."""
     seen = evidence.sightings
     hints = {
-        "Warning events": [s.text for s in seen if s.kind == "warning"],
+        "Warning events": [
+            s.text for s in seen if s.kind == "warning" and not s.text.startswith(tuple(told_of))
+        ],
         "Errors in the log": [
             f"[{s.source}] {s.text[:300]}"
             for s in seen
@@ -103,7 +105,12 @@ def summary_lines(record: Record) -> list[str]:
 def verdict_lines(record: Record, page: Path) -> list[str]:
     verdict = verdict_of(record)
     problems = record.end.problems if record.end and not record.scope.is_merged else []
-    reasons = [r.text for r in verdict.reasons if not r.is_count and r.text not in problems]
+    reasons = [
+        reason.text
+        for reason in verdict.reasons
+        if not (reason.is_count or reason.text in problems)
+        and (verdict.has_passed or reason.level is not Level.NO_SIGN_OFF)
+    ]
     return [
         f"Verdict: {verdict.headline}. See {shown_path(page)}",
         *(printable(f"  {reason}") for reason in reasons),
