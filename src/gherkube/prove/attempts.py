@@ -21,6 +21,11 @@ _SPARE_SECONDS = 0.4
 _MOST_LINES = 6
 
 
+def scale_for(seconds: float) -> float:
+    """The scale at which no step's time-out is below that."""
+    return seconds / _SPARE_SECONDS
+
+
 def shrunk(clean: ScenarioResult, scale: float = 1) -> list[float]:
     """A time-out for each step, from what it took in the clean run."""
     return [scale * (_MULTIPLE * step.seconds + _SPARE_SECONDS) for step in clean.steps]
@@ -37,7 +42,7 @@ class Attempt:
     result: ScenarioResult = field(init=False)
     error: BaseException | None = None
     installed: list[str] = field(default_factory=list)
-    crashed: list[str] = field(default_factory=list)
+    crashed: set[str] = field(default_factory=set)
     """The systems that the scenario saw crash."""
     ended: float = 0
     """When its last step did."""
@@ -98,16 +103,16 @@ class Runner:
         self._timeout = 0.0
         self._steps_begun = 0
 
-    def run(self, attempt: Attempt, *, is_clean: bool = False) -> Attempt:
-        """Only the clean run is shown and recorded as a run's scenarios are."""
+    def run(self, attempt: Attempt, *, is_shown: bool = False) -> Attempt:
+        """With `is_shown`, it is reported and recorded as a run's scenarios are."""
         item = attempt.item
         self._attempt, self._scenario, self._steps_begun = attempt, None, 0
         attempt.result = planned_result(item)
-        if is_clean:
+        if is_shown:
             item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
         # With the session as what comes next, only its own fixtures stay set up.
-        reports = runtestprotocol(item, log=is_clean, nextitem=cast(pytest.Item, item.session))
-        if is_clean:
+        reports = runtestprotocol(item, log=is_shown, nextitem=cast(pytest.Item, item.session))
+        if is_shown:
             item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
         attempt.result = result_from(cast(Any, reports[-1]).gherkube)
         return attempt
@@ -119,6 +124,7 @@ class Runner:
         if self._scenario is None:
             self._scenario = cast(Scenario, request.getfixturevalue("scenario"))
             self._timeout = self._scenario.context.timeout
+        self._note_systems(self._scenario)
         attempt.before_step(self._scenario, index)
         self._limit(attempt.limits[index] if attempt.limits else UNLIMITED)
         yield
@@ -137,10 +143,13 @@ class Runner:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_teardown(self) -> None:
         if scenario := self._scenario:
-            controls = scenario.context.systems
-            self._attempt.installed = list(controls)
-            self._attempt.crashed = [name for name, each in controls.items() if each.crash()]
+            self._note_systems(scenario)
             self._attempt.before_clean_up(scenario)
+
+    def _note_systems(self, scenario: Scenario) -> None:
+        controls = scenario.context.systems
+        self._attempt.installed = list(controls)
+        self._attempt.crashed |= {name for name, control in controls.items() if control.crash()}
 
     def _limit(self, seconds: float) -> None:
         if self._scenario:

@@ -7,19 +7,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gherkube.errors import SetupError
+from gherkube.kube.audit import AuditReader
 from gherkube.kube.objects import uid_of
 from gherkube.kube.removal import remove
-from gherkube.prove.attempts import Attempt, Runner, shrunk
+from gherkube.prove.attempts import Attempt, Runner, scale_for, shrunk
 from gherkube.prove.proof import Cell, FaultProof
 from gherkube.prove.selection import Seeded
 from gherkube.scenario.run import Run
 from gherkube.scenario.scenario import Scenario
-from gherkube.systems.pods import Pods
+from gherkube.systems.pods import Pods, accounts_of
 from gherkube.systems.workloads import exits_of
 
 _PATIENT = 3
 _MOST_ATTEMPTS = 3
 _FINALIZER_SECONDS = 1.0
+_DYING_SECONDS = 12.0
 
 
 @dataclass
@@ -30,6 +32,7 @@ class Catch:
     proof: FaultProof
     clean: Attempt
     scale: float
+    reason: str
     others: Sequence[Attempt]
     """The scenarios that have not met the fault yet."""
 
@@ -46,29 +49,31 @@ class Hunt:
         self._needs_restart = False
         self._start_failure = ""
         self._crash_log: str | None = None
+        self._audit: AuditReader | None = None
         self._catches: list[Catch] = []
+        self._doubts: dict[str, str] = {}
+        """The first reason, for each fault, why it cannot be said to have survived."""
 
     def try_fault(self, seeded: Seeded, proof: FaultProof, scenarios: Sequence[Attempt]) -> None:
         """`scenarios` are clean runs that passed. Stops at the first catch."""
         if self._system.is_preinstalled:
             proof.reason = "The system was there before the run, so it is not changed."
             return
-        doubts = [proof.reason] if "inconclusive" in proof.cells.values() else []
         for index, clean in enumerate(scenarios):
             cell, reason, scale = self._meet(seeded, clean)
             proof.cells[clean.item.nodeid] = cell
             if cell == "caught":
-                proof.reason = reason
-                self._catches.append(Catch(seeded, proof, clean, scale, scenarios[index + 1 :]))
+                others = scenarios[index + 1 :]
+                self._catches.append(Catch(seeded, proof, clean, scale, reason, others))
                 return
             if cell == "inconclusive":
-                doubts.append(reason)
+                self._doubts.setdefault(seeded.name, reason)
             if self._start_failure:
                 break
-        proof.verdict = "inconclusive" if doubts else "survived"
-        count = len(proof.cells)
+        doubt, count = self._doubts.get(seeded.name), len(proof.cells)
+        proof.verdict = "inconclusive" if doubt else "survived"
         passed = "The one scenario" if count == 1 else f"All {count} scenarios"
-        proof.reason = doubts[0] if doubts else f"{passed} that ran against it passed."
+        proof.reason = doubt or f"{passed} that ran against it passed."
 
     def verify(self) -> None:
         """Each scenario that caught a fault must pass without it, under the same time-outs."""
@@ -84,7 +89,7 @@ class Hunt:
                     limits = shrunk(catch.clean.result, catch.scale)
                     controls[item.nodeid] = self._runner.run(Attempt(item, limits))
                 if controls[item.nodeid].passed:
-                    catch.proof.verdict = "caught"
+                    catch.proof.verdict, catch.proof.reason = "caught", catch.reason
                 else:
                     refuted.append((catch, controls[item.nodeid]))
             for catch, control in refuted:
@@ -97,21 +102,21 @@ class Hunt:
             self._in_force, self._start_failure = None, ""
 
     def _reopen(self, catch: Catch, control: Attempt) -> None:
-        proof, nodeid = catch.proof, catch.clean.item.nodeid
+        cell: Cell = "inconclusive"
+        reason = f"Its scenario also failed without the fault.\n{control.account()}"
         if control.was_cut_short and catch.scale < _PATIENT**_MOST_ATTEMPTS:
-            # The machine has become too busy for these time-outs.
-            cell, proof.reason, scale = self._meet(
+            # The machine may have become too busy for these time-outs.
+            cell, reason, catch.scale = self._meet(
                 catch.seeded, catch.clean, catch.scale * _PATIENT
             )
-            proof.cells[nodeid] = cell
-            if cell == "caught":
-                catch.scale = scale
-                self._catches.append(catch)
-                return
-        else:
-            proof.cells[nodeid] = "inconclusive"
-            proof.reason = f"Its scenario also failed without the fault.\n{control.account()}"
-        self.try_fault(catch.seeded, proof, catch.others)
+        catch.proof.cells[catch.clean.item.nodeid] = cell
+        if cell == "caught":
+            catch.reason = reason
+            self._catches.append(catch)
+            return
+        if cell == "inconclusive":
+            self._doubts.setdefault(catch.seeded.name, reason)
+        self.try_fault(catch.seeded, catch.proof, catch.others)
 
     def _meet(self, seeded: Seeded, clean: Attempt, scale: float = 1) -> tuple[Cell, str, float]:
         """A time-out is believed only if the same step fails again with much more time."""
@@ -129,8 +134,21 @@ class Hunt:
                 return "inconclusive", f"{why}\n{attempt.account()}", scale
             suspect = attempt.failed_step
             scale = max(scale, attempt.slowness(clean.result)) * _PATIENT
+            if not seeded.fault.crashes and self._cannot_list():
+                scale = max(scale, scale_for(_DYING_SECONDS))
         why = "A scenario ran out of time at another step on each try."
         return "inconclusive", f"{why}\n{attempt.account()}", scale
+
+    def _cannot_list(self) -> bool:
+        """Such a system may look ready while it waits for its caches, and exit only later."""
+        accounts = accounts_of(self._objects)
+        return any(
+            request.denied
+            and request.verb in ("list", "watch")
+            and request.user in accounts
+            and not request.impersonated
+            for request in (self._audit.requests() if self._audit else ())
+        )
 
     def _judge_crash(
         self, seeded: Seeded, clean: Attempt, attempt: Attempt
@@ -157,6 +175,7 @@ class Hunt:
     def _attempt(self, seeded: Seeded, clean: Attempt, scale: float) -> Attempt:
         if self._in_force is not seeded or self._needs_restart:
             self._in_force, self._start_failure = seeded, ""
+            self._audit = self._run.site.audit_from_now()
             try:
                 self._system.reinstall(seeded.fault)
             except SetupError as error:
@@ -171,7 +190,7 @@ class Hunt:
             if any(exits_of(pod) > earlier.get(uid_of(pod), 0) for pod in pods.live):
                 self._crash_log = "".join(text for _, text in pods.logs())
                 if not self._start_failure:
-                    self.lift()
+                    self._lift_for_clean_up()
             else:
                 scenario.defer(lambda: self._finalize(scenario), last=True)
 
@@ -184,5 +203,8 @@ class Hunt:
         """What the faulty system will not let go, the sound one must, or it would linger."""
         custom = [(ref, uid) for ref, uid in scenario.created() if not ref.kind.is_built_in]
         if remove(self._run.site.journal, custom, _FINALIZER_SECONDS):
-            with contextlib.suppress(SetupError):  # the next swap meets it again
-                self.lift()
+            self._lift_for_clean_up()
+
+    def _lift_for_clean_up(self) -> None:
+        with contextlib.suppress(SetupError):  # the last lift meets it again, and reports it
+            self.lift()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -60,9 +61,8 @@ def permission_use(system: System, requests: Sequence[Request]) -> PermissionUse
         and not request.impersonated
         and not any(grant.covers(_use(request, request.verb)) for grant in grants)
     ]
-    return PermissionUse(
-        system.name, unused_lines(grants, uses), explain_denials(system.name, accounts, refused)
-    )
+    denied = re.split(r"\n(?! )", "\n".join(explain_denials(system.name, accounts, refused)))
+    return PermissionUse(system.name, unused_lines(grants, uses), list(filter(None, denied)))
 
 
 def unused_lines(grants: Sequence[Grant], uses: set[Use]) -> list[str]:

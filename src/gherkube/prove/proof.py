@@ -38,6 +38,8 @@ class FaultProof:
     reason: str = "The run ended first."
     cells: dict[str, Cell] = field(default_factory=dict)
     """By node id, for each scenario that ran against it."""
+    is_named: bool = False
+    """Whether the user asked for it with --fault."""
 
     @property
     def title(self) -> str:
@@ -69,5 +71,7 @@ class Proof:
     def exit_status(self) -> ExitStatus:
         if self.findings(*BAD_VERDICTS):
             return ExitStatus.FAILED
-        is_shown = self.findings("can fail", "static", "caught")
-        return ExitStatus.PASSED if is_shown else ExitStatus.NOTHING_SELECTED
+        is_missed = any(fault.is_named and fault.verdict == "not tried" for fault in self.faults)
+        if is_missed or not self.findings("can fail", "static", "caught"):
+            return ExitStatus.NOTHING_SELECTED
+        return ExitStatus.PASSED

@@ -2,24 +2,30 @@
 
 from __future__ import annotations
 
-import contextlib
 import dataclasses
 from collections.abc import Callable, Generator, Sequence
+from typing import Any
 
 import pytest
 
 from gherkube import progress
-from gherkube.errors import ExitStatus, GherkubeError, InputError
+from gherkube.errors import GherkubeError, InputError, SetupError
 from gherkube.kube.audit import AuditReader
 from gherkube.plugin.collection import Collector
+from gherkube.plugin.director import Director
 from gherkube.plugin.items import ScenarioItem
-from gherkube.prove.absence import try_without_systems
+from gherkube.prove.absence import Absence
 from gherkube.prove.attempts import Attempt, Runner
 from gherkube.prove.faults import Hunt
 from gherkube.prove.grants import permission_use
 from gherkube.prove.proof import FaultProof, Proof, ScenarioProof
+from gherkube.prove.sections import sections_of
 from gherkube.prove.selection import Seeded, faults_named, mistakes_in
+from gherkube.report.text import counted
 from gherkube.scenario.run import Run
+
+Quarry = tuple[Seeded, FaultProof, list[Attempt]]
+"""A fault, its entry, and the clean runs of the scenarios that are to meet it."""
 
 
 class Prover:
@@ -29,20 +35,20 @@ class Prover:
         self._runner = Runner()
         self._collected: list[ScenarioItem] = []
         self._selected: list[ScenarioItem] = []
-        self._own: list[ScenarioItem] = []
+        """Of all shards."""
+        self._own: set[pytest.Item] = set()
         """Those that this run tries without their systems."""
         self._faults: list[Seeded] = []
         self._clean: list[Attempt] = []
         self._status: int | None = None
 
     def pytest_sessionstart(self, session: pytest.Session) -> None:
-        plugins = session.config.pluginmanager
-        self._collector: Collector = plugins.getplugin("gherkube-collector")  # type: ignore[assignment]
-        self._run: Run = plugins.getplugin("gherkube-executor").run  # type: ignore[union-attr]
+        plugins: Any = session.config.pluginmanager
+        self._collector: Collector = plugins.getplugin("gherkube-collector")
+        self._director: Director = plugins.getplugin("gherkube-director")
+        self._run: Run = plugins.getplugin("gherkube-executor").run
+        self._absence = Absence(self._runner, self._run)
         plugins.register(self._runner, "gherkube-reruns")
-        # A fault needs all of its scenarios, so the work is sharded here, not the collection.
-        self._shard = self._collector.options.shard or (1, 1)
-        self._collector.options = dataclasses.replace(self._collector.options, shard=None)
 
     def pytest_itemcollected(self, item: pytest.Item) -> None:
         if isinstance(item, ScenarioItem):
@@ -52,32 +58,30 @@ class Prover:
     def pytest_collection_modifyitems(
         self, config: pytest.Config, items: list[pytest.Item]
     ) -> None:
+        """Comes after the filters, and before the scenarios are sharded."""
         self._selected = [item for item in items if isinstance(item, ScenarioItem)]
-        part = slice(self._shard[0] - 1, None, self._shard[1])
-        self._own = [] if self._fault_names else self._selected[part]
         announced = {name for item in self._selected for name in item.reading.systems}
+        faults: list[Seeded] = []
         try:
             faults = faults_named(self._fault_names, self._run.config)
-            faults.sort(key=lambda seeded: seeded.system not in announced)  # to shard evenly
             meant = [seeded for seeded in faults if seeded.system in announced]
             self._collector.problems += mistakes_in(meant, self._collected, self._run.config)
-            self._faults = faults[part]
         except GherkubeError as error:
             self._collector.problems.append(InputError(error.message, at=error.at))
-        needed = [
-            item
-            for item in self._selected
-            if item in self._own or any(seeded.may_be_for(item) for seeded in self._faults)
-        ]
-        config.hook.pytest_deselected(items=[item for item in items if item not in needed])
-        items[:] = needed
+        faults.sort(key=lambda seeded: seeded.system not in announced)  # to shard evenly
+        number, count = self._collector.options.shard or (1, 1)
+        self._faults = faults[number - 1 :: count]
+        kept = _for_any(faults, self._selected) if self._fault_names else self._selected
+        config.hook.pytest_deselected(items=list(set(items) - set(kept)))
+        items[:] = kept
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool | None:
         if session.testsfailed or session.config.option.collectonly or self._collector.problems:
             return None
+        self._own = set() if self._fault_names else set(session.items)
         try:
-            audit = self._begin_audit(session)
+            audit = self._begin_audit()
             self._run_clean(session)
             self._list_permissions(audit)
             self._rerun()
@@ -87,49 +91,61 @@ class Prover:
             self._status = error.exit_status
         return True
 
-    @pytest.hookimpl(wrapper=True, trylast=True)
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None]:
-        if self._status not in (None, ExitStatus.PASSED):
+        if self._status is not None:
             session.exitstatus = self._status
+        shard = self._collector.options.shard
+        suffix = f" (shard {shard[0]}/{shard[1]})" if shard else ""
+        for section in sections_of(self.proof):
+            self._director.record.add(dataclasses.replace(section, title=section.title + suffix))
         yield
 
-    def _begin_audit(self, session: pytest.Session) -> AuditReader | None:
+    def _begin_audit(self) -> AuditReader | None:
         run = self._run
         if not self._own:
             return None
         if "audit" not in run.cluster.capabilities:
             self.proof.notes.append("Permissions are not listed: this cluster has no audit log.")
             return None
-        was_up = run.has_cluster
-        audit = run.site.audit_from_now()
-        for name in {name for item in self._own for name in item.reading.systems} if was_up else ():
-            run.system(name).reinstall(None)  # start-up needs grants of its own
+        was_up, audit = run.has_cluster, run.site.audit_from_now()
+        own = [
+            item for item in self._selected if item in self._own and "skip" not in item.case.tags
+        ]
+        for name in dict.fromkeys(name for item in own for name in item.reading.systems):
+            if was_up:  # so it may be running already, and start-up needs grants of its own
+                run.system(name).reinstall(None)
         return audit
 
     def _run_clean(self, session: pytest.Session) -> None:
-        for item in session.items:
-            assert isinstance(item, ScenarioItem)
-            clean = self._runner.run(Attempt(item), is_clean=True)
+        """A fault needs all of its scenarios; those of another shard are that shard's to report."""
+        planned = set(session.items)
+        needed = {*planned, *_for_any(self._faults, self._selected)}
+        for item in filter(needed.__contains__, self._selected):
+            clean = self._absence.clean_attempt(item) if item in self._own else Attempt(item)
+            self._runner.run(clean, is_shown=item in planned or not planned)
             self._clean.append(clean)
             self.proof.scenarios[item.nodeid] = self._entry(clean)
             if session.shouldfail or session.shouldstop:
                 raise session.Failed(session.shouldfail or session.shouldstop)
+            if isinstance(clean.error, SetupError):
+                raise clean.error
 
     def _entry(self, clean: Attempt) -> ScenarioProof:
-        result, item = clean.result, clean.item
+        result = clean.result
         place = f"{result.file}:{result.line}"
-        entry = ScenarioProof(result.id, place, result.name, item.case.tag_values("id"))
+        entry = ScenarioProof(result.id, place, result.name, result.requirements)
         if result.status == "failed":
             entry.verdict = "inconclusive"
             entry.reason = f"It fails in the clean run, so it proves nothing.\n{clean.account()}"
         elif result.status != "passed":
             entry.verdict = "not tried"
             entry.reason = f"It proves nothing ({result.status}): {result.reason}"
-        elif item in self._own:
+        elif clean.item in self._own and "static" in result.tags:
+            entry.verdict = "static"
+        elif clean.item in self._own:
             entry.verdict = "not tried"
             entry.reason = "The run ended first." if clean.installed else "It installs no system."
-            if "static" in result.tags:
-                entry.verdict, entry.reason = "static", ""
         return entry
 
     def _list_permissions(self, audit: AuditReader | None) -> None:
@@ -145,44 +161,34 @@ class Prover:
         own = [
             clean
             for clean in self._clean
-            if clean.installed and self._is_open(clean) and clean.item in self._own
+            if clean.item in self._own
+            and clean.installed
+            and clean.result.status == "passed"
+            and "static" not in clean.result.tags
         ]
         hunts = self._plan_hunts()
-        terminal = self._clean and self._clean[0].item.config.get_terminal_writer()
-        if terminal and terminal.width_of_current_line:
-            terminal.line()
-            terminal.flush()
-        total = len(own) + sum(len(faults) + 1 for faults in hunts.values())
-        with progress.counting(total) as begin:
+        progress.say(f"the clean run is over; now {_work(len(own), sum(map(len, hunts.values())))}")
+        with progress.counting(len(own) + sum(len(each) + 1 for each in hunts.values())) as begin:
             try:
-                for clean in own:
+                for clean in self._absence.in_order(own):
                     entry = self.proof.scenarios[clean.item.nodeid]
                     begin(f"no operator: {entry.title}")
-                    entry.verdict, entry.reason = try_without_systems(
-                        self._runner, self._run, clean
-                    )
+                    entry.verdict, entry.reason = self._absence.try_scenario(clean)
             finally:
-                self._release_systems()
-            for system, faults in hunts.items():
-                self._hunt(system, faults, begin)
+                self._absence.release()
+            for system, quarries in hunts.items():
+                self._hunt(system, quarries, begin)
 
-    def _is_open(self, clean: Attempt) -> bool:
-        return clean.result.status == "passed" and "static" not in clean.result.tags
-
-    def _release_systems(self) -> None:
-        for system in self._run.systems.values():
-            if system.is_held:
-                system.is_held = False
-                with contextlib.suppress(GherkubeError):  # the next run restores it
-                    system.restore()
-
-    def _plan_hunts(self) -> dict[str, list[tuple[Seeded, FaultProof, list[Attempt]]]]:
+    def _plan_hunts(self) -> dict[str, list[Quarry]]:
         installed = {name for clean in self._clean for name in clean.installed}
         installed |= {name for item in self._selected for name in item.reading.systems}
         meant = [seeded for seeded in self._faults if seeded.system in installed]
-        hunts: dict[str, list[tuple[Seeded, FaultProof, list[Attempt]]]] = {}
-        for seeded in meant or (self._faults if self._fault_names else []):
-            proof = FaultProof(seeded.system, seeded.name)
+        answered = {word for seeded in meant for word in (seeded.name, seeded.title)}
+        unanswered = set(self._fault_names) - answered
+        meant += [seeded for seeded in self._faults if {seeded.name, seeded.title} & unanswered]
+        hunts: dict[str, list[Quarry]] = {}
+        for seeded in meant:
+            proof = FaultProof(seeded.system, seeded.name, is_named=bool(self._fault_names))
             self.proof.faults.append(proof)
             selected = [
                 clean
@@ -200,18 +206,21 @@ class Prover:
                 proof.reason = f"None of its scenarios{ids and f' ({ids})'} was selected."
         return hunts
 
-    def _hunt(
-        self,
-        system: str,
-        faults: Sequence[tuple[Seeded, FaultProof, list[Attempt]]],
-        begin: Callable[[str], None],
-    ) -> None:
+    def _hunt(self, system: str, quarries: list[Quarry], begin: Callable[[str], None]) -> None:
         hunt = Hunt(self._runner, self._run, system)
         try:
-            for seeded, proof, scenarios in faults:
+            for seeded, proof, scenarios in quarries:
                 begin(f"fault {seeded.title}")
                 hunt.try_fault(seeded, proof, scenarios)
             begin(f'the scenarios that caught a fault of "{system}", without it')
             hunt.verify()
         finally:
             hunt.lift()
+
+
+def _for_any(faults: Sequence[Seeded], items: Sequence[ScenarioItem]) -> list[ScenarioItem]:
+    return [item for item in items if any(seeded.may_be_for(item) for seeded in faults)]
+
+
+def _work(scenarios: int, faults: int) -> str:
+    return f"{counted(scenarios, 'scenario')} with no operator, and {counted(faults, 'fault')}"

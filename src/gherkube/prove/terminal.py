@@ -4,13 +4,20 @@ from __future__ import annotations
 
 import textwrap
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import get_args
 
-from gherkube.prove.proof import BAD_VERDICTS, FaultVerdict, Proof, ScenarioProof, ScenarioVerdict
+from gherkube.prove.proof import (
+    BAD_VERDICTS,
+    FaultProof,
+    FaultVerdict,
+    Proof,
+    ScenarioProof,
+    ScenarioVerdict,
+)
 
 MARKS = {"caught": "X", "passed": "o", "inconclusive": "?"}
-LEGEND = "X caught it   o passed in spite of it   ? inconclusive   . not run against it"
+LEGEND = "X caught it, o passed in spite of it, ? inconclusive"
 _MOST_COLUMNS = 60
 
 
@@ -29,15 +36,17 @@ def proof_lines(proof: Proof) -> Iterator[str]:
     for verdict, title, reason in proof.findings(*BAD_VERDICTS):
         yield f"{verdict}: {title}\n{textwrap.indent(reason, '    ')}"
     yield from proof.problems
-    yield from totals(proof)
+    yield from filter(None, [scenario_total(proof), fault_total(proof.faults)])
 
 
-def totals(proof: Proof) -> Iterator[str]:
+def scenario_total(proof: Proof) -> str:
     verdicts = [entry.verdict for entry in proof.scenarios.values() if entry.verdict]
-    if verdicts:
-        yield _total("scenario", verdicts, get_args(ScenarioVerdict))
-    if proof.faults:
-        yield _total("fault", [fault.verdict for fault in proof.faults], get_args(FaultVerdict))
+    return _total("scenario", verdicts, get_args(ScenarioVerdict)) if verdicts else ""
+
+
+def fault_total(faults: Sequence[FaultProof]) -> str:
+    verdicts = [fault.verdict for fault in faults]
+    return _total("fault", verdicts, get_args(FaultVerdict)) if verdicts else ""
 
 
 def columns_of(proof: Proof, system: str) -> list[ScenarioProof]:
@@ -59,7 +68,7 @@ def _matrix(proof: Proof, system: str) -> Iterator[str]:
         for fault in faults:
             marks = (MARKS.get(fault.cells.get(entry.id, ""), ".") for _, entry in block)
             yield f"  {fault.name:{width}}  {' '.join(marks)}  {fault.verdict}"
-    yield f"  {LEGEND}"
+    yield f"  {LEGEND}, . not run against it"
     for number, entry in columns:
         ids = "".join(f" @id:{name}" for name in entry.requirements)
         yield f"  {number:{digits}}  {entry.title}{ids}"

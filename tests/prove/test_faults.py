@@ -1,0 +1,107 @@
+import signal
+
+import pytest
+
+from gherkube.kube.client import Client
+
+
+def misbehaving(mode, *ids, **more):
+    return {"env": {"MISBEHAVE": mode}, "caughtBy": list(ids), **more}
+
+
+NO_LISTING = {"kind": "ClusterRole", "with": [{"op": "remove", "path": "/rules/2"}]}
+FAULTS = {
+    "wrong-text": misbehaving("wrong-text", "W1"),
+    "harmless": {"env": {"GREETING": "!"}, "caughtBy": ["W1", "W2"]},
+    "stall-once": misbehaving("stall-once", "W1"),
+    "keep-finalizer": misbehaving("keep-finalizer", "W2"),
+    "never-start": misbehaving("never-start", "W1"),
+    "declared-at-start": misbehaving("never-start", "W1", crashes="refusing to start"),
+    "declared-in-scenario": misbehaving("crash", "W1", crashes="cannot go on"),
+    "other-words": misbehaving("crash", "W1", crashes="out of memory"),
+    "dies-slowly": {"patch": [NO_LISTING], "caughtBy": ["W1"]},
+    "breaks-an-action": misbehaving("ignore", "A1"),
+    "unreliable-scenario": {"env": {"GREETING": "?"}, "caughtBy": ["F1"]},
+    "skipped-scenario": misbehaving("ignore", "S1"),
+}
+
+
+@pytest.fixture(scope="module")
+def proved(kept):
+    names = [f"--fault=demo/{name}" for name in FAULTS]
+    return kept.prove(kept.with_faults("all", FAULTS), *names)
+
+
+def deployment_of(suite):
+    path = "/apis/apps/v1/namespaces/demo-system/deployments/demo"
+    return Client(suite.folder / "kubeconfig").request("GET", path).json()
+
+
+def assert_sound(suite):
+    deployment = deployment_of(suite)
+    assert not deployment["spec"]["template"]["spec"]["containers"][0].get("env")
+    assert deployment["status"]["readyReplicas"] == 1
+
+
+@pytest.mark.parametrize(
+    ("fault", "verdict", "why"),
+    [
+        ("wrong-text", "caught", 'ConfigMap "web" key "text" is "hello"'),
+        ("harmless", "survived", "All 2 scenarios"),
+        ("stall-once", "survived", "passed"),
+        ("keep-finalizer", "caught", "held by"),
+        ("never-start", "inconclusive", "keeps the system from starting"),
+        ("declared-at-start", "caught", "crashed as declared"),
+        ("declared-in-scenario", "caught", "crashed as declared"),
+        ("other-words", "inconclusive", 'lacks "out of memory"'),
+        ("dies-slowly", "inconclusive", "give `crashes:`"),
+        ("breaks-an-action", "inconclusive", "not by a check or trial"),
+        ("unreliable-scenario", "inconclusive", "also failed without the fault"),
+        ("skipped-scenario", "not tried", "None of its scenarios passed"),
+    ],
+)
+def test_verdict_on_a_fault(proved, fault, verdict, why):
+    assert proved.faults[fault]["Verdict"] == verdict, proved.output
+    assert why in proved.faults[fault]["Why"]
+
+
+def test_a_survivor_is_named_and_fails_the_run(proved):
+    assert proved.status == 1
+    assert "survived: demo/harmless" in proved.output
+
+
+def test_a_named_fault_is_tried_and_nothing_else(proved):
+    assert "no operator:" not in proved.output
+    assert "rejects" not in proved.scenarios
+
+
+def test_nothing_of_a_fault_stays(proved, kept):
+    assert_sound(kept)
+    widgets = Client(kept.folder / "kubeconfig").request("GET", "/apis/demo.example.com/v1/widgets")
+    assert widgets.json()["items"] == []
+
+
+def test_shards_divide_the_work_and_merge(kept):
+    faults = {
+        "elsewhere": misbehaving("ignore", "A1"),
+        "wrong-text": {"env": {"MISBEHAVE": "wrong-text"}},
+    }
+    arguments = [kept.with_faults("two", faults), "features/sound.feature", "-k", "defi or rend"]
+    first, second = (kept.prove(*arguments, f"--shard={n}/2") for n in (1, 2))
+    assert (first.status, second.status) == (0, 0), first.output + second.output
+    verdicts = [{n: row["Verdict"] for n, row in ran.faults.items()} for ran in (first, second)]
+    assert verdicts == [{"elsewhere": "not tried"}, {"wrong-text": "caught"}]
+    assert (list(first.scenarios), list(second.scenarios)) == (["renders"], ["defines"])
+    merged = kept.command("report", first.report, second.report, "--out", kept.folder.parent / "m")
+    assert merged.status == 0, merged.output
+
+
+def test_ctrl_c_takes_the_fault_off_a_kept_cluster(kept):
+    config = kept.with_faults("slow", {name: misbehaving("ignore", "W1") for name in "abcdef"})
+    with kept.spawn("prove", config, *(f"--fault={name}" for name in "abcdef")) as child:
+        next(line for line in child.stdout if "fault demo/b" in line)
+        child.send_signal(signal.SIGINT)
+        output = child.communicate()[0]
+    assert child.returncode == 130, output
+    assert "not tried: demo/a: The run ended first." in output
+    assert_sound(kept)

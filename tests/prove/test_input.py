@@ -1,0 +1,20 @@
+import pytest
+
+HARMLESS = {"env": {"GREETING": "!"}}
+
+
+@pytest.mark.parametrize(
+    ("fault", "arguments", "status", "says"),
+    [
+        (HARMLESS, ["--fault=typp"], 2, 'no fault "typp". Did you mean "typo"?'),
+        (HARMLESS | {"caughtBy": ["W11"]}, [], 2, '@id:W11. Did you mean "W1"?'),
+        ({"patch": [{"kind": "Rolle", "with": {}}]}, [], 2, 'Fault "demo/typo": `patch` names'),
+        (HARMLESS | {"caughtBy": ["A1"]}, ["--fault=typo"], 5, "scenarios (A1) was selected"),
+    ],
+)
+def test_no_cluster_starts_for_a_fault_that_cannot_be_tried(suite, fault, arguments, status, says):
+    config = suite.with_faults("bad", {"typo": fault})
+    ran = suite.command("prove", config, "features/sound.feature", *arguments)
+    assert ran.status == status, ran.output
+    assert says in ran.output
+    assert "installing" not in ran.output
