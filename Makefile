@@ -4,7 +4,7 @@ READY := .venv/.ready
 # More options for `gherkube run` or pytest, as in: make e2e ARGS="-n 2 --tags @id:O9"
 ARGS ?=
 
-.PHONY: e2e e2e-kind e2e-kind-offline example prove test docs bench lint format clean
+.PHONY: e2e e2e-kind e2e-kind-offline signoff example prove test docs bench lint format clean
 
 e2e: $(READY)
 	$(BIN)/gherkube run $(ARGS)
@@ -14,6 +14,9 @@ e2e-kind: $(READY)
 
 e2e-kind-offline: $(READY)
 	rig/kind-offline $(BIN)/gherkube run --cluster kind -n 2 $(ARGS)
+
+signoff: $(READY)
+	$(BIN)/gherkube run --cluster kind -n 2 --report reports/signoff $(ARGS)
 
 example: $(READY)
 	cd examples/kopf-pages && ../../$(BIN)/gherkube run $(ARGS)
