@@ -75,8 +75,9 @@ class Masker:
         if key:
             self.spare(key)
             if len(plain) < _SHORTEST_WORD:  # as the API server echoes a request
-                pair, mask = f'"{key}":"{written}"', _mask(plain)
-                self.adopt((form, mask) for form in (pair, pair.replace('"', '\\"')))
+                for mark in ('"', '\\"'):
+                    start = f"{mark}{key}{mark}:{mark}"
+                    self.adopt([(f"{start}{written}{mark}", f"{start}{_mask(plain)}{mark}")])
         if (written, encoded) not in self._values:
             self._values.add((written, encoded))
             mask = _mask(plain)

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import dataclasses
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from gherkin.dialect import Dialect
 from gherkin.errors import CompositeParserException, ParserException
 from gherkin.parser import Parser
 
@@ -26,6 +28,8 @@ _COST_OF_A_LINE = 100
 Node = Mapping[str, Any]
 StepType = Literal["given", "when", "then"]
 _TYPES: dict[str, StepType] = {"Context": "given", "Action": "when", "Outcome": "then"}
+_ODD_SPACE = re.compile(r"[^\S ]|[\u200b\u2060\ufeff]")
+_LANGUAGE = re.compile(r"^\s*#\s*language\s*:\s*([\w-]+)", re.MULTILINE)
 _PLACEHOLDER = re.compile(r"(?<!\?P)(?<!\(\?)<(\w(?:[\w .-]*\w)?)>")
 
 
@@ -238,13 +242,14 @@ class _Reader:
                 for n in range(line + 1, len(self._lines) + 1)
                 if self._lines[n - 1].strip() == text
             )
-            self._result.prose.append((line, text))
+            if odd := _odd_space(text, self._result.language):
+                self._problem(line, odd)
+            else:
+                self._result.prose.append((line, text))
         tags = tuple(tag["name"].removeprefix("@") for tag in node.get("tags", []))
         return Heading(node["keyword"], node["name"], _line(node), "\n".join(prose), tags)
 
     def _is_outline(self, keyword: str) -> bool:
-        from gherkin.dialect import Dialect
-
         dialect = Dialect.for_name(self._result.language)
         return dialect is not None and keyword in dialect.scenario_outline_keywords
 
@@ -301,11 +306,30 @@ def _filled_step(step: Step, values: Mapping[str, str]) -> Step:
     )
 
 
+def _odd_space(line: str, language: str) -> str | None:
+    """Names an unseen character that keeps a keyword from being read as one."""
+    if not (found := _ODD_SPACE.search(line)) or not (dialect := Dialect.for_name(language)):
+        return None
+    keywords = tuple(
+        word if word.endswith(" ") else f"{word}:"
+        for words in dialect.spec.values()
+        if isinstance(words, list)
+        for word in words
+        if word != "* "
+    )
+    mended = " ".join(_ODD_SPACE.sub(" ", line).split()).replace(" :", ":")
+    if line.startswith(keywords) or not mended.startswith(keywords):
+        return None
+    name = unicodedata.name(found[0], "tab").lower()
+    return f"A {name} (U+{ord(found[0]):04X}) hides this line's keyword. Use a plain space or none."
+
+
 def _syntax_error(error: ParserException, file: Path, lines: list[str]) -> InputError:
     """Does not echo the line, which may hold a Secret's value."""
     number = min(error.location["line"], len(lines))
     line, said = lines[number - 1].strip(), str(error).partition("): ")[2]
     word = line.split(" ")[0].rstrip(":")
+    language = _LANGUAGE.search("\n".join(lines[:10]))
     keywords = [
         "Feature",
         "Background",
@@ -326,6 +350,8 @@ def _syntax_error(error: ParserException, file: Path, lines: list[str]) -> Input
         message = "The file ends where a scenario should follow."
     elif not said.startswith("expected:"):
         message = f"{said[0].upper()}{said[1:]}."
+    elif odd := _odd_space(line, language[1] if language else "en"):
+        message = odd
     elif word in keywords:
         message = f"`{word}` cannot stand here. Check the lines above it, and any colon after it."
     elif advice := suggest(word, keywords) if word.isalpha() and len(word) > 2 else "":

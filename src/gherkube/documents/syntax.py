@@ -15,6 +15,7 @@ _ADVICE_BY_LINE = {
     r"^ *\t": "The line is indented with a tab; use spaces.",
     r"^ *\u00a0|:\u00a0": "The line holds a no-break space; use plain spaces.",
     r"[\u2018\u2019\u201c\u201d]": "The line holds curly quotes; use straight ones.",
+    r"^```": "This is a Markdown code fence; remove it.",
     r"\{\{": "If this is a template ({{ ... }}), render it first.",
 }
 _ADVICE_BY_PROBLEM = {
@@ -53,5 +54,7 @@ def explain(error: yaml.MarkedYAMLError, text: str, at: Location) -> InputError:
     if error.context and began != found:
         message += f" ({error.context} that begins on line {at.below(began).line})"
     advice = [say for sign, say in _ADVICE_BY_LINE.items() if re.search(sign, lines[found])]
+    if not advice and found and ":\u00a0" in lines[found - 1]:  # it reads as text that goes on
+        advice.append("The line before holds a no-break space; use plain spaces.")
     advice += [say for sign, say in _ADVICE_BY_PROBLEM.items() if sign in problem]
     return InputError(" ".join([f"{message}.", *advice[:1]]), at=at.below(found))
