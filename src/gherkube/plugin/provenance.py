@@ -6,6 +6,7 @@ import contextlib
 import dataclasses
 import hashlib
 import os
+import re
 import time
 from collections.abc import Iterator, Sequence
 from importlib.metadata import version
@@ -155,8 +156,9 @@ def _filters(config: pytest.Config, read: set[Path], features: set[Path]) -> Ite
         if value := config.getoption(name, None):
             words = [] if value is True else value if isinstance(value, list) else [value]
             yield " ".join([flag, *words])
-    written = map(str, config.getoption("file_or_dir") or [])
-    yield from (path for path in written if "::" in path or ".feature:" in path)
+    yield from (path for path in config.args if "::" in path)
+    written = map(str, config.invocation_params.args)  # the collector took the lines off `args`
+    yield from (word for word in written if re.fullmatch(r".*\.feature(:\d+)+", word))
     if features - read:
         names = sorted(map(shown_path, read))
         named = f" ({', '.join(names)})" if 0 < len(names) <= _MOST_PATHS else ""

@@ -97,7 +97,10 @@ class _Scene:
 
     def take_objects(self) -> None:
         context, masker = self._context, self._context.masker
-        # A system may log a Secret that it made itself, which no step has named.
+        # A system may log a Secret that it came with or made itself, which no step has named.
+        for control in context.systems.values():
+            for installed in control.system.installation.objects:
+                masker.learn(installed)
         for place in context.namespaces:
             with contextlib.suppress(ApiError):
                 for secret in context.api.list(_SECRETS, place).items:

@@ -1,0 +1,79 @@
+"""One run with every outcome, read back from every format."""
+
+import re
+import shlex
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+import yaml
+from report.readers import Page, cucumber_scenarios, cucumber_status, junit_cases
+
+OUTCOMES = Path(__file__).with_name("outcomes")
+EXPECTED = {  # the record, JUnit, Cucumber
+    "The text is rendered": ("passed", [], "passed"),
+    "An annotation is kept": ("failed", ["failure", "rerunFailure"], "failed"),
+    "A paused Widget is left alone": ("skipped", ["skipped"], "skipped"),
+    "The status repeats the text": ("known defect", ["skipped"], "pending"),
+    "It answers at once": ("flaky", ["flakyFailure"], "passed"),
+    "Nothing is left behind": ("failed", ["error"], "failed"),
+}
+
+
+@pytest.mark.parametrize("workers", ["0", "2"])
+def test_each_outcome_shows_as_such_in_every_format(demo, tmp_path, workers):
+    folder = Path(tempfile.mkdtemp(prefix="outcomes-", dir=demo.folder))
+    shutil.copy(OUTCOMES / "widgets.feature", folder)
+    shutil.copy(OUTCOMES / "steps.py", folder / "conftest.py")
+    config = yaml.safe_load((demo.folder / "gherkube.yaml").read_text())
+    config["systems"]["demo"]["knownDefects"] = [{"id": "W4", "says": ".status.text"}]
+    demo.write("with-defect.yaml", yaml.safe_dump(config))
+    own_junit = tmp_path / "own.xml"
+
+    ran = demo.run(
+        folder, "--config=with-defect.yaml", "--reruns=1", "-n", workers, f"--junitxml={own_junit}"
+    )
+
+    assert ran.status == 1, ran.output
+    junit = junit_cases(ran.report / "junit.xml")
+    cucumber = cucumber_scenarios(ran.report / "cucumber.json")
+    found = {
+        name: (result["status"], junit[name], cucumber_status(cucumber[name]))
+        for name, result in ran.scenarios.items()
+    }
+    assert found == EXPECTED, ran.output
+    assert junit.keys() == cucumber.keys() == EXPECTED.keys()
+    assert "@flaky" in [tag["name"] for tag in cucumber["It answers at once"]["tags"]]
+    html = Page((ran.report / "report.html").read_text())
+    markdown = Page.of_markdown(ran.report / "summary.md")
+    for name, (status, _, _) in EXPECTED.items():
+        assert (name, status) in html.neighbours()
+        assert ((status, name) in markdown.neighbours()) == (status != "passed")
+    tally = "6 scenarios: 1 passed, 2 failed, 1 skipped, 1 known defect, 1 flaky"
+    assert tally in markdown.texts
+    assert tally in ran.output.splitlines()
+    assert re.search(r"^flaky: .*It answers at once: .*no answer yet", ran.output, re.M)
+    assert "\x1b" not in ran.output
+    assert junit_cases(own_junit)["An annotation is kept"] == ["failure"]
+
+    # Neither the known defect nor the failed clean-up was tried twice.
+    evidence = sorted((ran.report / "evidence").iterdir())
+    assert [each.name for each in evidence] == [
+        "001-an-annotation-is-kept-attempt-1",
+        "001-an-annotation-is-kept-attempt-2",
+        "002-nothing-is-left-behind",
+        "003-the-status-repeats-the-text",
+        "004-it-answers-at-once-attempt-1",
+    ]
+    assert "no answer yet" in (evidence[4] / "failure.txt").read_text()
+    timeline = (evidence[0] / "timeline.txt").read_text()
+    assert {"step", "change", "event", "log"} <= set(re.findall(r" s  (\w+) ", timeline))
+    assert len(set(re.findall(r"gherkube-\w{8}\b", timeline))) == 1  # no other scenario's lines
+    left = list(yaml.safe_load_all((evidence[2] / "objects.yaml").read_text()))
+    assert ["example.com/nobody"] in [obj["metadata"].get("finalizers") for obj in left]
+
+    if workers == "0":
+        command = shlex.split(ran.scenarios["The status repeats the text"]["rerun"])
+        again = demo.run(*command[2:])
+        assert [result["status"] for result in again.scenarios.values()] == ["known defect"]
