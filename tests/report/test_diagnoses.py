@@ -110,11 +110,11 @@ def test_secrets_reach_no_output_and_no_file(demo):
               ---
               apiVersion: demo.example.com/v1
               kind: Widget
-              metadata: {name: hunter-two}
+              metadata: {name: w-hunter-two}
               spec: {text: "${PASSWORD}"}
               """
-            And Widget "hunter-two" has event "Rendered"
-            Then within 0.1 seconds, ConfigMap "hunter-two" field ".data.text" is "other"
+            And Widget "w-hunter-two" has event "Rendered"
+            Then within 0.1 seconds, ConfigMap "w-hunter-two" field ".data.text" is "other"
             And Secret "login" key "later" is "never-reached"
           @skip
           Scenario: Never runs

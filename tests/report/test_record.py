@@ -63,6 +63,7 @@ def test_a_bad_record_is_refused_with_its_line(accepted, tmp_path, old, new, say
         (first, {}, Level.ACCEPTED),
         (lambda r: r.info, {"dirty": True}, Level.NO_SIGN_OFF),
         (lambda r: r.setting, {"has_real_pods": False}, Level.NO_SIGN_OFF),
+        (lambda r: r.setting, {"kubernetes": ""}, Level.NO_SIGN_OFF),
         (lambda r: r.setting.systems[0], {"simulated_pods": ["a"]}, Level.NO_SIGN_OFF),
         (lambda r: r.scope, {"filters": ["-k a"]}, Level.PARTIAL),
         (lambda r: r.scope, {"shards": [1], "shard_count": 2}, Level.PARTIAL),
@@ -174,9 +175,9 @@ def test_markup_and_control_characters_stay_text(stored, tmp_path):
 
 def test_masking_leaves_what_programs_read(stored):
     masker = Masker()
-    for value in ("passed", "hello"):
+    for value in ("passed", "up to date"):
         masker.learn_value(value)
     result = masked(first(stored), masker)
     assert result.status == "passed"
-    assert "hello" in json.dumps(dataclasses.asdict(first(stored)))
-    assert "hello" not in json.dumps(dataclasses.asdict(result))
+    assert "up to date" in json.dumps(dataclasses.asdict(first(stored)))
+    assert "up to date" not in json.dumps(dataclasses.asdict(result))

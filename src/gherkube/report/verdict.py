@@ -134,7 +134,9 @@ def _of_setting(record: Record) -> Iterator[Reason]:
         if system.simulated_pods:
             text = f'Pods of system "{system.name}" were only simulated: they ran no code.'
             yield Reason(Level.NO_SIGN_OFF, text)
-    if record.setting.kubernetes and not record.setting.has_real_pods:
+    if not record.setting.kubernetes:
+        yield Reason(Level.NO_SIGN_OFF, "No cluster was reached.")
+    elif not record.setting.has_real_pods:
         yield Reason(
             Level.NO_SIGN_OFF,
             f"The {record.info.provider} cluster runs no containers: its pods are host processes "
