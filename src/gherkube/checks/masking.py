@@ -70,6 +70,10 @@ class Masker:
     def learn_value(self, value: object, *, encoded: bool = False, key: str = "") -> None:
         if value is None or value is ABSENT or value == "":
             return
+        if isinstance(value, dict | list):  # wrong, so the API server will echo it
+            for part in value.values() if isinstance(value, dict) else value:
+                self.learn_value(part, encoded=encoded)
+            return
         written = str(value)
         plain = _decoded(written) if encoded else written.encode(errors="replace")
         if key:

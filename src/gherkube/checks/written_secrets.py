@@ -142,12 +142,24 @@ def _in_nodes(text: str, documents: list[Any], is_about_one: bool) -> Iterator[_
             is_patch = _scalar(fields.get("path")).startswith(f"/{section}")
             if (holder := fields.get("value" if is_patch else section)) is None:
                 continue
-            for each in _fields(holder).values() if holder.id == "mapping" else [holder]:
+            for each in _leaves(holder):
                 start, end = each.start_mark.index, each.end_mark.index
                 written = text[start:end].rstrip()
                 value = _scalar(each).replace("\ue000", "{").replace("\ue001", "}")
-                if each.id == "scalar" and written not in ("null", "~"):
+                if written not in ("null", "~"):
                     yield _Written(start, start + len(written), value, section == "data")
+
+
+def _leaves(top: Any) -> Iterator[Any]:
+    waiting, seen = [top], set()
+    while waiting:
+        if id(node := waiting.pop()) in seen:  # by an alias
+            continue
+        seen.add(id(node))
+        if node.id == "scalar":
+            yield node
+        else:
+            waiting += node.value if node.id == "sequence" else _fields(node).values()
 
 
 def _fields(node: Any) -> dict[str, Any]:

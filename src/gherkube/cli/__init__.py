@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Sequence
 
@@ -9,6 +10,8 @@ from gherkube.errors import ExitStatus, GherkubeError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if arguments is None and sys.getfilesystemencoding() != "utf-8":
+        _restart_in_utf8()
     from gherkube.cli.parser import parse
 
     try:
@@ -19,3 +22,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return error.exit_status
     except KeyboardInterrupt:
         return ExitStatus.INTERRUPTED
+
+
+def _restart_in_utf8() -> None:
+    """Features are UTF-8, and their text goes into paths, scripts and the environment."""
+    shown_as = f"{sys.getfilesystemencoding()}:backslashreplace"
+    environment = {"PYTHONIOENCODING": shown_as, **os.environ, "PYTHONUTF8": "1"}
+    command = [sys.executable, "-X", "utf8", "-P", "-m", "gherkube", *sys.argv[1:]]
+    os.execve(sys.executable, command, environment)
