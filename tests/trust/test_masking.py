@@ -1,0 +1,79 @@
+import base64
+import json
+import time
+from urllib.parse import quote
+
+import pytest
+
+from gherkube.checks.masking import Masker
+
+VALUE = 'p@ss "wörd" <1>/&2'
+
+
+def knowing(*values):
+    masker = Masker()
+    for value in values:
+        masker.learn_value(value)
+    return masker
+
+
+def b64(text):
+    return base64.b64encode(text.encode()).decode()
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        VALUE,
+        b64(VALUE),
+        b64(VALUE + "\n"),
+        quote(VALUE, safe=""),
+        json.dumps(VALUE)[1:-1],
+        'p@ss \\"wörd\\" \\u003c1\\u003e/\\u00262',
+    ],
+)
+def test_each_form_gets_the_same_mask(form):
+    masker = knowing(VALUE)
+    masked = masker.text(f"a {form}, b")
+    assert masked == f"a {masker.hidden(VALUE)}, b" == masker.text(masked)
+
+
+@pytest.mark.parametrize("user", ["a", "ab", "abc"])
+def test_a_value_inside_other_base64(user):
+    assert "<secret: " in knowing(VALUE).text("Basic " + b64(f"{user}:{VALUE}"))
+
+
+def test_a_long_value_that_was_cut_short():
+    value = "".join(map(str, range(400)))
+    masker = knowing(value)
+    assert masker.text(f"key={value[:500]}...") == f"key={masker.hidden(value)}..."
+
+
+def test_overlapping_values_leave_nothing_between_them():
+    assert "-" not in knowing("one-two-three", "three-four-five").text("one-two-three-four-five")
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        ("true", "ready: true"),
+        ("5432", "port: 5432"),
+        ("ab1", "ab1"),
+        ("config", "configured"),
+        ("secret", "<secret: 3 bytes, sha256 0123abcd>"),
+        ("apiVersion: apps/v1\nkind: Deployment\nmetadata:\n", "kind: Deployment\nmetadata:"),
+    ],
+)
+def test_ordinary_text_is_left_alone(value, text):
+    assert knowing(value).text(text) == text
+
+
+def test_the_cost_does_not_grow_with_the_number_of_values():
+    def cost(count):
+        masker = knowing(*(f"{number * 7919:x}-password-{number}" for number in range(count)))
+        began = time.process_time()
+        for number in range(5000):
+            masker.text(f'ConfigMap "settings-{number}" field ".data.mode" is "fast"')
+        return time.process_time() - began
+
+    assert cost(4000) < 5 * cost(200)
