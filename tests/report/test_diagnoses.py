@@ -62,18 +62,26 @@ def test_a_reverted_annotation_is_traced_to_the_operator(demo):
 
 
 def test_a_missing_permission_is_named_with_its_rule(demo):
-    ran = demo.run_text(feature("read-secrets", 'Then within 2 seconds, ConfigMap "web" exists'))
+    ran = demo.run_text(
+        feature(
+            "read-secrets",
+            'Then system "demo" log contains "forbidden"',
+            'And within 0.1 seconds, ConfigMap "web" exists',
+        )
+    )
     assert says(
         ran,
         """
         System "demo" was denied: list secrets in namespace ..., as ...:demo-system:demo...
           - {apiGroups: [""], resources: [secrets], verbs: [list]}
-        Still not so after 2 s:
+        Still not so after 0.1 s:
           ConfigMap "web" does not exist...
         """,
     ), ran.output
     (timeline,) = ran.report.glob("evidence/*/timeline.txt")
     assert re.search(r"denial +Denied: list secrets as .*demo", timeline.read_text())
+    (system,) = load(ran.report).setting.systems
+    assert system.images["example.com/demo:dev"]
 
 
 def test_a_crash_is_named_with_the_last_words(demo):

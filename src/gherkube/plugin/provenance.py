@@ -89,13 +89,12 @@ def setting_of(run: Run, kubernetes: str = "") -> Setting:
         state = Installation.load(run.cluster.folder / "systems" / f"{name}.json")
         if state and run.id in state.runs:
             digest = state.manifests_digest and f"sha256:{state.manifests_digest}"
-            used = {c: None for o in state.objects for c in images_of(o) if not _is_in(c, state)}
             systems.append(
                 SystemFacts(
                     name,
                     settings.description,
                     digest,
-                    state.images | used,
+                    _images(state),
                     state.simulated_pods,
                     state.preinstalled,
                     started=state.failure is None,
@@ -104,8 +103,11 @@ def setting_of(run: Run, kubernetes: str = "") -> Setting:
     return Setting(kubernetes, "real-pods" in run.cluster.capabilities, systems)
 
 
-def _is_in(reference: str, state: Installation) -> bool:
-    return reference in state.images or repository_of(reference) in state.images
+def _images(state: Installation) -> dict[str, str | None]:
+    """By their full references: for an image that was pulled, the tag is all there is."""
+    ids, used = state.images, [image for obj in state.objects for image in images_of(obj)]
+    unused = {key: id_ for key, id_ in ids.items() if key not in map(repository_of, used)}
+    return {image: ids.get(image) or ids.get(repository_of(image)) for image in used} | unused
 
 
 def _commit(root: Path, report: Path) -> tuple[str, bool]:

@@ -9,7 +9,7 @@ Feature: Widgets
       metadata: {name: web}
       spec: {text: hello}
       """
-    And Widget "web" has condition "Ready" = "True"
+    And within 20 seconds, Widget "web" has condition "Ready" = "True"
 
   @id:W1
   Rule: A Widget's text reaches its ConfigMap
@@ -49,7 +49,7 @@ Feature: Widgets
   @id:W6
   Rule: A Widget can be deleted
 
-    @timeout:2s
+    @timeout:1s
     Scenario: Nothing is left behind
       When resources are applied:
         """
