@@ -16,8 +16,10 @@ from gherkube.systems.sources import read_system
 def read(tmp_path):
     (tmp_path / "deploy").mkdir()
     for name in ("b-two", "a-one", "b-three"):
-        text = f"{{apiVersion: v1, kind: ConfigMap, metadata: {{name: {name}}}, data: {{a: '${{ID}}'}}}}"
-        (tmp_path / "deploy" / f"{name}.yaml").write_text(text)
+        obj = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}}
+        (tmp_path / "deploy" / f"{name}.yaml").write_text(
+            json.dumps(obj | {"data": {"a": "${ID}"}})
+        )
 
     def read(*sources):
         (tmp_path / "gherkube.yaml").write_text(

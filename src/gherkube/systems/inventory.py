@@ -64,6 +64,8 @@ def _stamp(manifest: Object, live: Object | None) -> str:
     content = {key: value for key, value in live.items() if key not in ("metadata", "status")}
     if "aggregationRule" in content:
         content.pop("rules", None)
+    if live["kind"] == "PersistentVolumeClaim":  # it may be bound at any time
+        content["spec"] = {**content["spec"], "volumeName": None}
     for part in ("labels", "annotations"):  # controllers add their own
         held = live["metadata"].get(part) or {}
         keys = (manifest["metadata"].get(part) or {}).keys() - {RUN_LABEL}

@@ -114,7 +114,7 @@ class Readiness:
                 why = next(
                     (c["message"] for c in conditions if c.get("message")), "no reason given"
                 )
-                return f"{title_of(pod)} is not ready ({why})"
+                return f"{title_of(pod)} is not ready ({self._lack_of(pod) or why})"
         for wanted, view in zip(self.pods.workloads, self._views, strict=False):
             if not view.objects:
                 return f"{title_of(wanted)} does not exist"

@@ -21,5 +21,4 @@ spec:
           image: controller:latest
           command: [python, /manager.py]
           args: [--leader-elect, "--health-probe-bind-address=:8081", "--metrics-bind-address=:8443"]
-          livenessProbe: {httpGet: {path: /healthz, port: 8081}, initialDelaySeconds: 15}
           readinessProbe: {httpGet: {path: /readyz, port: 8081}, periodSeconds: 1}
