@@ -70,7 +70,7 @@ def undo_killed_run(cluster: Cluster, run: str) -> list[str]:
 
 
 def _labelled(site: Site) -> list[Created]:
-    found = {}
+    found: dict[str, Ref] = {}
     for kind in site.api.discovery.all_kinds():
         try:
             objects = site.api.list(kind, selector=f"{RUN_LABEL}={site.run}").items

@@ -143,7 +143,7 @@ class Installer:
 
     def _apply_in_order(self, objects: list[Object]) -> None:
         site, state = self._site, self._state
-        groups = {(obj.get("spec") or {}).get("group") for obj in objects if obj["kind"] == CRD}
+        groups = {(o.get("spec") or {}).get("group", "") for o in objects if o["kind"] == CRD}
         stages: dict[str, list[Object]] = {}
         for obj in objects:
             stages.setdefault(_stage(obj, groups), []).append(obj)
