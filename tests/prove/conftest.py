@@ -16,9 +16,10 @@ class Proving(Suite):
         ran = self.command("prove", *arguments, f"--report={report}")
         return Proved(ran.status, ran.output, report)
 
-    def with_faults(self, name, faults):
+    def with_faults(self, name, faults, env=None):
         """The argument for a copy of the config that has only these faults."""
         config = yaml.safe_load((self.folder / "gherkube.yaml").read_text())
+        config["systems"]["demo"]["images"]["example.com/demo"]["env"] = env or {}
         config["systems"]["demo"]["faults"] = faults
         return f"--config={self.write(f'{name}.yaml', yaml.safe_dump(config, sort_keys=False))}"
 

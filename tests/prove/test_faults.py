@@ -96,6 +96,16 @@ def test_shards_divide_the_work_and_merge(kept):
     assert merged.status == 0, merged.output
 
 
+def test_a_system_that_is_ready_before_it_works_gives_no_false_catch(kept):
+    faults = {"a": {"env": {"GREETING": "!"}, "caughtBy": ["W2"]}}
+    # This one's scenario runs first, so that the other's clean run meets a warm system.
+    faults["real"] = misbehaving("wrong-text", "W1")
+    config = kept.with_faults("cold", faults, env={"WARM_UP": "3"})
+    proved = kept.prove(config, "--fault=a", "--fault=real")
+    verdicts = {name: row["Verdict"] for name, row in proved.faults.items()}
+    assert verdicts == {"a": "survived", "real": "caught"}, proved.output
+
+
 def test_ctrl_c_takes_the_fault_off_a_kept_cluster(kept):
     config = kept.with_faults("slow", {name: misbehaving("ignore", "W1") for name in "abcdef"})
     with kept.spawn("prove", config, *(f"--fault={name}" for name in "abcdef")) as child:

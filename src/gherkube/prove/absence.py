@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable
 
 from gherkube.config.model import Patch, Variation
-from gherkube.kube.audit import Request
+from gherkube.kube.audit import AuditReader, Request
 from gherkube.kube.objects import name_of
 from gherkube.plugin.items import ScenarioItem
 from gherkube.prove.attempts import UNLIMITED, Attempt, Runner, shrunk
@@ -18,6 +18,7 @@ from gherkube.systems.system import System
 _PATIENT = 4
 _QUIET_SECONDS = 0.1
 _LONGEST_SETTLING = 1.0
+_LONGEST_WARM_UP = 10.0
 _READS = ("get", "list", "watch")
 
 
@@ -29,6 +30,8 @@ class Absence:
         self._run = run
         self._sharing: set[ScenarioItem] = set()
         self._held: list[System] = []
+        self._since_start: dict[str, AuditReader | None] = {}
+        self._never_watching: set[str] = set()
 
     def clean_attempt(self, item: ScenarioItem) -> Attempt:
         """For the clean run, which shows whether the scenario can share a stop."""
@@ -75,6 +78,7 @@ class Absence:
         """Start what is stopped, and await it."""
         for system in self._held:
             system.is_held = False
+            self._since_start[system.name] = system.site.audit_from_now()
         while self._held:
             self._held[0].restore()
             del self._held[0]
@@ -89,6 +93,7 @@ class Absence:
             if index != (0 if is_sharing else first_when):
                 return
             if index and clean.result.steps[index - 1].role == "action":
+                self._await_watches(scenario)
                 _let_react(scenario)
             for control in scenario.context.systems.values():
                 control.log()  # it goes with the pods
@@ -106,6 +111,18 @@ class Absence:
         if not is_sharing:
             limits[:first_when] = [UNLIMITED] * first_when
         return self._runner.run(Attempt(clean.item, limits, before_step, before_clean_up))
+
+    def _await_watches(self, scenario: Scenario) -> None:
+        """A system may be Ready before it works, and it has only just been started."""
+        deadline = time.monotonic() + _LONGEST_WARM_UP
+        for name, control in scenario.context.systems.items():
+            audit = self._since_start.get(name)
+            while audit and control.accounts and name not in self._never_watching:
+                if any(r.verb == "watch" and r.user in control.accounts for r in audit.requests()):
+                    break
+                if time.monotonic() > deadline:
+                    self._never_watching.add(name)
+                time.sleep(_QUIET_SECONDS)
 
     def _hold(self, system: System) -> None:
         """With no operator there is no webhook; a dead one would only refuse every action."""

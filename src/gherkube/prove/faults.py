@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -16,7 +17,7 @@ from gherkube.prove.selection import Seeded
 from gherkube.scenario.run import Run
 from gherkube.scenario.scenario import Scenario
 from gherkube.systems.pods import Pods, accounts_of
-from gherkube.systems.workloads import exits_of
+from gherkube.systems.workloads import exits_of, statuses_of
 
 _PATIENT = 3
 _MOST_ATTEMPTS = 3
@@ -50,6 +51,9 @@ class Hunt:
         self._start_failure = ""
         self._crash_log: str | None = None
         self._audit: AuditReader | None = None
+        self._restarted = 0.0
+        self._warm_up: float | None = None
+        """How much longer than later the sound system takes to answer just after its start."""
         self._catches: list[Catch] = []
         self._doubts: dict[str, str] = {}
         """The first reason, for each fault, why it cannot be said to have survived."""
@@ -80,6 +84,7 @@ class Hunt:
         while self._catches:
             catches, self._catches = self._catches, []
             self.lift()
+            self._await_warmth()
             controls: dict[str, Attempt] = {}
             refuted = []
             # What passes under the tightest time-outs passes under wider ones.
@@ -100,6 +105,7 @@ class Hunt:
         if self._in_force:
             self._system.reinstall(None)
             self._in_force, self._start_failure = None, ""
+            self._restarted = time.monotonic()
 
     def _reopen(self, catch: Catch, control: Attempt) -> None:
         cell: Cell = "inconclusive"
@@ -133,11 +139,24 @@ class Hunt:
                 why = "A scenario failed, but not by a check or trial."
                 return "inconclusive", f"{why}\n{attempt.account()}", scale
             suspect = attempt.failed_step
+            if self._warm_up is None:
+                self._measure_warm_up(clean)
             scale = max(scale, attempt.slowness(clean.result)) * _PATIENT
             if not seeded.fault.crashes and self._cannot_list():
                 scale = max(scale, scale_for(_DYING_SECONDS))
         why = "A scenario ran out of time at another step on each try."
         return "inconclusive", f"{why}\n{attempt.account()}", scale
+
+    def _measure_warm_up(self, clean: Attempt) -> None:
+        """A system may be Ready before it works, and every fault begins with a restart."""
+        self.lift()
+        cold, warm = (self._runner.run(Attempt(clean.item)) for _ in range(2))
+        if cold.passed and warm.passed:
+            pairs = zip(cold.result.steps, warm.result.steps, strict=True)
+            self._warm_up = max(first.seconds - second.seconds for first, second in pairs)
+
+    def _await_warmth(self) -> None:
+        time.sleep(max(0, self._restarted + 2 * (self._warm_up or 0) - time.monotonic()))
 
     def _cannot_list(self) -> bool:
         """Such a system may look ready while it waits for its caches, and exit only later."""
@@ -180,6 +199,9 @@ class Hunt:
                 self._system.reinstall(seeded.fault)
             except SetupError as error:
                 self._start_failure = str(error)
+            self._restarted = time.monotonic()
+        if scale > 1:
+            self._await_warmth()
         pods, self._crash_log = Pods(self._run.site, self._objects), None
         # One exit at the start may be a race with something else that was starting.
         is_excused = not (self._start_failure or seeded.fault.crashes)
@@ -188,7 +210,7 @@ class Hunt:
         def before_clean_up(scenario: Scenario) -> None:
             pods.refresh()
             if any(exits_of(pod) > earlier.get(uid_of(pod), 0) for pod in pods.live):
-                self._crash_log = "".join(text for _, text in pods.logs())
+                self._crash_log = self._whole_log(pods)
                 if not self._start_failure:
                     self._lift_for_clean_up()
             else:
@@ -198,6 +220,15 @@ class Hunt:
         attempt = self._runner.run(Attempt(clean.item, limits, before_clean_up=before_clean_up))
         self._needs_restart = bool(attempt.result.cleanup_failure or self._start_failure)
         return attempt
+
+    def _whole_log(self, pods: Pods) -> str:
+        """The present run first: it may become the previous one before a status says so."""
+        return "".join(
+            self._run.cluster.pod_log(pod, status["name"], previous=previous)
+            for pod in pods.live
+            for status in statuses_of(pod)
+            for previous in (False, True)
+        )
 
     def _finalize(self, scenario: Scenario) -> None:
         """What the faulty system will not let go, the sound one must, or it would linger."""

@@ -21,8 +21,10 @@ class Guarded(Widgets):
         serve_webhooks(9443, Path("/tls"), {"/validate": validate})
         super().setup()
         self.has_stalled = False
+        self.works_from = time.monotonic() + float(os.environ.get("WARM_UP", 0))
 
     def reconcile(self, obj):
+        time.sleep(max(0, self.works_from - time.monotonic()))
         if is_terminating(obj):
             if MODE != "keep-finalizer":
                 self.client.patch(obj, {"metadata": {"finalizers": None}})
