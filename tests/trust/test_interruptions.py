@@ -45,7 +45,7 @@ def feature(*bodies):
 class Running:
     def __init__(self, suite, tmp_path, text, arguments):
         self.folder, self.temporary = tmp_path, tmp_path / "tmp"
-        self.temporary.mkdir()
+        self.temporary.mkdir(exist_ok=True)
         (tmp_path / "a.feature").write_text(text)
         self.child = suite.spawn(
             "run",
@@ -68,9 +68,10 @@ class Running:
         self.until((self.folder / mark).exists)
         return (self.folder / mark).read_text().strip()
 
-    def send(self, number):
+    def send(self, number, *, keeps=False):
         """Ctrl-C goes to the whole group, as from a terminal; the others to the one process."""
-        self.family = psutil.Process(self.child.pid).children(recursive=True)
+        # A cluster to keep may have come up just before the signal.
+        self.family = [] if keeps else psutil.Process(self.child.pid).children(recursive=True)
         (os.killpg if number == signal.SIGINT else os.kill)(self.child.pid, number)
         self.output = self.child.communicate(timeout=ENDING_SECONDS)[0]
         deadline = time.monotonic() + ENDING_SECONDS
@@ -86,8 +87,8 @@ class Running:
                     alive.append(process)
         return alive
 
-    def interrupt(self, number):
-        self.send(number)
+    def interrupt(self, number, *, keeps=False):
+        self.send(number, keeps=keeps)
         report = self.folder / "report"
         assert self.child.returncode == 130, self.output
         assert "Traceback" not in self.output
@@ -262,3 +263,44 @@ def test_two_runs_at_once_in_one_folder(suite):
     ]
     outputs = [run.communicate()[0] for run in runs]
     assert [run.returncode for run in runs] == [0, 0], outputs
+
+
+def test_a_cluster_to_keep_survives_an_interrupted_start_and_install(suite, start):
+    operator, kept = suite.with_demo().folder / "widgets.py", lifecycle.kept_folder(suite.folder)
+    code = operator.read_text()
+    operator.write_text("import time\ntime.sleep(900)\n")
+    text = feature('Given system "demo" is installed\n' + IS_RUNNING)
+    running = start(suite, text, ["--keep"])
+    running.until((kept / "logs" / "etcd.log").exists)
+    running.interrupt(signal.SIGINT, keeps=True)
+
+    assert suite.command("up").status == 0
+    running = start(suite, text, [])
+    running.until(lambda: any(kept.glob("logs/pods/*/manager/0.log")))
+    running.interrupt(signal.SIGTERM)
+
+    operator.write_text(code)
+    ran = suite.run_text(text)
+    assert ran.status == 0, ran.output
+
+
+def test_an_existing_cluster_gets_its_system_back(demo, kept, start, tmp_path):
+    assert demo.run_text(feature('Given system "demo" is installed\n' + IS_RUNNING)).status == 0
+    kubeconfig = lifecycle.cluster_in(lifecycle.kept_folder(demo.folder)).kubeconfig
+    # The sentence would read the pods' logs, which this cluster's API server cannot serve.
+    halt = demo.write(
+        tmp_path / "test_halt.py",
+        """
+        def test_halt(scenario):
+            scenario.install("demo").system.stop()
+            with scenario.within(900):
+                scenario.run_script("echo $NAMESPACE > new; mv new reached; sleep 900")
+        """,
+    )
+    arguments = [halt, "-k", "halt", "--cluster=existing", f"--kubeconfig={kubeconfig}"]
+    running = start(demo, feature(WAIT), arguments)
+    namespace = running.reaches("reached")
+    assert replicas(kept) == 0
+    running.interrupt(signal.SIGINT)
+    assert replicas(kept) == 1
+    assert is_going(kept, f"/api/v1/namespaces/{namespace}")
