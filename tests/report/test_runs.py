@@ -114,6 +114,24 @@ def test_repeats_are_scenarios_of_their_own_and_progress_keeps_to_its_lines(whol
     assert re.findall(".*looking.*", ran.output) == ["gherkube: looking closely"] * 4
 
 
+def test_a_pass_after_a_dead_worker_is_a_flake_and_can_fail_the_run(suite):
+    suite.write(
+        "test_a.py",
+        """
+        import os
+
+        def test_dies_once():
+            if not os.path.exists("died"):
+                os.mkdir("died")
+                os._exit(1)
+        """,
+    )
+    ran = suite.run("test_a.py", "-n1", "--reruns=1", "--fail-on-flaky")
+    assert ran.status == 1, ran.output
+    assert ran.scenarios["test_dies_once"]["status"] == "flaky"
+    assert "--fail-on-flaky is set" in reasons(ran.report)
+
+
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
 def test_an_interrupted_run_is_incomplete(whole, tmp_path, ending):
     (tmp_path / "report.html").write_text("Accepted")

@@ -164,6 +164,7 @@ class Director:
         if status == pytest.ExitCode.INTERRUPTED and counts["failed"]:  # -x under xdist
             return ExitStatus.FAILED
         if counts["flaky"] and session.config.getoption("fail_on_flaky", False):
+            self._problems.append("A scenario was flaky, and --fail-on-flaky is set.")
             return ExitStatus.FAILED
         if status != ExitStatus.PASSED or session.config.getoption("collectonly"):
             return status

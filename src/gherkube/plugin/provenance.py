@@ -162,7 +162,7 @@ def _filters(config: pytest.Config, read: set[Path], features: set[Path]) -> Ite
     written = map(str, config.invocation_params.args)  # the collector took the lines off `args`
     yield from (word for word in written if re.fullmatch(r".*\.feature(:\d+)+", word))
     if features - read:
-        names = sorted(map(shown_path, read))
+        names = [shown_path(Path(path)) for path in config.args]
         named = f" ({', '.join(names)})" if 0 < len(names) <= _MOST_PATHS else ""
         yield f"{len(read)} of {len(features)} feature files{named}"
 
