@@ -29,7 +29,7 @@ class Shipped:
         self._system = system
         named = "" if form is None else f'"{form}" '
         self._title = f'The {named}manifests of system "{system}"'
-        self.objects = read_form(system, form, run.config, run.faults.get(system))
+        self.objects = read_form(system, form, run.config, run.system(system).fault)
         if not self.objects:
             raise InputError(f"{self._title} are empty, so they would prove nothing.")
 

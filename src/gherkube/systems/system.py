@@ -73,6 +73,10 @@ class System:
                     self._applied = []
                     self.restore()
 
+    @property
+    def fault(self) -> Variation | None:
+        return self._fault
+
     def reinstall(self, fault: Variation | None) -> None:
         """Swap the fault, at the cost of one restart. For a run with a single worker."""
         self._fault, self._variation, self._lost = fault, Variation(), []
