@@ -129,9 +129,9 @@ def test_scaffolded_operators_from_up_to_down(user):
     code.write_text(
         code.read_text().replace('obj["spec"][SIZE_FIELD', '2 * obj["spec"][SIZE_FIELD')
     )
-    edited = user.command("run", "-k", "converts", "--timeout=2s", status=1)
+    edited = user.command("run", "-k", "converts", status=1)
     assert 'reinstalling system "gadgets": its manifests or code have changed' in edited
-    assert "6" in edited.partition(".spec.size")[2]
+    assert "size must be at most 5" in edited  # the new code doubles a length of 3
 
     processes = user.processes()
     assert len(processes) > 3

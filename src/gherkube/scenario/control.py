@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from gherkube.config.model import Variation
 from gherkube.errors import GherkubeError, Inconclusive, InputError, SetupError, SystemCrashed
 from gherkube.interruption import INTERRUPTED
 from gherkube.kube.audit import AUDIT_LIMIT, Request
+from gherkube.kube.client import ApiError
 from gherkube.kube.objects import Object, namespace_of, uid_of
 from gherkube.process import last_lines
 from gherkube.scenario.context import Context
@@ -45,7 +46,10 @@ class SystemControl:
         self._logs: dict[ContainerRun, str] = {}
         # Only a scenario that runs alone can call the log its own.
         logs = self.pods.logs() if context.exclusive else ()
-        self._earlier_log = {run: len(text) for run, text in logs}
+        self._earlier_log: dict[ContainerRun, int] = {}
+        self._log_error: ApiError | None = None
+        with self._keeping_log_error():
+            self._earlier_log = {run: len(text) for run, text in logs}
         self._log_mark = self._earlier_log
         self._is_disturbed = False
 
@@ -53,7 +57,8 @@ class SystemControl:
         """Returns once no pod of the system is left."""
         self._disturb()
         self._waits.raise_on_crash()
-        self.log()  # it goes with the pods
+        with self._keeping_log_error():
+            self.log()  # it goes with the pods
         _as_step(self.system.stop)
 
     def start(self, *, wait: bool = True) -> None:
@@ -125,6 +130,8 @@ class SystemControl:
 
     def log(self, *, since_mark: bool = False) -> str:
         """Since the scenario began, across restarts; in a shared turn, all that the pods hold."""
+        if self._log_error:
+            raise Inconclusive(f'The log of system "{self.name}" was not read: {self._log_error}')
         for run, text in self.pods.logs():
             if len(text) >= len(self._logs.get(run, "")):
                 self._logs[run] = text
@@ -152,10 +159,23 @@ class SystemControl:
                 if not r.impersonated or self._context.id in r.impersonated
             ]
             return explain_denials(self.name, self.accounts, own)
-        forbidden = "\n".join(line for line in self.log().splitlines() if "is forbidden" in line)
+        log = ""
+        with self._keeping_log_error():
+            log = self.log()
+        forbidden = "\n".join(line for line in log.splitlines() if "is forbidden" in line)
         return (
             [f'System "{self.name}" logged denials:', last_lines(forbidden, 3)] if forbidden else []
         )
+
+    @contextlib.contextmanager
+    def _keeping_log_error(self) -> Iterator[None]:
+        """A cluster may give no logs. That fails only a step that asks for them."""
+        try:
+            yield
+        except ApiError as error:
+            self._log_error = error
+        except Inconclusive:
+            pass  # kept already
 
     def _holders(self, permission: Permission) -> list[str]:
         roles = [obj for obj in self.system.installation.objects if obj["kind"] == "RoleBinding"]

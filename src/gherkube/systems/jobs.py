@@ -9,7 +9,7 @@ from gherkube.kube.discovery import PODS
 from gherkube.kube.objects import Object, name_of, namespace_of, title_of, uid_of
 from gherkube.kube.view import Query, View
 from gherkube.process import last_lines
-from gherkube.systems.pods import ref_of
+from gherkube.systems.pods import log_to_show, ref_of
 from gherkube.systems.site import Site
 from gherkube.systems.workloads import exit_statuses_of, statuses_of
 
@@ -58,7 +58,7 @@ class Job:
 
     def _last_words(self, failed: list[Object]) -> str:
         logs = (
-            self._cluster.pod_log(pod, status["name"], previous=previous)
+            log_to_show(self._cluster, pod, status["name"], previous=previous)
             for pod in failed
             for status in reversed(list(statuses_of(pod)))
             for previous in (False, True)

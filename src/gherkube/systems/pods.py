@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from gherkube.checks.selectors import Selector
+from gherkube.clusters.base import Cluster
 from gherkube.kube.api import Ref
+from gherkube.kube.client import ApiError
 from gherkube.kube.discovery import PODS
 from gherkube.kube.objects import Object, is_terminating, name_of, namespace_of, uid_of
 from gherkube.kube.view import Query, View
@@ -80,7 +82,7 @@ class Pods:
                     continue
                 # The container may have been started again since this status was written.
                 logs = [
-                    self._cluster.pod_log(pod, status["name"], previous=p)
+                    log_to_show(self._cluster, pod, status["name"], previous=p)
                     for p in (not now, bool(now))
                 ]
                 log = next((text for text in logs if text.strip()), "") or ended.get("message", "")
@@ -97,6 +99,14 @@ class Pods:
                     )
                 )
         return f'Pod "{name_of(pod)}" exited.'
+
+
+def log_to_show(cluster: Cluster, pod: Object, container: str, *, previous: bool) -> str:
+    """For an explanation, which must not be lost because the cluster gives no logs."""
+    try:
+        return cluster.pod_log(pod, container, previous=previous)
+    except ApiError as error:
+        return f"(the log cannot be read: {error})"
 
 
 def _belongs_to(pod: Object, workload: Object) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 import time
 from collections.abc import Callable
@@ -11,6 +12,7 @@ from gherkube.checks.rollout import rolled_out
 from gherkube.clusters.base import is_simulated
 from gherkube.config.model import SystemSettings
 from gherkube.errors import SetupError
+from gherkube.kube.client import ApiError
 from gherkube.kube.discovery import LEASES
 from gherkube.kube.objects import Object, name_of, title_of
 from gherkube.kube.view import Query, View
@@ -89,7 +91,9 @@ class Readiness:
                 return
             now = time.monotonic()
             if now - began > self._settings.start_timeout:
-                log = "".join(text for _, text in self.pods.logs())
+                log = ""
+                with contextlib.suppress(ApiError):
+                    log = "".join(text for _, text in self.pods.logs())
                 raise SetupError(
                     f"after {self._settings.start_timeout:g} s (`startTimeout`), {problem}."
                     + (f" Its last log lines:\n{last_lines(log, 15)}" if log else "")

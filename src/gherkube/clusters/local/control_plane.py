@@ -203,6 +203,8 @@ def _api_server_flags(layout: Layout, port: int) -> dict[str, object]:
         "advertise-address": "127.0.0.1",
         "secure-port": port,
         "endpoint-reconciler-type": "none",
+        # The node has no such address, so `kubectl logs` dials no port of the host.
+        "kubelet-preferred-address-types": "Hostname",
         "tls-cert-file": "serving.crt",
         "tls-private-key-file": "serving.key",
         "client-ca-file": "ca.crt",
