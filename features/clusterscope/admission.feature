@@ -10,6 +10,11 @@ Feature: Webhooks hold targets and inventories to the scope in force
   Rule: Conforming targets and inventories are admitted
 
     Scenario: There is no scope
+      # This shows that the webhooks are asked.
+      Given a KollectClusterTarget is refused with "namespaceSelector is required" for the spec:
+        """
+        namespaceSelector: {}
+        """
       Then a KollectClusterTarget is admitted
       And a KollectClusterInventory is admitted
 
