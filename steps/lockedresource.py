@@ -117,7 +117,9 @@ def applies_again(scenario: Scenario, target: Target, idle: str = "") -> None:
     ref, control = scenario.ref(target), scenario.system(SYSTEM)
     control.requests()  # refuses a cluster without an audit log
     audit = scenario.context.audit
-    poked = scenario.annotate(target, {"example.com/poke": uuid.uuid4().hex})
+    poker = f"poke-{uuid.uuid4().hex}"  # as a field manager, it marks the poke in the audit log
+    with scenario.acting_as(manager=poker):
+        poked = scenario.annotate(target, {"example.com/poke": poker})
 
     def is_write(request: Request) -> bool:
         about = (request.group, request.resource, request.namespace, request.name)
@@ -125,10 +127,9 @@ def applies_again(scenario: Scenario, target: Target, idle: str = "") -> None:
         return is_ours and request.verb != "get" and request.status < 300 and not request.is_dry_run
 
     def judge() -> list[str]:
-        writes = list(filter(is_write, audit.requests() if audit else []))
-        later = itertools.takewhile(lambda write: write.user in control.accounts, reversed(writes))
-        is_poke_logged = any(write.user not in control.accounts for write in writes)
-        if is_poke_logged and any("force=true" in write.uri for write in later):
+        writes = filter(is_write, audit.requests() if audit else [])
+        later = itertools.dropwhile(lambda write: poker not in write.uri, writes)
+        if any(write.user in control.accounts and "force=true" in write.uri for write in later):
             return []
         return [f"no apply of {ref} has followed the poke"]
 

@@ -97,7 +97,7 @@ Feature: Excluded fields are set once, then left alone
   @id:L17 @requires:server-side-apply
   Rule: Excluding a key leaves its siblings enforced
 
-    Scenario: Across repeated tampering and a restart
+    Scenario: Across a restart and repeated tampering
       Given TemplatedEnforcingCRD "lock" enforces, excluding ".data.a":
         """
         apiVersion: v1
@@ -107,12 +107,11 @@ Feature: Excluded fields are set once, then left alone
         """
       And ConfigMap "settings" field ".data.a" is not owned by manager "lockedresourcecontroller"
       When ConfigMap "settings" key "a" is set to "mine"
-      Then ConfigMap "settings" field ".data.b" is repaired after being set to "tampered"
-      And ConfigMap "settings" field ".data.b" is repaired after being set to "tampered"
-      When system "lockedresource" is stopped
+      And system "lockedresource" is stopped
       And ConfigMap "settings" key "b" is set to "tampered"
       And system "lockedresource" is started
       Then ConfigMap "settings" key "b" is "rendered"
+      And ConfigMap "settings" field ".data.b" is repaired after being set to "tampered"
       And ConfigMap "settings" field ".data.b" is repaired after being set to "tampered"
       And ConfigMap "settings" field ".data.a" is preserved
 

@@ -1,7 +1,5 @@
 """The two kinds that declare locked objects."""
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Iterable
 from typing import Any, ClassVar

@@ -18,7 +18,7 @@ def mark_log(scenario: Scenario, system: str) -> None:
 @check(
     f'system "system" log contains "text"{_SINCE}',
     exclusive=True,
-    example='system "demo" log contains "Starting workers"',
+    example='system "demo" log contains "reconciling"',
 )
 def log_contains(scenario: Scenario, system: str, text: str, since: str = "") -> None:
     """Since the scenario installed the system, across restarts."""
