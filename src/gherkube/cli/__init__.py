@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -12,6 +14,10 @@ from gherkube.errors import ExitStatus, GherkubeError
 def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is None and sys.getfilesystemencoding() != "utf-8":
         _restart_in_utf8()
+    if arguments is None:
+        # Start-up makes many objects and little garbage; the default would search them often.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
     from gherkube.cli.parser import parse
 
     try:

@@ -30,6 +30,7 @@ def pytest_arguments(given: argparse.Namespace) -> list[str]:
     is_variant = file is None or (given.config and file.parent.is_relative_to(here))
     root = here if is_variant or file is None else file.parent
     arguments = ["--gherkube", f"--rootdir={root}", f"--confcutdir={root}", "--no-header"]
+    arguments += ["-p", "no:unraisableexception"]  # it ends each run with full garbage collections
     arguments += ["-o", f"cache_dir={cache_folder() / 'pytest' / folder_key(root)}"]
     for flag in RUN_FLAGS:
         value = file if flag.name == "config" else getattr(given, flag.name.replace("-", "_"), None)

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import hashlib
+import importlib
 import json
 import os
 import shutil
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from gherkube import progress
@@ -43,7 +45,9 @@ def ensure_started(cluster: Cluster, owner: int | None) -> bool:
     (cluster.folder / _SETTINGS).write_text(cluster.settings.model_dump_json(by_alias=True))
     if cluster.provider == "local":  # the others tell more themselves
         progress.say(f"starting a local cluster (Kubernetes {cluster.settings.kubernetes})")
-    cluster.start(owner)
+    with ThreadPoolExecutor(1) as meanwhile:
+        meanwhile.submit(importlib.import_module, "kubernetes.config")
+        cluster.start(owner)
     started.touch()
     return True
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import json
 import os
 import re
@@ -11,8 +12,8 @@ from pathlib import Path
 from gherkube import process
 from gherkube.clusters.programs import program
 from gherkube.config.model import Config, HelmSource, InstallSource
-from gherkube.documents.manifests import parse_manifests, read_manifests
-from gherkube.documents.text import suggest_sibling
+from gherkube.documents.manifests import find_files, parse_manifests
+from gherkube.documents.text import read_text, suggest_sibling
 from gherkube.errors import InputError, Location, SetupError
 from gherkube.kube.objects import Object
 from gherkube.systems.tailoring import patched, without
@@ -83,10 +84,16 @@ def _read(source: InstallSource, name: str, config: Config) -> list[Object]:
         )
     pattern = source.manifests or ""
     if is_url(pattern):
-        manifests = parse_manifests(_download(pattern), Location(Path(pattern), 1))
+        texts = [(_download(pattern), Path(pattern))]
     else:
-        manifests = read_manifests(pattern, config.folder)
-    return [manifest.obj for manifest in manifests]
+        texts = [(read_text(file), file) for file in find_files(pattern, config.folder)]
+    return [obj for text, file in texts for obj in json.loads(_as_json(text, file))]
+
+
+@functools.lru_cache(maxsize=256)
+def _as_json(text: str, file: Path) -> str:
+    """Kept, since lint and install both read each file; as text, which no caller can change."""
+    return json.dumps([manifest.obj for manifest in parse_manifests(text, Location(file, 1))])
 
 
 def _rendered(arguments: process.Arguments, folder: Path, source: Path) -> list[Object]:
