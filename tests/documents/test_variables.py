@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gherkube.documents.variables import expand_text, names_in, parse_set_value
+from gherkube.documents.variables import expand_text, parse_set_value
 from gherkube.documents.yaml import parse_one
 from gherkube.errors import InputError, Location
 
@@ -57,10 +57,6 @@ def test_names_may_be_computed():
             return len(name)
 
     assert parse_one("[${port:a}, x${port:bb}]", AT, Ports()) == [6, "x7"]
-
-
-def test_names_in():
-    assert names_in("${a} $${b} ${c:d} ${a} $e") == ["a", "c:d"]
 
 
 @pytest.mark.parametrize(("text", "value"), [("3", 3), ("-3", -3), ("0", 0), ("false", False)])

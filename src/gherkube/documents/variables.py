@@ -16,12 +16,6 @@ _REFERENCE = re.compile(r"\$(?P<escape>\$)?\{(?:(?P<name>[^{}\n]*)\})?")
 _ESCAPE_ADVICE = "For a literal ${, write $${."
 
 
-def names_in(text: str) -> list[str]:
-    """The names that the text refers to, each once, in order."""
-    found = (match["name"] for match in _REFERENCE.finditer(text) if not match["escape"])
-    return list(dict.fromkeys(name for name in found if name is not None))
-
-
 def sole_name(text: str) -> str | None:
     """The name, if the text is one reference and nothing else."""
     match = _REFERENCE.fullmatch(text)
