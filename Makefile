@@ -37,7 +37,7 @@ docs: $(READY)
 	$(BIN)/gherkube schema > docs/gherkube.schema.json
 
 bench: $(READY)
-	$(BIN)/python -m benchmarks $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m benchmarks $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -57,4 +57,6 @@ $(READY): requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check --requirement requirements.txt
 	$(BIN)/pip install --quiet --disable-pip-version-check --no-deps --no-build-isolation --editable .
+	@# As pip does for a package; a pod, which sees the checkout read-only, could not.
+	$(BIN)/python -m compileall -q src operators fixtures
 	@touch $@
