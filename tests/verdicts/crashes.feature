@@ -42,3 +42,22 @@ Feature: Crashes
   Scenario: Its pod is replaced
     When the only Pod labelled "app=demo" in namespace "demo-system" is deleted
     Then system "demo" has not restarted
+
+  # says: contains "cannot go on with web"
+  Scenario: The log of a run that has only just crashed counts
+    When resources are applied:
+      """
+      {apiVersion: demo.example.com/v1, kind: Widget, metadata: {name: web}, spec: {misbehave: crash}}
+      """
+    Then system "demo" crashes
+    And for 0.1 seconds, system "demo" log does not contain "cannot go on with web"
+
+  # says: the log of system "demo" has a gap
+  Scenario: A log that went with its pod is not silent
+    Given the only Pod labelled "app=demo" in namespace "demo-system" field ".metadata.name" is remembered as "pod"
+    And file "widget.yaml" is applied
+    And Widget "web" has condition "Ready" = "True"
+    And Widget "web" is deleted
+    When Pod "${pod}" in namespace "demo-system" is deleted
+    And Pod "${pod}" in namespace "demo-system" does not exist
+    Then for 0.1 seconds, system "demo" log does not contain "${NAMESPACE}/web"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 from gherkube.config.model import Variation
 from gherkube.errors import GherkubeError, Inconclusive, InputError, SetupError, SystemCrashed
@@ -51,6 +51,8 @@ class SystemControl:
         with self._keeping_log_error():
             self._earlier_log = {run: len(text) for run, text in logs}
         self._log_mark = self._earlier_log
+        self._growing = self._latest_of(self._earlier_log)
+        self._log_gaps = self._gaps_at_mark = 0
         self._is_disturbed = False
 
     def stop(self) -> None:
@@ -65,7 +67,7 @@ class SystemControl:
         self._disturb()
         if not self.system.is_stopped:
             raise InputError(f'System "{self.name}" is running. Stop it first, or restart it.')
-        self._crash, self._pods_seen = None, {}
+        self._crash, self._pods_seen, self._growing = None, {}, set()
         self.system.start()
         if wait:
             _as_step(self.system.await_ready)
@@ -127,16 +129,24 @@ class SystemControl:
     def mark_log(self) -> None:
         self.log()
         self._log_mark = {run: len(text) for run, text in self._logs.items()}
+        self._gaps_at_mark = self._log_gaps
 
     def log(self, *, since_mark: bool = False) -> str:
         """Since the scenario began, across restarts; in a shared turn, all that the pods hold."""
         if self._log_error:
             raise Inconclusive(f'The log of system "{self.name}" was not read: {self._log_error}')
-        for run, text in self.pods.logs():
+        present = dict(self.pods.logs())
+        self._log_gaps += self._has_missed_lines(present)
+        self._growing = self._latest_of(present)
+        for run, text in present.items():
             if len(text) >= len(self._logs.get(run, "")):
                 self._logs[run] = text
         start = self._log_mark if since_mark else self._earlier_log
         return "".join(text[start.get(run, 0) :] for run, text in self._logs.items())
+
+    def has_log_gap(self, *, since_mark: bool = False) -> bool:
+        """Whether lines went, with a pod or an older run, before `log` could read them."""
+        return self._log_gaps > (self._gaps_at_mark if since_mark else 0)
 
     def requests(self, *, partial: bool = False) -> list[Request]:
         """What the system has asked of the API server since the scenario began, in order."""
@@ -176,6 +186,16 @@ class SystemControl:
             self._log_error = error
         except Inconclusive:
             pass  # kept already
+
+    def _latest_of(self, runs: Collection[ContainerRun]) -> set[ContainerRun]:
+        live = {uid_of(pod) for pod in self.pods.live}
+        return {(u, c, n) for u, c, n in runs if u in live and (u, c, n + 1) not in runs}
+
+    def _has_missed_lines(self, present: Collection[ContainerRun]) -> bool:
+        known = {*self._earlier_log, *self._logs}
+        before_new = {(u, c, n - 1) for u, c, n in set(present) - known if n}
+        missed = (self._growing | (before_new - known)) - set(present)
+        return bool(missed) and not self.system.is_stopped
 
     def _holders(self, permission: Permission) -> list[str]:
         roles = [obj for obj in self.system.installation.objects if obj["kind"] == "RoleBinding"]

@@ -64,6 +64,7 @@ class Output:
         control = self._logging_system(system, since_mark)
 
         def judge() -> list[str]:
+            control.pods.refresh()
             lines = control.log(since_mark=since_mark).splitlines()
             counted = [x for x in lines if not any(contains_fragment(x, e) for e in except_for)]
             return self._holds(f'the log of system "{system}"', "\n".join(counted), text)
@@ -73,6 +74,12 @@ class Output:
         if self._context.window is not None:
             self._waits.poll(judge)
         self._waits.raise_on_crash()
+        if control.has_log_gap(since_mark=since_mark):
+            raise Inconclusive(
+                f'No verdict: the log of system "{system}" has a gap, since a pod was replaced or '
+                f'restarted again before it was read. Use `system "{system}" is restarted`, or '
+                "mark the log afterwards."
+            )
         self._history.require_evidence(self._marked_at[system] if since_mark else 0)
 
     def expect_pod_log(self, target: Target, text: str, *, container: str | None = None) -> None:

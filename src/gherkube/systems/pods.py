@@ -61,6 +61,13 @@ class Pods:
         for pod in self.all:
             for status in statuses_of(pod):
                 name, run = status["name"], status["restartCount"]
+                if "waiting" in status.get("state", {}) and status.get("lastState"):
+                    # This run has ended, and the next may have begun since the status was written.
+                    ended = self._cluster.pod_log(pod, name, previous=True)
+                    yield (uid_of(pod), name, run), ended
+                    if (latest := self._cluster.pod_log(pod, name)) not in ("", ended):
+                        yield (uid_of(pod), name, run + 1), latest
+                    continue
                 if run and "waiting" not in status.get("state", {}):
                     yield (
                         (uid_of(pod), name, run - 1),
