@@ -63,6 +63,12 @@ Feature: Claims that something did not happen
     When Widget "web" field ".spec.misbehave" is set to "ignore"
     Then within 0.3 seconds, Widget "web" is reconciled
 
+  # says: showed generation 9 as observed before
+  Scenario: A status that runs ahead shows no reconcile
+    When Widget "web" field ".spec.misbehave" is set to "ignore"
+    And Widget "web" field ".status.observedGeneration" is set to 9
+    Then Widget "web" is reconciled after setting ".spec.tick" to 7
+
   # says: it was not repaired
   Scenario: Tampering that nobody repairs
     Then within 0.3 seconds, ConfigMap "web" field ".data.other" is repaired after being set to "x"

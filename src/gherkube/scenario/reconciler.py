@@ -74,6 +74,11 @@ class Reconciler:
                 f"Setting {path} did not raise the generation of {put.ref}, so no reconcile can be "
                 "shown. " + ("It had that value already." if same else "Set a field of its spec.")
             )
+        if (early := observed_generation(put.after) or 0) >= generation:
+            raise Inconclusive(
+                f"The status of {put.ref} showed generation {early} as observed before generation "
+                f"{generation} was written, so no reconcile can be shown."
+            )
 
         def observed(obj: Object) -> list[Mismatch]:
             seen = observed_generation(obj)
