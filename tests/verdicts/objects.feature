@@ -198,3 +198,11 @@ Feature: Writes and checks of the present
       {apiVersion: ${ID}.example.com/v1, kind: Gadget, metadata: {name: g}}
       """
     Then gadgets.${ID}.example.com "g" field ".metadata.namespace" is absent
+
+  # says: The patch is invalid: strict decoding error: unknown field "dta"
+  Scenario: A misspelt field is named without the whole object
+    Given resources are applied:
+      """
+      {apiVersion: v1, kind: ConfigMap, metadata: {name: misspelt}}
+      """
+    When ConfigMap "misspelt" field ".dta.mode" is set to "slow"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ipaddress
 import json
+import re
 from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 JSON = "application/json"
 REQUEST_SECONDS = 35.0  # an admission webhook may take 30
 RETRY_SECONDS = 20.0  # an API server restarts within this
+_ECHO_OF_PATCHED = re.compile(r'^ *"" is invalid: patch: Invalid value: "(?:[^"\\]|\\.)*": ')
 
 
 class ApiError(GherkubeError):
@@ -57,7 +59,9 @@ class Reply:
     def error(self) -> ApiError:
         try:
             status = self.json()
-            return ApiError(self.status, status["message"], status.get("details"))
+            # The server quotes the whole patched object before it names the field at fault.
+            message = _ECHO_OF_PATCHED.sub("The patch is invalid: ", status["message"])
+            return ApiError(self.status, message, status.get("details"))
         except (ValueError, KeyError, TypeError):
             return ApiError(self.status, self.text.strip()[:500] or "the request failed")
 
