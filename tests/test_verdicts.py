@@ -59,3 +59,11 @@ def test_known_verdicts_need_no_config_and_no_python(suite):
         "must-fail.feature",
         "must-pass.feature",
     ]
+
+
+def test_a_system_that_is_only_simulated_proves_nothing(suite):
+    config = suite.with_demo().folder / "gherkube.yaml"
+    config.write_text("systems: {demo: {install: [{manifests: manifests.yaml}]}}")
+    feature = shutil.copy(TESTS / "cases" / "simulated.feature", suite.folder / "simulated.feature")
+    ran = suite.run(feature)
+    assert not wrong_verdicts(ran, feature), ran.output

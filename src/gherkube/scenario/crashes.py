@@ -5,10 +5,12 @@ from __future__ import annotations
 import time
 from typing import Literal
 
-from gherkube.errors import InputError
+from gherkube.clusters.base import is_simulated
+from gherkube.errors import Inconclusive, InputError
 from gherkube.kube.objects import title_of
 from gherkube.scenario.context import Context
 from gherkube.scenario.control import SystemControl
+from gherkube.scenario.observer import simulation_notice
 from gherkube.scenario.waits import Waits
 from gherkube.systems.workloads import exit_statuses_of
 
@@ -66,3 +68,5 @@ def _restarts(system: SystemControl) -> list[str]:
 def _require_pods(system: SystemControl) -> None:
     if not system.pods.workloads:
         raise InputError(f'System "{system.name}" has no Deployment, StatefulSet or DaemonSet.')
+    if (pods := system.pods.live) and all(map(is_simulated, pods)):
+        raise Inconclusive(simulation_notice(pods[0]))

@@ -14,6 +14,7 @@ from gherkube.checks.matching import same_value
 from gherkube.checks.mismatch import ABSENT, Check, Mismatch
 from gherkube.checks.paths import FieldPath, Segments, format_path, value_at, with_value
 from gherkube.checks.rollout import rolled_out
+from gherkube.clusters.base import is_simulated
 from gherkube.errors import Inconclusive, InputError
 from gherkube.kube.api import Listing, Ref
 from gherkube.kube.objects import Object, is_terminating, revision_of, uid_of
@@ -21,7 +22,7 @@ from gherkube.kube.view import Query, View
 from gherkube.scenario.claims import Claim, Claims
 from gherkube.scenario.context import Context
 from gherkube.scenario.editor import Put
-from gherkube.scenario.observer import Observer
+from gherkube.scenario.observer import Observer, simulation_notice
 from gherkube.scenario.target import Target
 from gherkube.scenario.waits import Waits
 from gherkube.scenario.writer import target_at
@@ -195,6 +196,10 @@ class History:
     def require_evidence(self, since: int = 0) -> None:
         """Fail unless the system has had its chance to do what is said not to have happened."""
         evidence = self._context.evidence
+        controls = self._context.systems.values()
+        pods = [pod for control in controls for pod in control.pods.live]
+        if pods and all(map(is_simulated, pods)) and not any(c.system.is_stopped for c in controls):
+            raise Inconclusive(simulation_notice(pods[0]))
         if not evidence.had_chance(since):
             raise Inconclusive(
                 "No verdict: nothing shows that the system has had its chance since the last "
