@@ -135,3 +135,8 @@ Feature: Requests
   # says: has no status subresource
   Scenario: A status that takes no requests
     Then for 0.1 seconds, system "demo" sent no writes for the status of ConfigMap "web"
+
+  # says: HTTP 201
+  Scenario: A server-side apply that creates an object is a create
+    When Widget "web" is reconciled
+    Then system "demo" sent no "create" request for ConfigMap "web"

@@ -280,6 +280,8 @@ def _verb_test(verb: str | None, about: Target | AnyOf, status: bool) -> Callabl
         if verb is None:
             return request.verb in WRITES and (is_status or not status)
         has_verb = _deletes(request) if verb == "delete" else request.verb == verb
+        # The audit log records a server-side apply as a patch, also when it creates the object.
+        has_verb |= (verb, request.verb, request.status) == ("create", "patch", 201)
         return has_verb and is_status == status
 
     return test

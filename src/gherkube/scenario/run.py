@@ -13,7 +13,7 @@ from filelock import FileLock
 from gherkube.checks.masking import Masker
 from gherkube.clusters.base import Cluster
 from gherkube.clusters.lifecycle import ensure_started
-from gherkube.config.model import Config, Variation
+from gherkube.config.model import Config
 from gherkube.errors import GherkubeError, InputError, SetupError, suggest
 from gherkube.kube.api import RUN_LABEL, Ref
 from gherkube.kube.discovery import NAMESPACES
@@ -37,8 +37,6 @@ class Run:
     owner: int | None
     """The process that the cluster must not outlive; None if it is kept."""
     masker: Masker = field(default_factory=Masker)
-    faults: Mapping[str, Variation] = field(default_factory=dict)
-    """What to install each system with, on top of its manifests."""
     systems: dict[str, System] = field(default_factory=dict)
 
     @property
@@ -75,7 +73,7 @@ class Run:
         if name not in self.config.systems:
             raise unknown_system(name, self.config)
         if name not in self.systems:
-            self.systems[name] = System(self.site, name, self.faults.get(name))
+            self.systems[name] = System(self.site, name)
         return self.systems[name]
 
     def await_namespaces(self, *, of_any_run: bool = False) -> list[str]:

@@ -30,12 +30,11 @@ class BadSystem(SetupError):
 
 
 class System:
-    def __init__(self, site: Site, name: str, fault: Variation | None = None) -> None:
-        """A `fault` is part of the installation, and so outlasts `restore`."""
+    def __init__(self, site: Site, name: str) -> None:
         self.site = site
         self.name = name
         self.settings = site.config.systems[name]
-        self._fault = fault
+        self._fault: Variation | None = None  # part of the installation, so it outlasts `restore`
         self._file = site.systems_folder / f"{name}.json"
         # On disk, so that another worker restores the system if this one dies.
         self._changed = site.systems_folder / f"{name}.changed"
