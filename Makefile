@@ -25,7 +25,7 @@ prove: $(READY)
 	$(BIN)/gherkube prove $(ARGS)
 
 test: $(READY)
-	$(BIN)/pytest tests -q -n 2 $(ARGS)
+	$(BIN)/pytest tests -q -n 2 --dist loadfile $(ARGS)
 
 test-kind-offline: $(READY)
 	rig/kind-offline $(BIN)/pytest tests/kind -q $(ARGS)
