@@ -1,6 +1,6 @@
 """A small operator for the harness's tests: a Widget owns a ConfigMap of the same name.
 
-`spec.misbehave` makes it go wrong for one Widget. The environment variable MISBEHAVE does so for all.
+`spec.misbehave` makes it go wrong for one Widget, and the variable MISBEHAVE for all.
 """
 
 import os
@@ -33,7 +33,7 @@ class Widgets(Controller):
         mode = obj["spec"].get("misbehave") or os.environ.get("MISBEHAVE")
         self.log.info("reconciling %s/%s%s", namespace, name, os.environ.get("GREETING", ""))
         if mode == "ignore":
-            return None
+            return
         if mode == "crash":
             self.log.error("cannot go on with %s", name)
             self.client.patch(obj, {"spec": {"misbehave": "ignore"}})
@@ -51,7 +51,7 @@ class Widgets(Controller):
                 self.manager.event(obj, "Rendered", f"rendered {text}")
             obj.setdefault("status", {})["observedGeneration"] = obj["metadata"]["generation"]
             set_condition(obj, "Ready", True, "Rendered", "The ConfigMap   is up to date.")
-        return None
+        return
 
     def disturb(self, config_map, mode):
         def annotate(values):
