@@ -25,7 +25,7 @@ def system_problems(name: str, config: Config) -> Iterator[InputError]:
     for kind, recipe in settings.reconcile.items():
         for key, path in (
             ("toggle", recipe.toggle),
-            ("tamper", recipe.tamper and recipe.tamper.path),
+            ("tamper", recipe.tamper.path if recipe.tamper else None),
         ):
             try:
                 if path is not None:
