@@ -21,11 +21,6 @@ _SPARE_SECONDS = 0.4
 _MOST_LINES = 6
 
 
-def scale_for(seconds: float) -> float:
-    """The scale at which no step's time-out is below that."""
-    return seconds / _SPARE_SECONDS
-
-
 def shrunk(clean: ScenarioResult, scale: float = 1) -> list[float]:
     """A time-out for each step, from what it took in the clean run."""
     return [scale * (_MULTIPLE * step.seconds + _SPARE_SECONDS) for step in clean.steps]

@@ -11,7 +11,7 @@ from gherkube.errors import SetupError
 from gherkube.kube.audit import AuditReader
 from gherkube.kube.objects import uid_of
 from gherkube.kube.removal import remove
-from gherkube.prove.attempts import Attempt, Runner, scale_for, shrunk
+from gherkube.prove.attempts import Attempt, Runner, shrunk
 from gherkube.prove.proof import Cell, FaultProof
 from gherkube.prove.selection import Seeded
 from gherkube.scenario.run import Run
@@ -142,8 +142,8 @@ class Hunt:
             if self._warm_up is None:
                 self._measure_warm_up(clean)
             scale = max(scale, attempt.slowness(clean.result)) * _PATIENT
-            if not seeded.fault.crashes and self._cannot_list():
-                scale = max(scale, scale_for(_DYING_SECONDS))
+            if suspect is not None and not seeded.fault.crashes and self._cannot_list():
+                scale = max(scale, _DYING_SECONDS / shrunk(clean.result)[suspect])
         why = "A scenario ran out of time at another step on each try."
         return "inconclusive", f"{why}\n{attempt.account()}", scale
 
