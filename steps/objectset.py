@@ -7,6 +7,7 @@ from typing import Any
 
 from gherkube import (
     ABSENT,
+    ApiError,
     CheckFailed,
     InputError,
     Mismatch,
@@ -15,11 +16,10 @@ from gherkube import (
     Target,
     action,
     check,
+    memory,
     trial,
 )
 from gherkube.kube.api import Listing
-from gherkube.kube.client import ApiError
-from gherkube.steps.definition import memory
 from steps.digest_oracle import expected_digest
 
 GROUP = "olm.operatorframework.io"

@@ -12,6 +12,7 @@ from gherkube.kube.objects import Object, name_of, namespace_of
 MANAGER = "gherkube"
 RUN_LABEL = "gherkube/run"
 PAGE_SIZE = 500
+CONFLICT_TRIES = 50
 
 Patch = Object | list[Object]
 

@@ -67,6 +67,7 @@ class Kind:
 NAMESPACES = Kind("", "v1", "Namespace", "namespaces", namespaced=False, has_status=True)
 PODS = Kind("", "v1", "Pod", "pods", namespaced=True, has_status=True)
 EVENTS = Kind("", "v1", "Event", "events", namespaced=True)
+SECRETS = Kind("", "v1", "Secret", "secrets", namespaced=True)
 LEASES = Kind("coordination.k8s.io", "v1", "Lease", "leases", namespaced=True)
 CRD = "CustomResourceDefinition"
 

@@ -12,7 +12,7 @@ from gherkube.clusters.base import is_simulated
 from gherkube.documents.yaml import dump
 from gherkube.errors import GherkubeError
 from gherkube.kube.client import ApiError, Unreachable
-from gherkube.kube.discovery import EVENTS, PODS, Kind
+from gherkube.kube.discovery import EVENTS, PODS, SECRETS
 from gherkube.kube.objects import Object, name_of, namespace_of, title_of, uid_of
 from gherkube.kube.view import Query
 from gherkube.report.record import Evidence, Sighting
@@ -22,7 +22,6 @@ from gherkube.scenario.events import describe_event, is_recent, time_of
 from gherkube.scenario.timeline import changes_of
 from gherkube.systems.permissions import Permission
 
-_SECRETS = Kind("", "v1", "Secret", "secrets", namespaced=True)
 _VERSIONS = ("created", "changed", "deleted")
 _MOST_CHANGES = 200
 _MOST_SIGHTINGS = 100
@@ -103,7 +102,7 @@ class _Scene:
                 masker.learn(installed)
         for place in context.namespaces:
             with contextlib.suppress(ApiError):
-                for secret in context.api.list(_SECRETS, place).items:
+                for secret in context.api.list(SECRETS, place).items:
                     masker.learn(secret)
         for query in dict.fromkeys([*context.step_queries, *context.looked_at, self._own_pods]):
             listing = context.api.list(query.kind, query.namespace, name=query.name)

@@ -13,7 +13,7 @@ from gherkube.checks.mismatch import ABSENT, Mismatch
 from gherkube.checks.paths import FieldPath, Segments, to_pointer, value_at, with_value
 from gherkube.checks.rollout import WORKLOAD_KINDS
 from gherkube.errors import GherkubeError, InputError
-from gherkube.kube.api import Patch, Ref
+from gherkube.kube.api import CONFLICT_TRIES, Patch, Ref
 from gherkube.kube.client import ApiError
 from gherkube.kube.objects import Object, revision_of
 from gherkube.scenario.claims import Claims, changes_of, leaves
@@ -23,7 +23,6 @@ from gherkube.scenario.target import Target
 from gherkube.scenario.writer import target_at
 
 RESTARTED_AT = "kubectl.kubernetes.io/restartedAt"
-_CONFLICT_TRIES = 50
 
 
 @dataclass(frozen=True)
@@ -129,7 +128,7 @@ class Editor:
         """Replace one field with a value chosen from its present one, with no write between."""
         context = self._context
         past = context.journal.watch(context.kind(target.kind)).past_revision
-        for _ in range(_CONFLICT_TRIES):
+        for _ in range(CONFLICT_TRIES):
             ref = Ref.of(context.kind(target.kind), before := self._observer.get(target))
             path = field.target(before)
             value = choose(value_at(before, path))

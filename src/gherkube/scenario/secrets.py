@@ -9,12 +9,10 @@ from collections.abc import Iterable
 from gherkube.checks.masking import Masker
 from gherkube.documents.yaml import parse_one
 from gherkube.errors import GherkubeError, Location
-from gherkube.kube.discovery import Kind
+from gherkube.kube.discovery import SECRETS
 from gherkube.kube.objects import Object
 from gherkube.kube.watch import Watch
 from gherkube.systems.site import Site
-
-_SECRETS = Kind("", "v1", "Secret", "secrets", namespaced=True)
 
 
 class SecretWatch:
@@ -30,7 +28,7 @@ class SecretWatch:
                 masker.learn_value((entry.get("user") or {}).get(field))
         if site.cluster.provider != "existing":
             revision = self._learn_listed(None)
-            self._watch = Watch(site.api.client, _SECRETS, revision, threading.Condition())
+            self._watch = Watch(site.api.client, SECRETS, revision, threading.Condition())
             masker.news = self._news
 
     def look_into(self, namespaces: Iterable[str | None]) -> None:
@@ -43,7 +41,7 @@ class SecretWatch:
             self._watch.close()
 
     def _learn_listed(self, namespace: str | None) -> int:
-        listing = self._site.api.list(_SECRETS, namespace)
+        listing = self._site.api.list(SECRETS, namespace)
         for secret in listing.items:
             self._masker.learn(secret)
         return listing.revision

@@ -8,7 +8,7 @@ from typing import Any
 
 from gherkube.checks.mismatch import Mismatch
 from gherkube.errors import GherkubeError, InputError
-from gherkube.kube.api import Ref
+from gherkube.kube.api import CONFLICT_TRIES, Ref
 from gherkube.kube.client import ApiError
 from gherkube.kube.objects import Object, is_terminating, name_of, namespace_of, title_of, uid_of
 from gherkube.kube.view import Query
@@ -19,7 +19,6 @@ from gherkube.scenario.waits import Waits
 from gherkube.scenario.writer import Writer, target_at
 
 FINALIZER = "gherkube.example.com/hold"
-_CONFLICT_TRIES = 50
 
 
 class Seeds:
@@ -148,7 +147,7 @@ class Seeds:
     ) -> bool:
         """Rewrite a list of the metadata, losing nobody's entry. False if the object is gone."""
         api = self._context.api
-        for _ in range(_CONFLICT_TRIES):
+        for _ in range(CONFLICT_TRIES):
             if (obj := api.get(ref)) is None or uid_of(obj) != uid:
                 return False
             present = obj["metadata"].get(key) or []
