@@ -33,7 +33,7 @@ _LANGUAGE = re.compile(r"^\s*#\s*language\s*:\s*([\w-]+)", re.MULTILINE)
 _PLACEHOLDER = re.compile(r"(?<!\?P)(?<!\(\?)<(\w(?:[\w .-]*\w)?)>")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Step:
     keyword: str
     type: StepType
@@ -45,7 +45,7 @@ class Step:
     table: tuple[tuple[str, ...], ...] | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Heading:
     """A Feature, Rule, Background or Scenario line, with what belongs to it."""
 
@@ -56,7 +56,7 @@ class Heading:
     tags: tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Case:
     file: Path
     feature: Heading

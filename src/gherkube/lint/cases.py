@@ -26,7 +26,7 @@ from gherkube.steps.definition import Sentence
 _UNKNOWN_YET = "set-when-run"
 
 
-@dataclass
+@dataclass(slots=True)
 class Reading:
     problems: list[InputError] = field(default_factory=list)
     warnings: list[InputError] = field(default_factory=list)

@@ -16,6 +16,7 @@ from gherkube.plugin.console import send_progress
 from gherkube.plugin.director import Director
 from gherkube.plugin.execution import Executor
 from gherkube.plugin.options import Options
+from gherkube.plugin.releasing import Releaser
 from gherkube.plugin.signals import Signals
 from gherkube.plugin.stage import Stage
 from gherkube.report.folder import ReportFolder
@@ -52,6 +53,7 @@ def activate(config: pytest.Config, file: Path | None) -> None:
     except GherkubeError as error:
         raise pytest.UsageError(str(error)) from None
     plugins.register(Executor(options, run), "gherkube-executor")
+    plugins.register(Releaser(), "gherkube-releaser")
     for module in sentence_modules():
         plugins.register(module)
     for name, meaning in _MARKERS.items():

@@ -27,7 +27,6 @@ class Director:
     def __init__(self, config: pytest.Config, options: Options) -> None:
         self._options = options
         self._plan: Plan | None = None
-        self._planned: dict[str, ScenarioResult] = {}
         self._problems: list[str] = []
         self._stopped_with = 0
         self._was_interrupted = False
@@ -78,9 +77,8 @@ class Director:
         if data := getattr(report, "gherkube", None):
             result = result_from(data)
         elif report.when not in ("setup", "call", "teardown"):  # xdist's word of a dead worker
-            failure = Failure("WorkerDied", report.longreprtext)
-            result = dataclasses.replace(self._planned[report.nodeid], status="failed")
-            result.failure = failure
+            result = self.record.scenarios[report.nodeid].as_planned()
+            result.status, result.failure = "failed", Failure("WorkerDied", report.longreprtext)
         else:
             return
         self.record.add(_after(self.record.scenarios.get(result.id), result))
@@ -142,9 +140,8 @@ class Director:
 
     def _take_plan(self) -> None:
         if self._plan is None and (plan := self.stage.load_plan()):
-            self._plan = plan
+            self._plan = dataclasses.replace(plan, scenarios=[])  # the record has them
             self._problems += plan.problems
-            self._planned = {result.id: result for result in plan.scenarios}
             self.record.add(plan.scope)
             for result in plan.scenarios:
                 self.record.add(result)

@@ -15,6 +15,8 @@ from gherkube.plugin.options import Options
 from gherkube.report.record import ScenarioResult, Scope, parsed
 from gherkube.scenario.run import Run
 
+_PLAN = "plan.jsonl"
+
 
 @dataclass
 class Plan:
@@ -46,11 +48,17 @@ class Stage:
 
     def save_plan(self, plan: Plan) -> None:
         draft = Path(self.folder, f"plan.{os.getpid()}")
-        draft.write_text(json.dumps(dataclasses.asdict(plan)))
-        draft.replace(Path(self.folder, "plan.json"))
+        with draft.open("w") as out:  # a line a scenario, so that no copy of them all is made
+            print(json.dumps(dataclasses.asdict(dataclasses.replace(plan, scenarios=[]))), file=out)
+            for result in plan.scenarios:
+                print(json.dumps(dataclasses.asdict(result)), file=out)
+        draft.replace(Path(self.folder, _PLAN))
 
     def load_plan(self) -> Plan | None:
-        file = Path(self.folder, "plan.json")
+        file = Path(self.folder, _PLAN)
         if not file.exists():
             return None
-        return parsed(Plan, json.loads(file.read_text()))
+        with file.open() as lines:
+            plan = parsed(Plan, json.loads(next(lines)))
+            plan.scenarios = [parsed(ScenarioResult, json.loads(line)) for line in lines]
+        return plan

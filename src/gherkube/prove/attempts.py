@@ -107,9 +107,9 @@ class Runner:
             item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
         # With the session as what comes next, only its own fixtures stay set up.
         reports = runtestprotocol(item, log=is_shown, nextitem=cast(pytest.Item, item.session))
+        attempt.result = result_from(cast(Any, reports[-1]).gherkube)
         if is_shown:
             item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
-        attempt.result = result_from(cast(Any, reports[-1]).gherkube)
         return attempt
 
     @pytest.hookimpl(wrapper=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterator
 from typing import Any
 
 from gherkube.report.outline import by_file
@@ -14,7 +15,7 @@ from gherkube.report.verdict import verdict_of
 Node = dict[str, Any]
 
 
-def render_cucumber(record: Record) -> str:
+def cucumber_pieces(record: Record) -> Iterator[str]:
     verdict = verdict_of(record)
     told = " ".join([f"Run: {verdict.headline}.", *(reason.text for reason in verdict.reasons)])
     files = by_file(record)
@@ -30,15 +31,18 @@ def render_cucumber(record: Record) -> str:
             "description": told,
             "line": 1,
             "tags": [],
-            "elements": [_scenario(result, record.info.started) for result in results],
+            "elements": results,
         }
         for file, results in files.items()
     ]
+    began = record.info.started
     if faults:
-        features[-1]["elements"][0]["steps"] = [
-            _added_step("Then", "the run is complete", 1, "failed", "\n".join(faults))
-        ]
-    return json.dumps(features, indent=1) + "\n"
+        step = _added_step("Then", "the run is complete", 1, "failed", "\n".join(faults))
+        features[-1]["elements"] = [_scenario(whole, began) | {"steps": [step]}]
+    # Each scenario becomes a node only as it is written.
+    encoder = json.JSONEncoder(indent=1, default=lambda result: _scenario(result, began))
+    yield from encoder.iterencode(features)
+    yield "\n"
 
 
 def _scenario(result: ScenarioResult, began: float) -> Node:

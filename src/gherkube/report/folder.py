@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from gherkube.errors import InputError
-from gherkube.report.cucumber import render_cucumber
-from gherkube.report.html import render_html
+from gherkube.report.cucumber import cucumber_pieces
+from gherkube.report.html import html_pieces
 from gherkube.report.junit import render_junit
 from gherkube.report.markdown import render_markdown
 from gherkube.report.outline import incidents_of
@@ -22,12 +22,12 @@ CLUSTER_LOGS = "cluster-logs"
 _EVIDENCE = "evidence"
 _INDEX = ".gherkube-files"
 """Lists what was written into subfolders, so that a later run removes that and nothing else."""
-_FORMATS: dict[str, Callable[[Record], str]] = {
-    RECORD_NAME: Record.text,
-    "junit.xml": render_junit,
-    "cucumber.json": render_cucumber,
-    "summary.md": render_markdown,
-    PAGE_NAME: render_html,
+_FORMATS: dict[str, Callable[[Record], Iterable[str]]] = {
+    RECORD_NAME: Record.lines,
+    "junit.xml": lambda record: [render_junit(record)],
+    "cucumber.json": cucumber_pieces,
+    "summary.md": lambda record: [render_markdown(record)],
+    PAGE_NAME: html_pieces,
 }
 
 
@@ -66,7 +66,7 @@ class ReportFolder:
             with (self.path / _INDEX).open("a", encoding="utf-8") as index:
                 index.write(f"{name}\n")
             (self.path / name).parent.mkdir(parents=True, exist_ok=True)
-            _replace(self.path / name, content)
+            _replace(self.path / name, [content])
 
     def _remove(self, subfolder: str) -> None:
         index, root = self.path / _INDEX, self.path.resolve()
@@ -82,7 +82,7 @@ class ReportFolder:
                 for folder in file.parents[: len(file.relative_to(root).parts) - 1]:
                     folder.rmdir()
         if kept:
-            _replace(index, "".join(f"{name}\n" for name in kept))
+            _replace(index, (f"{name}\n" for name in kept))
         else:
             index.unlink(missing_ok=True)
 
@@ -111,8 +111,9 @@ def _evidence_files(record: Record) -> Iterator[tuple[str, str]]:
                 yield f"{incident.folder}/{name}", printable(content).rstrip("\n") + "\n"
 
 
-def _replace(file: Path, content: str) -> None:
+def _replace(file: Path, pieces: Iterable[str]) -> None:
     """A reader finds the whole file or none."""
     draft = file.with_name(f".{file.name}.new")
-    draft.write_text(content, "utf-8", "backslashreplace")
+    with draft.open("w", encoding="utf-8", errors="backslashreplace") as out:
+        out.writelines(pieces)
     draft.replace(file)

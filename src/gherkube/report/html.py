@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator
 from typing import get_args
 
 from gherkube.report import outline, text, timeline
@@ -10,7 +11,7 @@ from gherkube.report.record import Record, Status
 from gherkube.report.verdict import verdict_of
 
 
-def render_html(record: Record) -> str:
+def html_pieces(record: Record) -> Iterator[str]:
     import jinja2
 
     environment = jinja2.Environment(
@@ -30,7 +31,7 @@ def render_html(record: Record) -> str:
         "tally": text.tally,
     }
     features = outline.features_of(record)
-    page = environment.get_template("report.html").render(
+    pieces = environment.get_template("report.html").generate(
         record=record,
         verdict=verdict_of(record),
         statuses=get_args(Status),
@@ -41,4 +42,4 @@ def render_html(record: Record) -> str:
         requirements=[each for feature in features for each in feature.requirements],
         incidents=outline.incidents_of(record),
     )
-    return text.printable(page)
+    return map(text.printable, pieces)

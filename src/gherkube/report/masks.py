@@ -22,8 +22,9 @@ def masked(entry: T, masker: Masker) -> T:
 
 def _mapped(value: Any, mask: Callable[[str], str]) -> Any:
     if isinstance(value, str):
+        text = mask(value)
         # A lone surrogate could not be sent to xdist's controller.
-        return mask(value).encode(errors="backslashreplace").decode()
+        return text if text.isascii() else text.encode(errors="backslashreplace").decode()
     if isinstance(value, list):
         return [_mapped(item, mask) for item in value]
     if isinstance(value, dict):

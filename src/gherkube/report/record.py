@@ -23,7 +23,7 @@ Status = Literal["passed", "failed", "skipped", "known defect", "flaky", "not ru
 T = TypeVar("T")
 
 
-@dataclass
+@dataclass(slots=True)
 class StepResult:
     keyword: str
     type: str
@@ -75,7 +75,7 @@ class Evidence:
     """What is left out, and why."""
 
 
-@dataclass
+@dataclass(slots=True)
 class ScenarioResult:
     id: str
     """pytest's node id."""
@@ -108,6 +108,15 @@ class ScenarioResult:
     @property
     def has_failure(self) -> bool:
         return bool(self.failure or self.cleanup_failure)
+
+    def as_planned(self) -> ScenarioResult:
+        """A copy without what a run of it has added."""
+        steps = [
+            dataclasses.replace(step, status="not run", started=0, seconds=0, seen=[])
+            for step in self.steps
+        ]
+        heading = (self.id, self.name, self.file, self.line, self.feature, self.rule)
+        return ScenarioResult(*heading, self.tags, self.systems, steps)
 
 
 @dataclass
@@ -247,9 +256,12 @@ class Record:
         if self.end:
             yield self.end
 
-    def text(self) -> str:
+    def lines(self) -> Iterator[str]:
         """The file's content, without lines that later ones replaced."""
-        return "".join(map(_line, [self.info, *self.entries()]))
+        return map(_line, [self.info, *self.entries()])
+
+    def text(self) -> str:
+        return "".join(self.lines())
 
 
 def load(folder: Path) -> Record:
