@@ -95,7 +95,7 @@ class LocalCluster(Cluster):
             providing.prepare(image.prepare, repositories[0], workdir)
         for repository in repositories:
             providing.describe(repository, image, workdir, self.settings).save(self._layout)
-        return providing.code_id(image, workdir)
+        return providing.code_id(image, workdir, self._layout.digests)
 
     def notice_crds(self) -> None:
         self._call("notice_crds", _WORK_SECONDS)

@@ -21,6 +21,7 @@ class Layout:
         self.plane = self.folder / "plane"
         """The control plane's working folder: credentials, sockets and etcd's data."""
         self.images = self.folder / "images"
+        self.digests = self.folder / "digests"
         self.pods = self.folder / "pods"
         self.claims = self.folder / "claims"
 

@@ -15,6 +15,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from gherkube import process, progress
+from gherkube.clusters.local.digests import file_digest
 from gherkube.clusters.local.images import PYTHONS, HostImage, repository_of
 from gherkube.clusters.local.sandbox import ISOLATION
 from gherkube.clusters.programs import program
@@ -82,14 +83,14 @@ def find_sandbox(settings: ClusterSettings) -> tuple[str | None, str]:
     return None, problem
 
 
-def code_id(image: Image, workdir: Path) -> str:
+def code_id(image: Image, workdir: Path, digests: Path) -> str:
     """Changes when the code, or the way that it is started, does."""
     digest = hashlib.sha256(
         json.dumps([image.command, image.args, image.env, image.network], sort_keys=True).encode()
     )
     for file in sorted({file for root in _sources(image, workdir) for file in _files(root)}):
-        with contextlib.suppress(OSError), file.open("rb") as content:
-            digest.update(os.fsencode(file) + hashlib.file_digest(content, "sha256").digest())
+        with contextlib.suppress(OSError):
+            digest.update(os.fsencode(file) + file_digest(file, digests))
     return digest.hexdigest()
 
 
