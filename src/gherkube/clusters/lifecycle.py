@@ -46,7 +46,8 @@ def ensure_started(cluster: Cluster, owner: int | None) -> bool:
     if cluster.provider == "local":  # the others tell more themselves
         progress.say(f"starting a local cluster (Kubernetes {cluster.settings.kubernetes})")
     with ThreadPoolExecutor(1) as meanwhile:
-        meanwhile.submit(importlib.import_module, "kubernetes.config")
+        client = "urllib3" if cluster.provider == "local" else "kubernetes.config"
+        meanwhile.submit(importlib.import_module, client)
         cluster.start(owner)
     started.touch()
     return True

@@ -18,6 +18,7 @@ from pydantic import (
 )
 from pydantic.alias_generators import to_camel
 
+from gherkube.config.descriptions import describe_fields
 from gherkube.config.durations import parse_duration
 
 Provider = Literal["local", "kind", "existing"]
@@ -50,7 +51,7 @@ class Settings(BaseModel):
         extra="forbid",
         frozen=True,
         alias_generator=to_camel,
-        use_attribute_docstrings=True,
+        json_schema_extra=describe_fields,
         defer_build=True,
     )
 

@@ -1,17 +1,17 @@
-"""HTTP to the API server. The official client supplies credentials and the connection pool."""
+"""HTTP to the API server."""
 
 from __future__ import annotations
 
-import ipaddress
 import json
 import re
 from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlencode
 
 from gherkube.errors import GherkubeError
+from gherkube.kube.connection import connect
 from gherkube.kube.login import Login
 from gherkube.kube.objects import Object
 
@@ -70,27 +70,9 @@ class Client:
     """Thread-safe. Every request has a time-out, and no write that may have arrived is resent."""
 
     def __init__(self, kubeconfig: Path) -> None:
-        # Imported here: it takes longer than the rest of the harness, and lint needs none of it.
-        from kubernetes.client.configuration import Configuration
-        from kubernetes.client.rest import RESTClientObject
-        from kubernetes.config.kube_config import load_kube_config_from_dict
-
-        configuration = Configuration()
         self._login = Login(kubeconfig)
-        load_kube_config_from_dict(
-            self._login.config,
-            client_configuration=configuration,
-            persist_config=False,
-            temp_file_path=str(kubeconfig.parent),
-        )
-        if self._login.certificate:
-            configuration.cert_file = configuration.key_file = str(self._login.certificate)
-        self.server = configuration.host.rstrip("/")
-        if _is_loopback(urlsplit(self.server).hostname or ""):
-            configuration.proxy = None  # as kubectl does
-        configuration.connection_pool_maxsize = 16
-        self._configuration = configuration
-        self._pool = RESTClientObject(configuration).pool_manager
+        self._connection = connect(self._login, kubeconfig.parent)
+        self.server = self._connection.server
 
     def request(
         self,
@@ -133,7 +115,7 @@ class Client:
         return response
 
     def close(self) -> None:
-        self._pool.clear()
+        self._connection.pool.clear()
 
     def _send(
         self,
@@ -154,11 +136,11 @@ class Client:
             sent_headers.extend(self._login.impersonation())
         if from_plugin := self._login.token():
             sent_headers["Authorization"] = f"Bearer {from_plugin}"
-        elif token := self._configuration.auth_settings().get("BearerToken"):
-            sent_headers["Authorization"] = str(token["value"])
+        elif authorization := self._connection.authorization():
+            sent_headers["Authorization"] = authorization
         url = self.server + path + (f"?{urlencode(query)}" if query else "")
         try:
-            response = self._pool.urlopen(
+            response = self._connection.pool.urlopen(
                 method,
                 url,
                 body=data,
@@ -202,10 +184,3 @@ def _retrying(method: str, patience: float) -> tenacity.Retrying:
         stop=tenacity.stop_after_delay(patience),
         reraise=True,
     )
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

@@ -32,12 +32,12 @@ class Login:
 
         self.config: Object = yaml.safe_load(kubeconfig.read_bytes())
         context = self._entry("context", self.config.get("current-context"))
-        self._cluster = self._entry("cluster", context.get("cluster"))
-        self._user = self._entry("user", context.get("user"))
-        self._plugin: Object | None = self._user.pop("exec", None)
-        if self._user.keys() & {"token", "tokenFile", "username", "client-certificate-data"}:
+        self.cluster = self._entry("cluster", context.get("cluster"))
+        self.user = self._entry("user", context.get("user"))
+        self._plugin: Object | None = self.user.pop("exec", None)
+        if self.user.keys() & {"token", "tokenFile", "username", "client-certificate-data"}:
             self._plugin = None  # as in kubectl
-        self._token_file: str | None = self._user.pop("tokenFile", None)
+        self._token_file: str | None = self.user.pop("tokenFile", None)
         self._folder = kubeconfig.parent
         self._lock = threading.Lock()
         self._token: str | None = None
@@ -63,7 +63,7 @@ class Login:
         self._expiry = 0.0
 
     def impersonation(self) -> list[tuple[str, str]]:
-        user = self._user
+        user = self.user
         return [
             *([("Impersonate-User", user["as"])] if user.get("as") else []),
             *([("Impersonate-Uid", user["as-uid"])] if user.get("as-uid") else []),
@@ -99,8 +99,8 @@ class Login:
     def _request(self, plugin: Object) -> Object:
         spec: Object = {"interactive": False}
         if plugin.get("provideClusterInfo"):
-            spec["cluster"] = {k: v for k, v in self._cluster.items() if k != "extensions"}
-            for extension in self._cluster.get("extensions") or ():
+            spec["cluster"] = {k: v for k, v in self.cluster.items() if k != "extensions"}
+            for extension in self.cluster.get("extensions") or ():
                 if extension["name"] == _PLUGIN_EXTENSION:
                     spec["cluster"]["config"] = extension["extension"]
         return {"apiVersion": plugin.get("apiVersion"), "kind": "ExecCredential", "spec": spec}

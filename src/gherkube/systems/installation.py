@@ -45,5 +45,5 @@ class Installation:
         draft = file.with_suffix(".new")
         # Manifests may hold Secrets.
         with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as out:
-            json.dump({f.name: getattr(self, f.name) for f in dataclasses.fields(self)}, out)
+            out.write(json.dumps({f.name: getattr(self, f.name) for f in dataclasses.fields(self)}))
         draft.replace(file)
