@@ -56,7 +56,7 @@ def bare_plane_seconds() -> float:
 def suite(workspace: Workspace) -> Iterator[Row]:
     feature = workspace.changes(_SUITE_SIZE)
     whole = median(workspace.command("run", feature).seconds for _ in range(_REPEATS))
-    plane = bare_plane_seconds()
+    plane = median(bare_plane_seconds() for _ in range(_REPEATS))
     ours, floor, chainsaw = list[float](), list[float](), list[float]()
     with workspace.kept():
         workspace.command("run", workspace.changes(1))
@@ -117,14 +117,12 @@ def scale(workspace: Workspace) -> Iterator[Row]:
         starts = [scenario["started"] for scenario in run.scenarios[1:]]  # the first installs
         return float(starts[-1] - starts[0]) / (len(starts) - 1) * 1e3
 
-    small = [workspace.recorded_run(workspace.changes(200))]
-    large = workspace.recorded_run(workspace.changes(2000))
-    small += [workspace.recorded_run(workspace.changes(200)) for _ in range(_REPEATS - 1)]
-    memory = median(run.peak_megabytes for run in small)
-    yield Row(
-        "Time per scenario, 2,000 / 200", each(large), median(map(each, small)), "ms", "times", 1.1
-    )
-    yield Row("Peak memory, 2,000 / 200", large.peak_megabytes, memory, "MB", "times", 1.6)
+    runs = [workspace.recorded_run(workspace.changes(count)) for count in (2000, 200) * _REPEATS]
+    sides = runs[::2], runs[1::2]
+    large, small = (median(map(each, side)) for side in sides)
+    yield Row("Time per scenario, 2,000 / 200", large, small, "ms", "times", 1.1)
+    large, small = (median(run.peak_megabytes for run in side) for side in sides)
+    yield Row("Peak memory, 2,000 / 200", large, small, "MB", "times", 1.6)
 
 
 def _in_turn(
