@@ -3,7 +3,7 @@
 import json
 import subprocess
 import sys
-from base64 import b64encode
+from base64 import b64decode, b64encode
 
 import pytest
 import trustme
@@ -41,6 +41,15 @@ def test_the_server_is_verified(kubeconfig):
     stranger = b64encode(trustme.CA().cert_pem.bytes()).decode()
     client = Client(kubeconfig("cluster", {"certificate-authority-data": stranger}))
     with pytest.raises(Unreachable, match="CERTIFICATE_VERIFY_FAILED"):
+        client.request("GET", "/version", patience=0)
+
+
+def test_an_empty_authority_does_not_mean_the_systems(cluster, kubeconfig, tmp_path, monkeypatch):
+    own = json.loads(cluster.kubeconfig.read_text())["clusters"][0]["cluster"]
+    (tmp_path / "system.pem").write_bytes(b64decode(own["certificate-authority-data"]))
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "system.pem"))
+    client = Client(kubeconfig("cluster", {"certificate-authority-data": "..."}))
+    with pytest.raises(Unreachable):
         client.request("GET", "/version", patience=0)
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import ipaddress
 from base64 import b64decode
 from collections.abc import Callable
@@ -40,13 +39,16 @@ def _by_token_on_loopback(login: Login) -> Connection | None:
         return None
     if not (all([*cluster.values(), *user.values()]) and _is_loopback(cluster["server"])):
         return None
-    with contextlib.suppress(ValueError, TypeError):  # the official client says what is wrong
+    try:
         authority = b64decode(cluster["certificate-authority-data"]).decode("ascii")
-        pool = urllib3.PoolManager(
-            cert_reqs="CERT_REQUIRED", ca_cert_data=authority, maxsize=_POOL_SIZE
-        )
-        return Connection(cluster["server"].rstrip("/"), pool, lambda: f"Bearer {user['token']}")
-    return None
+    except (ValueError, TypeError):
+        return None
+    if "-----BEGIN CERTIFICATE-----" not in authority:  # without one, urllib3 trusts the system's
+        return None
+    pool = urllib3.PoolManager(
+        cert_reqs="CERT_REQUIRED", ca_cert_data=authority, maxsize=_POOL_SIZE
+    )
+    return Connection(cluster["server"].rstrip("/"), pool, lambda: f"Bearer {user['token']}")
 
 
 def _by_official_client(login: Login, folder: Path) -> Connection:
