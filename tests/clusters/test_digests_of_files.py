@@ -51,6 +51,13 @@ def test_a_file_that_has_just_changed_is_not_remembered(binary, memory, monkeypa
     assert not memory.exists()
 
 
+def test_an_empty_note_is_no_digest(binary, memory, settled):
+    file_digest(binary, memory)
+    (note,) = memory.iterdir()
+    note.write_bytes(b"")
+    assert file_digest(binary, memory) == hashlib.sha256(OLD).digest()
+
+
 def test_a_memory_that_cannot_be_written_changes_nothing(binary, memory, settled):
     memory.touch()
     assert file_digest(binary, memory) == hashlib.sha256(OLD).digest()

@@ -26,7 +26,8 @@ def file_digest(file: Path, memory: Path) -> bytes:
         marks = status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
         note = memory / "-".join(map(str, marks))
         with contextlib.suppress(OSError):
-            return note.read_bytes()
+            if remembered := note.read_bytes():  # a power cut may leave it empty
+                return remembered
         digest = hashlib.file_digest(content, "sha256").digest()
     with contextlib.suppress(OSError):
         memory.mkdir(mode=0o700, exist_ok=True)

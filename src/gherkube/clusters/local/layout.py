@@ -29,7 +29,7 @@ class Layout:
         """Clear what an earlier cluster in this folder left."""
         for file in (self.kubeconfig, self.audit_log, self.control_socket, self.supervisor_pid):
             file.unlink(missing_ok=True)
-        for folder in (self.logs, self.plane, self.images, self.pods, self.claims):
+        for folder in (self.logs, self.plane, self.images, self.digests, self.pods, self.claims):
             remove_tree(folder)
             folder.mkdir(mode=0o700, parents=True)
 
