@@ -154,6 +154,17 @@ def test_earlier_evidence_goes_and_other_files_stay(stored, tmp_path):
     assert len(list((folder.path / "evidence").iterdir())) == 1
 
 
+def test_a_page_that_breaks_off_leaves_no_part(stored, tmp_path, monkeypatch):
+    def interrupted(_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("gherkube.report.text.duration", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        ReportFolder(tmp_path).publish(stored)
+    assert (tmp_path / "junit.xml").exists()
+    assert not list(tmp_path.glob("*report.html*"))
+
+
 def test_markup_and_control_characters_stay_text(stored, tmp_path):
     odd = "<script>a</script> ]]> \x1b[2J\x00 | *b* ``` [c](d) &amp;"
     shown = odd.replace("\x1b", r"\x1b").replace("\x00", r"\x00")

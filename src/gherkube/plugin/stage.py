@@ -12,7 +12,7 @@ from gherkube.checks.masking import Masker
 from gherkube.clusters.lifecycle import open_cluster
 from gherkube.config.model import Provider
 from gherkube.plugin.options import Options
-from gherkube.report.record import ScenarioResult, Scope, parsed
+from gherkube.report.record import ScenarioResult, Scope, parsed, result_from
 from gherkube.scenario.run import Run
 
 _PLAN = "plan.jsonl"
@@ -60,5 +60,5 @@ class Stage:
             return None
         with file.open() as lines:
             plan = parsed(Plan, json.loads(next(lines)))
-            plan.scenarios = [parsed(ScenarioResult, json.loads(line)) for line in lines]
+            plan.scenarios = [result_from(json.loads(line)) for line in lines]
         return plan

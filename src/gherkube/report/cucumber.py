@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from gherkube.report.outline import by_file
@@ -18,31 +18,33 @@ Node = dict[str, Any]
 def cucumber_pieces(record: Record) -> Iterator[str]:
     verdict = verdict_of(record)
     told = " ".join([f"Run: {verdict.headline}.", *(reason.text for reason in verdict.reasons)])
-    files = by_file(record)
+    began = record.info.started
+    features = [
+        _feature(file, results[0].feature or file, told, results)
+        for file, results in by_file(record).items()
+    ]
     if faults := verdict.run_faults:  # else a viewer would show the run as green
         whole = ScenarioResult("", "The run as a whole", "gherkube", 1, "gherkube", status="failed")
-        files["gherkube"] = [whole]
-    features: list[Node] = [
-        {
-            "uri": file,
-            "id": slug(file),
-            "keyword": "Feature",
-            "name": results[0].feature or file,
-            "description": told,
-            "line": 1,
-            "tags": [],
-            "elements": results,
-        }
-        for file, results in files.items()
-    ]
-    began = record.info.started
-    if faults:
         step = _added_step("Then", "the run is complete", 1, "failed", "\n".join(faults))
-        features[-1]["elements"] = [_scenario(whole, began) | {"steps": [step]}]
+        element = _scenario(whole, began) | {"steps": [step]}
+        features.append(_feature("gherkube", "gherkube", told, [element]))
     # Each scenario becomes a node only as it is written.
     encoder = json.JSONEncoder(indent=1, default=lambda result: _scenario(result, began))
     yield from encoder.iterencode(features)
     yield "\n"
+
+
+def _feature(file: str, name: str, told: str, elements: Sequence[ScenarioResult | Node]) -> Node:
+    return {
+        "uri": file,
+        "id": slug(file),
+        "keyword": "Feature",
+        "name": name,
+        "description": told,
+        "line": 1,
+        "tags": [],
+        "elements": elements,
+    }
 
 
 def _scenario(result: ScenarioResult, began: float) -> Node:

@@ -114,6 +114,9 @@ def _evidence_files(record: Record) -> Iterator[tuple[str, str]]:
 def _replace(file: Path, pieces: Iterable[str]) -> None:
     """A reader finds the whole file or none."""
     draft = file.with_name(f".{file.name}.new")
-    with draft.open("w", encoding="utf-8", errors="backslashreplace") as out:
-        out.writelines(pieces)
-    draft.replace(file)
+    try:
+        with draft.open("w", encoding="utf-8", errors="backslashreplace") as out:
+            out.writelines(pieces)
+        draft.replace(file)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -23,7 +23,7 @@ Status = Literal["passed", "failed", "skipped", "known defect", "flaky", "not ru
 T = TypeVar("T")
 
 
-@dataclass(slots=True)
+@dataclass
 class StepResult:
     keyword: str
     type: str
@@ -75,7 +75,7 @@ class Evidence:
     """What is left out, and why."""
 
 
-@dataclass(slots=True)
+@dataclass
 class ScenarioResult:
     id: str
     """pytest's node id."""
@@ -297,7 +297,9 @@ def parsed(type_: type[T], data: dict[str, Any]) -> T:
 
 
 def result_from(data: dict[str, Any]) -> ScenarioResult:
-    return parsed(ScenarioResult, data)
+    result = parsed(ScenarioResult, data)
+    # Pydantic gives each object a dict of its own, several times the size of a copy's.
+    return dataclasses.replace(result, steps=[dataclasses.replace(step) for step in result.steps])
 
 
 @functools.cache
