@@ -55,9 +55,8 @@ def bare_plane_seconds() -> float:
 
 def suite(workspace: Workspace) -> Iterator[Row]:
     feature = workspace.changes(_SUITE_SIZE)
-    whole = median(workspace.command("run", feature).seconds for _ in range(_REPEATS))
     plane = median(bare_plane_seconds() for _ in range(_REPEATS))
-    ours, floor, chainsaw = list[float](), list[float](), list[float]()
+    whole, ours, floor, chainsaw = (list[float]() for _ in range(4))
     with workspace.kept():
         workspace.command("run", workspace.changes(1))
         # This baseline sleeps nearly all the time, so lanes do not disturb each other.
@@ -66,13 +65,14 @@ def suite(workspace: Workspace) -> Iterator[Row]:
                 lambda _: baselines.kuttl_scenario_seconds(Bare(workspace.kubeconfig)), range(12)
             )
             kuttl = plane + _SUITE_SIZE * median(slow)
-        yield Row("50 scenarios, whole run / 1 s polls", whole, kuttl, "s", "faster", 40)
         with waits.scenario_on_kept_cluster(workspace) as scenario:
             check, watch = waits.latencies(workspace, scenario, 100)
             short, long = (waits.requests_during(scenario, seconds) for seconds in (1, 10))
         yield Row("Change to check / bare watch", check * 1e3, watch * 1e3, "ms", "more", 3)
         yield Row("Requests in a 10 s wait / in 1 s", long, short, "requests", "more", 0)
     for _ in range(_REPEATS):
+        # Spread over minutes: the baseline only sleeps, so a slow spell would hit just our side.
+        whole += [workspace.command("run", feature).seconds for _ in range(_REPEATS)]
         ours += workspace.recorded_run(feature).step_seconds
         # A new cluster for each side, so that neither works beside the other's clean-up.
         with workspace.kept():
@@ -81,6 +81,7 @@ def suite(workspace: Workspace) -> Iterator[Row]:
             watches = {kind: BareWatch(workspace.kubeconfig, kind) for kind in kinds}
             floor += [baselines.floor_step_seconds(api, watches) for _ in range(_SUITE_SIZE)]
             chainsaw += [baselines.chainsaw_step_seconds(api) for _ in range(10)]
+    yield Row("50 scenarios, whole run / 1 s polls", median(whole), kuttl, "s", "faster", 40)
     steps = median(ours) * 1e3
     yield Row("Step time / 50 ms polls", steps, median(chainsaw) * 1e3, "ms", "faster", 3)
     yield Row("Step time / bare writes and watches", steps, median(floor) * 1e3, "ms", "times", 1.5)
