@@ -243,6 +243,18 @@ def test_a_worker_that_dies_with_the_system_stopped(demo):
     assert ran.scenarios["s0"]["failure"]["kind"] == "WorkerDied"
 
 
+def test_a_worker_that_dies_in_a_rerun_shows_nothing_of_the_earlier_attempt(demo):
+    steps = script("if [ -e tried ]; then kill -9 $PPID; sleep 900; fi; touch tried") + script(
+        "false"
+    )
+    ran = demo.run_text(feature(steps), "-n", "1", "--reruns", "1")
+    first, died, *_ = [*ran.scenarios["s0"]["attempts"], ran.scenarios["s0"]]
+    assert [step["status"] for step in first["steps"]] == ["passed", "failed"]
+    assert died["failure"]["kind"] == "WorkerDied"
+    assert [step["status"] for step in died["steps"]] == ["not run", "not run"]
+    assert not died["evidence"]
+
+
 def test_what_a_script_leaves_in_the_background_ends_with_its_scenario(demo):
     is_alive = "grep -qs sleep /proc/$(cat pid)/cmdline"
     ran = demo.run_text(
