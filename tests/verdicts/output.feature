@@ -7,8 +7,9 @@ Feature: Logs, what a system serves, and its settings
 
   Scenario: Settings change, and the log spans the restart
     Given system "demo" log contains "reconciling   ${NAMESPACE}/web"
-    And system "demo" log is marked
     When system "demo" is stopped
+    # Only now: until it ends, the old process may reconcile again, and without the greeting.
+    And system "demo" log is marked
     And system "demo" is reconfigured with env "GREETING" = " and hello"
     And system "demo" is reconfigured with args "--log-level", "debug"
     And system "demo" is started
