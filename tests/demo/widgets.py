@@ -4,6 +4,7 @@
 """
 
 import os
+import signal
 import time
 
 from operators.runtime import (
@@ -18,6 +19,11 @@ from operators.runtime import (
 CONFIG_MAP = Kind("v1", "ConfigMap")
 
 
+def leave(*_):
+    os.write(2, b"Stopping workers\n")  # logging is not safe in a signal handler
+    os._exit(0)
+
+
 class Widgets(Controller):
     kind = Kind("demo.example.com/v1", "Widget")
     longest_retry = 0.2
@@ -27,6 +33,7 @@ class Widgets(Controller):
         if os.environ.get("MISBEHAVE") == "never-start":
             raise SystemExit("refusing to start")
         self.watch(CONFIG_MAP, self.owners)
+        signal.signal(signal.SIGTERM, leave)
 
     def reconcile(self, obj):
         name, namespace = obj["metadata"]["name"], obj["metadata"]["namespace"]

@@ -26,6 +26,18 @@ Feature: Logs, what a system serves, and its settings
     And system "demo" log does not contain "DEBUG"
     And for 0.1 seconds, system "demo" log does not contain "Starting workers"
 
+  Scenario: A mark outlasts a restart, and the log holds the old pod's last words
+    Given system "demo" log is marked
+    When system "demo" is restarted
+    Then system "demo" log contains "Stopping workers" since the mark
+    And system "demo" log contains "Starting workers" since the mark
+
+  # says: the log of system "demo" contains "Stopping workers":
+  Scenario: A line that was logged while stopping
+    When system "demo" is restarted
+    And Widget "web" is reconciled
+    Then system "demo" log does not contain "Stopping workers"
+
   # says: refusing to start
   Scenario: A running system is restarted with its new settings
     When system "demo" is reconfigured with env:

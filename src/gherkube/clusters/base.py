@@ -3,17 +3,24 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
 from gherkube.config.model import ClusterSettings, Image, Provider
+from gherkube.errors import GherkubeError
 from gherkube.kube.client import Client
+from gherkube.kube.download import Download
 from gherkube.kube.objects import Object
 
 SIMULATED = "simulated://"
 """How the containerID of a container starts that is marked Ready without running."""
+
+LogEnding = Callable[[], str | None]
+"""Gives the whole log of a run that has ended; None if its end could not be read."""
+
+_FOLLOW_SECONDS = 3600.0
 
 
 class Cluster(ABC):
@@ -77,11 +84,18 @@ class Cluster(ABC):
 
     def pod_log(self, pod: Object, container: str, *, previous: bool = False) -> str:
         """The log of a container's present or previous run; empty if there is none."""
-        metadata = pod["metadata"]
-        path = f"/api/v1/namespaces/{metadata['namespace']}/pods/{metadata['name']}/log"
-        query = {"container": container, "previous": str(previous).lower()}
+        path, query = _log_path(pod), {"container": container, "previous": str(previous).lower()}
         reply = self.client.request("GET", path, query=query, tolerate=(400, 404), accept="*/*")
         return reply.text if reply.status == 200 else ""
+
+    def follow_log(self, pod: Object, container: str) -> LogEnding:
+        """For a running container whose pod is about to go, and its log with it."""
+        path, query = _log_path(pod), {"container": container, "follow": "true"}
+        try:
+            response = self.client.stream(path, query, silence=_FOLLOW_SECONDS, accept="*/*")
+        except GherkubeError:
+            return lambda: None
+        return Download(response).whole
 
     def pod_get(self, pod: Object, port: int, path: str, *, tls: bool = False) -> tuple[int, str]:
         """The status and body of an HTTP GET to a pod; 503 with the cause if it is unreachable."""
@@ -93,6 +107,10 @@ class Cluster(ABC):
 
     def export_logs(self, destination: Path) -> None:  # noqa: B027 - optional
         """Copy the cluster's own logs into a folder, for a run that failed."""
+
+
+def _log_path(pod: Object) -> str:
+    return f"/api/v1/namespaces/{pod['metadata']['namespace']}/pods/{pod['metadata']['name']}/log"
 
 
 def is_simulated(pod: Object) -> bool:

@@ -106,10 +106,10 @@ class Client:
         return _retrying(method, patience)(attempt)
 
     def stream(
-        self, path: str, query: Mapping[str, Any], *, silence: float
+        self, path: str, query: Mapping[str, Any], *, silence: float, accept: str = JSON
     ) -> urllib3.BaseHTTPResponse:
-        """Open a watch, which fails after `silence` seconds without a byte. Tried once."""
-        response = self._send("GET", path, query, None, {"Accept": JSON}, silence, stream=True)
+        """Open a stream, which fails after `silence` seconds without a byte. Tried once."""
+        response = self._send("GET", path, query, None, {"Accept": accept}, silence, stream=True)
         if response.status >= 400:
             raise Reply(response.status, response.read(), response.headers).error()
         return response

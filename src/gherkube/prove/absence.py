@@ -96,7 +96,7 @@ class Absence:
                 self._await_watches(scenario)
                 _let_react(scenario)
             for control in scenario.context.systems.values():
-                control.log()  # it goes with the pods
+                control.follow_log_to_end()
             for system in systems:
                 if system not in self._held:
                     self._hold(system)

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable
 
 from gherkube.config.model import Variation
 from gherkube.errors import GherkubeError, Inconclusive, InputError, SetupError, SystemCrashed
 from gherkube.interruption import INTERRUPTED
 from gherkube.kube.audit import AUDIT_LIMIT, Request
-from gherkube.kube.client import ApiError
 from gherkube.kube.objects import Object, namespace_of, uid_of
 from gherkube.process import last_lines
 from gherkube.scenario.context import Context
+from gherkube.scenario.system_log import SystemLog
 from gherkube.scenario.waits import Waits
 from gherkube.systems.grants import grants_to, stored_rbac
 from gherkube.systems.permissions import Permission, explain_denials, is_allowed
-from gherkube.systems.pods import ContainerRun, accounts_of
+from gherkube.systems.pods import accounts_of
 from gherkube.systems.sources import read_system
 from gherkube.systems.system import System
 from gherkube.systems.workloads import exits_of, is_ready
@@ -43,31 +43,22 @@ class SystemControl:
         self._earlier_exits = {uid_of(pod): exits_of(pod) for pod in self.pods.all}
         self._crash: Object | None = None
         self._pods_seen = {uid_of(pod): pod for pod in self.pods.live}
-        self._logs: dict[ContainerRun, str] = {}
         # Only a scenario that runs alone can call the log its own.
-        logs = self.pods.logs() if context.exclusive else ()
-        self._earlier_log: dict[ContainerRun, int] = {}
-        self._log_error: ApiError | None = None
-        with self._keeping_log_error():
-            self._earlier_log = {run: len(text) for run, text in logs}
-        self._log_mark = self._earlier_log
-        self._growing = self._latest_of(self._earlier_log)
-        self._log_gaps = self._gaps_at_mark = 0
+        self._log = SystemLog(self.name, self.pods, from_now=context.exclusive)
         self._is_disturbed = False
 
     def stop(self) -> None:
         """Returns once no pod of the system is left."""
         self._disturb()
         self._waits.raise_on_crash()
-        with self._keeping_log_error():
-            self.log()  # it goes with the pods
+        self.follow_log_to_end()
         _as_step(self.system.stop)
 
     def start(self, *, wait: bool = True) -> None:
         self._disturb()
         if not self.system.is_stopped:
             raise InputError(f'System "{self.name}" is running. Stop it first, or restart it.')
-        self._crash, self._pods_seen, self._growing = None, {}, set()
+        self._crash, self._pods_seen = None, {}
         self.system.start()
         if wait:
             _as_step(self.system.await_ready)
@@ -127,26 +118,17 @@ class SystemControl:
         return f'System "{self.name}" crashed. {self.pods.describe_exit(crashed)}'
 
     def mark_log(self) -> None:
-        self.log()
-        self._log_mark = {run: len(text) for run, text in self._logs.items()}
-        self._gaps_at_mark = self._log_gaps
+        self._log.mark()
 
     def log(self, *, since_mark: bool = False) -> str:
         """Since the scenario began, across restarts; in a shared turn, all that the pods hold."""
-        if self._log_error:
-            raise Inconclusive(f'The log of system "{self.name}" was not read: {self._log_error}')
-        present = dict(self.pods.logs())
-        self._log_gaps += self._has_missed_lines(present)
-        self._growing = self._latest_of(present)
-        for run, text in present.items():
-            if len(text) >= len(self._logs.get(run, "")):
-                self._logs[run] = text
-        start = self._log_mark if since_mark else self._earlier_log
-        return "".join(text[start.get(run, 0) :] for run, text in self._logs.items())
+        return self._log.read(since_mark=since_mark)
+
+    def follow_log_to_end(self) -> None:
+        self._log.follow_to_end()
 
     def has_log_gap(self, *, since_mark: bool = False) -> bool:
-        """Whether lines went, with a pod or an older run, before `log` could read them."""
-        return self._log_gaps > (self._gaps_at_mark if since_mark else 0)
+        return self._log.has_gap(since_mark=since_mark)
 
     def requests(self, *, partial: bool = False) -> list[Request]:
         """What the system has asked of the API server since the scenario began, in order."""
@@ -170,32 +152,12 @@ class SystemControl:
             ]
             return explain_denials(self.name, self.accounts, own)
         log = ""
-        with self._keeping_log_error():
+        with self._log.tolerating_no_logs():
             log = self.log()
         forbidden = "\n".join(line for line in log.splitlines() if "is forbidden" in line)
         return (
             [f'System "{self.name}" logged denials:', last_lines(forbidden, 3)] if forbidden else []
         )
-
-    @contextlib.contextmanager
-    def _keeping_log_error(self) -> Iterator[None]:
-        """A cluster may give no logs. That fails only a step that asks for them."""
-        try:
-            yield
-        except ApiError as error:
-            self._log_error = error
-        except Inconclusive:
-            pass  # kept already
-
-    def _latest_of(self, runs: Collection[ContainerRun]) -> set[ContainerRun]:
-        live = {uid_of(pod) for pod in self.pods.live}
-        return {(u, c, n) for u, c, n in runs if u in live and (u, c, n + 1) not in runs}
-
-    def _has_missed_lines(self, present: Collection[ContainerRun]) -> bool:
-        known = {*self._earlier_log, *self._logs}
-        before_new = {(u, c, n - 1) for u, c, n in set(present) - known if n}
-        missed = (self._growing | (before_new - known)) - set(present)
-        return bool(missed) and not self.system.is_stopped
 
     def _holders(self, permission: Permission) -> list[str]:
         roles = [obj for obj in self.system.installation.objects if obj["kind"] == "RoleBinding"]

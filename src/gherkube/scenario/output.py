@@ -18,6 +18,7 @@ from gherkube.scenario.waits import Waits
 from gherkube.systems.workloads import containers_of, statuses_of
 
 _SHOWN_LINES = 8
+_GAP = "has a gap: lines went with a pod, an earlier run or a rotation before they were read."
 
 
 class Output:
@@ -48,7 +49,10 @@ class Output:
         def judge() -> list[str]:
             nonlocal log
             log = control.log(since_mark=since_mark)
-            return self._lacks(f'the log of system "{system}"', log, text)
+            lacks = self._lacks(f'the log of system "{system}"', log, text)
+            if lacks and control.has_log_gap(since_mark=since_mark):
+                return [*lacks, f"That log {_GAP}"]
+            return lacks
 
         self._waits.poll(judge)
         self._note(log, text)
@@ -76,9 +80,8 @@ class Output:
         self._waits.raise_on_crash()
         if control.has_log_gap(since_mark=since_mark):
             raise Inconclusive(
-                f'No verdict: the log of system "{system}" has a gap, since a pod was replaced or '
-                f'restarted again before it was read. Use `system "{system}" is restarted`, or '
-                "mark the log afterwards."
+                f'No verdict: the log of system "{system}" {_GAP} Begin with `system "{system}" is '
+                "restarted`, restart it only that way, or mark the log after a pod has gone."
             )
         self._history.require_evidence(self._marked_at[system] if since_mark else 0)
 

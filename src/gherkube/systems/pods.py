@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from gherkube.checks.selectors import Selector
-from gherkube.clusters.base import Cluster
+from gherkube.clusters.base import Cluster, LogEnding
 from gherkube.kube.api import Ref
 from gherkube.kube.client import ApiError
 from gherkube.kube.discovery import PODS
@@ -74,6 +74,14 @@ class Pods:
                         self._cluster.pod_log(pod, name, previous=True),
                     )
                 yield (uid_of(pod), name, run), self._cluster.pod_log(pod, name)
+
+    def follow_logs(self) -> Iterator[tuple[ContainerRun, LogEnding]]:
+        """Begins to follow the log of each container that runs."""
+        for pod in self.all:
+            for status in statuses_of(pod):
+                if "running" in status.get("state", {}):
+                    run = uid_of(pod), status["name"], status["restartCount"]
+                    yield run, self._cluster.follow_log(pod, status["name"])
 
     def describe_exit(self, pod: Object) -> str:
         """Which container of a pod ended, with what status, and its last words."""

@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gherkube import process
-from gherkube.clusters.base import Cluster
+from gherkube.clusters.base import Cluster, LogEnding
 from gherkube.clusters.local import control
 from gherkube.clusters.local.layout import Layout, write_private
 from gherkube.clusters.programs import CONTROL_PLANE, program
@@ -111,6 +111,9 @@ class LocalCluster(Cluster):
             ended = _last_ended_run(pod, container)
             run = run - 1 if ended is None else ended
         return _read(folder / f"{run}.log")
+
+    def follow_log(self, pod: Object, container: str) -> LogEnding:
+        return lambda: self.pod_log(pod, container)  # its file outlives the pod
 
     def pod_get(self, pod: Object, port: int, path: str, *, tls: bool = False) -> tuple[int, str]:
         from gherkube.clusters.local.fetching import http_get

@@ -1,4 +1,4 @@
-trap 'exit 0' TERM
+trap 'echo stopping; exit 0' TERM
 echo "edition one started"
 sleep infinity &
 wait
