@@ -1,11 +1,13 @@
 """What a kubelet may do to a log, which the local cluster never does."""
 
+import json
 import socket
 import threading
 
 import pytest
-import urllib3
 
+from gherkube.clusters.kind import KindCluster
+from gherkube.config.model import ClusterSettings
 from gherkube.kube import download
 from gherkube.scenario.system_log import SystemLog
 
@@ -13,12 +15,18 @@ RUN = ("uid", "manager", 0)
 
 
 class Kubelet:
-    """Stands for the pods of a system: one, with one container."""
+    """Stands for a system's pods and their history: one pod, with one container."""
 
     def __init__(self, text):
         self.texts = {RUN: text}
-        self.live = [{"metadata": {"uid": "uid"}}]
+        self.status = {"name": "manager", "restartCount": 0, "state": {"running": {}}}
+        self.all = [{"metadata": {"uid": "uid"}, "status": {"containerStatuses": [self.status]}}]
+        self.begun = {RUN}
         self.ending = None
+        self.has_every_version = True
+
+    def update(self):
+        return self.has_every_version
 
     def logs(self):
         return self.texts.items()
@@ -27,7 +35,7 @@ class Kubelet:
         return [(run, lambda: self.ending) for run in self.texts]
 
     def remove_pod(self):
-        self.texts, self.live = {}, []
+        self.texts, self.all = {}, []
 
 
 @pytest.fixture
@@ -37,7 +45,7 @@ def kubelet():
 
 @pytest.fixture
 def log(kubelet):
-    return SystemLog("demo", kubelet, from_now=True)
+    return SystemLog("demo", kubelet, kubelet, from_now=True)
 
 
 @pytest.mark.parametrize("rotated", ["", "new\n", "new, and longer than the old\n"])
@@ -67,11 +75,25 @@ def test_a_read_within_a_character_is_no_gap(kubelet, log):
     assert not log.has_gap()
 
 
-def test_a_pod_that_was_read_while_it_ended_may_have_logged_more(kubelet, log):
-    kubelet.live = []
+def test_an_unfinished_line_does_not_run_into_the_next_run(kubelet, log):
+    kubelet.texts = {RUN: "before\npanic", ("uid", "manager", 1): "started\n"}
+    assert log.read() == "panic\nstarted\n"
+
+
+@pytest.mark.parametrize("state", ["running", "terminated"])
+def test_only_a_log_that_was_read_after_its_end_may_go(kubelet, log, state):
+    kubelet.status["state"] = {state: {}}
     log.read()
-    assert not log.has_gap()
+    kubelet.texts[RUN] = ""
+    log.read()
+    assert log.has_gap() == (state == "running")
     kubelet.remove_pod()
+    log.read()
+    assert log.has_gap() == (state == "running")
+
+
+def test_a_watch_that_lost_versions_may_hide_a_pod(kubelet, log):
+    kubelet.has_every_version = False
     log.read()
     assert log.has_gap()
 
@@ -85,23 +107,37 @@ def test_a_stop_leaves_a_gap_unless_the_log_was_read_to_its_end(kubelet, log, en
     assert log.has_gap() == (ending is None)
 
 
-@pytest.mark.parametrize(("end", "text"), [("whole", "line\n"), ("broken", None), ("never", None)])
-def test_only_a_stream_that_the_server_ends_is_whole(monkeypatch, end, text):
+@pytest.mark.parametrize("end", ["whole", "broken", "never", "given up", "refused"])
+def test_only_a_log_that_was_followed_to_its_end_is_whole(monkeypatch, tmp_path, end):
     if end == "never":
         monkeypatch.setattr(download, "END_SECONDS", 0.1)
+    body = b"failed to reconcile\n"
+    if end == "given up":
+        body += b"failed to create fsnotify watcher: too many open files"
     judged = threading.Event()
 
     def serve():
         with server.accept()[0] as connection:
             connection.recv(65536)
-            connection.sendall(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n")
-            connection.sendall(b"5\r\nline\n\r\n" + (b"0\r\n\r\n" if end == "whole" else b""))
+            status = 404 if end == "refused" else 200
+            connection.sendall(b"HTTP/1.1 %d -\r\nTransfer-Encoding: chunked\r\n\r\n" % status)
+            connection.sendall(b"%x\r\n%s\r\n" % (len(body), body))
             if end == "never":
                 judged.wait()
+            elif end != "broken":
+                connection.sendall(b"0\r\n\r\n")
 
-    with socket.create_server(("127.0.0.1", 0)) as server, urllib3.PoolManager() as pool:
+    with socket.create_server(("127.0.0.1", 0)) as server:
         threading.Thread(target=serve, daemon=True).start()
         url = f"http://127.0.0.1:{server.getsockname()[1]}"
-        whole = download.Download(pool.request("GET", url, preload_content=False)).whole()
+        cluster = KindCluster(ClusterSettings(), tmp_path)
+        config = {
+            "current-context": "c",
+            "clusters": [{"name": "c", "cluster": {"server": url}}],
+            "contexts": [{"name": "c", "context": {"cluster": "c", "user": "c"}}],
+            "users": [{"name": "c", "user": {"token": "t"}}],
+        }
+        cluster.kubeconfig.write_text(json.dumps(config))
+        whole = cluster.follow_log({"metadata": {"namespace": "n", "name": "p"}}, "manager")()
         judged.set()
-    assert whole == text
+    assert whole == ("failed to reconcile\n" if end == "whole" else None)

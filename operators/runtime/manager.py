@@ -70,8 +70,8 @@ class Manager:
             informer.wait(self.options.cache_sync_timeout)
         for component in components:
             component.start()
-        self.ready = True
         log.info("Starting workers")
+        self.ready = True
 
     def _report(self, path: str, _body: bytes) -> Response:
         if path == "/metrics":

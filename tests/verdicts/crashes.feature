@@ -61,3 +61,17 @@ Feature: Crashes
     When Pod "${pod}" in namespace "demo-system" is deleted
     And Pod "${pod}" in namespace "demo-system" does not exist
     Then for 0.1 seconds, system "demo" log does not contain "${NAMESPACE}/web"
+
+  # says: the log of system "demo" has a gap
+  Scenario: Nor is the log of its replacement
+    Given the only Pod labelled "app=demo" in namespace "demo-system" field ".metadata.name" is remembered as "first"
+    And Pod "${first}" in namespace "demo-system" is deleted
+    And Pod "${first}" in namespace "demo-system" does not exist
+    And system "demo" log is marked
+    And file "widget.yaml" is applied
+    And Widget "web" has condition "Ready" = "True"
+    And Widget "web" is deleted
+    And the only Pod labelled "app=demo" in namespace "demo-system" field ".metadata.name" is remembered as "second"
+    When Pod "${second}" in namespace "demo-system" is deleted
+    And Pod "${second}" in namespace "demo-system" does not exist
+    Then for 0.1 seconds, system "demo" log does not contain "${NAMESPACE}/web" since the mark

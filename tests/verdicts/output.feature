@@ -74,13 +74,13 @@ Feature: Logs, what a system serves, and its settings
 
   # says: No verdict
   Scenario: Silence needs evidence
-    Then system "demo" log does not contain "ERROR"
+    Then system "demo" log does not contain "${ID}-never"
 
   # says: No verdict
   Scenario: Evidence from before the mark does not count
     When Widget "web" is reconciled
     And system "demo" log is marked
-    Then system "demo" log does not contain "ERROR" since the mark
+    Then system "demo" log does not contain "${ID}-never" since the mark
 
   # says: The exception covers every line
   Scenario: An exception that leaves nothing

@@ -21,6 +21,7 @@ LogEnding = Callable[[], str | None]
 """Gives the whole log of a run that has ended; None if its end could not be read."""
 
 _FOLLOW_SECONDS = 3600.0
+_KUBELET_ERRORS = ("failed to ", "unable to retrieve container logs", "rpc error: ")
 
 
 class Cluster(ABC):
@@ -95,7 +96,8 @@ class Cluster(ABC):
             response = self.client.stream(path, query, silence=_FOLLOW_SECONDS, accept="*/*")
         except GherkubeError:
             return lambda: None
-        return Download(response).whole
+        download = Download(response)
+        return lambda: _unless_given_up(download.whole())
 
     def pod_get(self, pod: Object, port: int, path: str, *, tls: bool = False) -> tuple[int, str]:
         """The status and body of an HTTP GET to a pod; 503 with the cause if it is unreachable."""
@@ -107,6 +109,11 @@ class Cluster(ABC):
 
     def export_logs(self, destination: Path) -> None:  # noqa: B027 - optional
         """Copy the cluster's own logs into a folder, for a run that failed."""
+
+
+def _unless_given_up(log: str | None) -> str | None:
+    """A kubelet that cannot follow a log adds why, with no newline, and ends the reply as usual."""
+    return None if log is None or log.rpartition("\n")[2].startswith(_KUBELET_ERRORS) else log
 
 
 def _log_path(pod: Object) -> str:

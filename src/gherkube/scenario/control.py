@@ -17,6 +17,7 @@ from gherkube.scenario.waits import Waits
 from gherkube.systems.grants import grants_to, stored_rbac
 from gherkube.systems.permissions import Permission, explain_denials, is_allowed
 from gherkube.systems.pods import accounts_of
+from gherkube.systems.runs import RunHistory
 from gherkube.systems.sources import read_system
 from gherkube.systems.system import System
 from gherkube.systems.workloads import exits_of, is_ready
@@ -43,8 +44,9 @@ class SystemControl:
         self._earlier_exits = {uid_of(pod): exits_of(pod) for pod in self.pods.all}
         self._crash: Object | None = None
         self._pods_seen = {uid_of(pod): pod for pod in self.pods.live}
+        history = RunHistory(context.site.journal, self.pods)
         # Only a scenario that runs alone can call the log its own.
-        self._log = SystemLog(self.name, self.pods, from_now=context.exclusive)
+        self._log = SystemLog(self.name, self.pods, history, from_now=context.exclusive)
         self._is_disturbed = False
 
     def stop(self) -> None:
@@ -62,6 +64,8 @@ class SystemControl:
         self.system.start()
         if wait:
             _as_step(self.system.await_ready)
+            with self._log.tolerating_no_logs():
+                self.log()  # a rotation shows only against an earlier read
         else:
             self._context.expects_crashes = True
 

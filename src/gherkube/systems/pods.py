@@ -42,7 +42,7 @@ class Pods:
             pod
             for workload, view in zip(self.workloads, self.views, strict=True)
             for pod in view.objects
-            if _belongs_to(pod, workload)
+            if belongs_to(pod, workload)
         ]
 
     @property
@@ -124,7 +124,7 @@ def log_to_show(cluster: Cluster, pod: Object, container: str, *, previous: bool
         return f"(the log cannot be read: {error})"
 
 
-def _belongs_to(pod: Object, workload: Object) -> bool:
+def belongs_to(pod: Object, workload: Object) -> bool:
     """A selector may also match a chart's Jobs, or the pods of a second scaffolded operator."""
     if pod.get("status", {}).get("reason") == "Evicted":  # it lingers, though it was replaced
         return False
