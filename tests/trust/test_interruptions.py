@@ -235,7 +235,7 @@ IS_RUNNING = """
 
 def test_a_worker_that_dies_with_the_system_stopped(demo):
     later = '@exclusive\nScenario: later{}\nGiven system "demo" is installed\n' + IS_RUNNING
-    text = feature(STOPPED + script("kill -9 $PPID; sleep 900")) + later.format(1) + later.format(2)
+    text = feature(STOPPED + script("kill -9 $PPID")) + later.format(1) + later.format(2)
     ran = demo.run_text(text, "-n", "1")
     assert ran.status == 1, ran.output
     statuses = {name: result["status"] for name, result in ran.scenarios.items()}
@@ -244,9 +244,7 @@ def test_a_worker_that_dies_with_the_system_stopped(demo):
 
 
 def test_a_worker_that_dies_in_a_rerun_shows_nothing_of_the_earlier_attempt(demo):
-    steps = script("if [ -e tried ]; then kill -9 $PPID; sleep 900; fi; touch tried") + script(
-        "false"
-    )
+    steps = script("if [ -e tried ]; then kill -9 $PPID; fi; touch tried") + script("false")
     ran = demo.run_text(feature(steps), "-n", "1", "--reruns", "1")
     first, died, *_ = [*ran.scenarios["s0"]["attempts"], ran.scenarios["s0"]]
     assert [step["status"] for step in first["steps"]] == ["passed", "failed"]
