@@ -22,6 +22,7 @@ class Proxy:
         self.watches_flow = threading.Event()
         self.watches_flow.set()
         self._watches = []
+        self._admitting = threading.Lock()
         proxy = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -44,9 +45,10 @@ class Proxy:
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
 
     def drop_watches(self):
-        while self._watches:
-            with contextlib.suppress(OSError):
-                self._watches.pop().shutdown(socket.SHUT_RDWR)
+        with self._admitting:
+            while self._watches:
+                with contextlib.suppress(OSError):
+                    self._watches.pop().shutdown(socket.SHUT_RDWR)
 
     def close(self):
         self.watches_flow.set()
@@ -54,17 +56,28 @@ class Proxy:
         self._server.shutdown()
         self._server.server_close()
 
+    def _take_fault(self, method, path):
+        fault = next((f for f in self.faults if f[0] == method and f[1] in path), None)
+        if fault:
+            self.faults.remove(fault)
+        return fault[2] if fault else None
+
+    def _admit_watch(self, handler):
+        """A watch is either held back or known to `drop_watches`, also while it connects."""
+        while True:
+            self.watches_flow.wait()
+            with self._admitting:
+                if self.watches_flow.is_set():
+                    if (what := self._take_fault("GET", handler.path)) is None:
+                        self._watches.append(handler.connection)
+                    return what
+
     def _serve(self, handler):
         method, path = handler.command, handler.path
         body = handler.rfile.read(int(handler.headers.get("Content-Length", 0)))
         self.requests.append((method, path))
         is_watch = "watch=true" in path
-        if is_watch:
-            self.watches_flow.wait()
-        fault = next((f for f in self.faults if f[0] == method and f[1] in path), None)
-        if fault:
-            self.faults.remove(fault)
-        what = fault[2] if fault else None
+        what = self._admit_watch(handler) if is_watch else self._take_fault(method, path)
         if isinstance(what, int):
             return _reply(handler, what, b'{"message": "injected"}', {"Retry-After": "0"})
         if what == "expire":
@@ -81,7 +94,6 @@ class Proxy:
             raise OSError
         if not is_watch or response.status != 200:
             return _reply(handler, response.status, response.data)
-        self._watches.append(handler.connection)
         handler.send_response(200)
         handler.send_header("Transfer-Encoding", "chunked")
         handler.end_headers()

@@ -16,6 +16,7 @@ from gherkube.errors import Location
 from gherkube.kube import api, client, feed
 from gherkube.kube.api import Api
 from gherkube.kube.client import Unreachable
+from gherkube.kube.objects import revision_of
 from gherkube.scenario import waits
 from gherkube.scenario.run import Run
 from gherkube.scenario.scenario import open_scenario
@@ -57,6 +58,11 @@ def scenario(proxy, tmp_path):
         opened.annotate(MAP, {"note": "mine"})
         with opened.during(0.01):
             opened.expect_preserved(MAP)
+        # A fault is for a watch that is under way; one that still replays can recover from a 410.
+        journal, ref = opened.context.journal, opened.ref(MAP)
+        written = revision_of(opened.context.api.get(ref))
+        versions = journal.watch(ref.kind).feed
+        journal.wait(lambda: versions.revision >= written, 30)
         yield opened
         proxy.faults.clear()
         proxy.watches_flow.set()

@@ -42,6 +42,12 @@ def feature(*bodies):
     )
 
 
+def hear_signals():
+    """A shell's `&` turns Ctrl-C off for the tests and their children, and nohup SIGHUP."""
+    for number in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
+
+
 class Running:
     def __init__(self, suite, tmp_path, text, arguments):
         self.folder, self.temporary = tmp_path, tmp_path / "tmp"
@@ -54,8 +60,7 @@ class Running:
             *arguments,
             env={"TMPDIR": str(self.temporary)},
             start_new_session=True,
-            # A shell that runs the tests in the background has turned Ctrl-C off.
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            preexec_fn=hear_signals,
         )
         self.family = []
 
