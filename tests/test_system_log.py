@@ -6,6 +6,7 @@ import threading
 
 import pytest
 
+from gherkube.clusters import lifecycle
 from gherkube.clusters.kind import KindCluster
 from gherkube.config.model import ClusterSettings
 from gherkube.kube import download
@@ -56,7 +57,26 @@ def test_a_rotation_is_a_gap_that_only_a_mark_after_the_pod_clears(kubelet, log,
     assert log.has_gap(since_mark=True)
     kubelet.remove_pod()
     log.mark()
+    log.read()
     assert (log.has_gap(), log.has_gap(since_mark=True)) == (True, False)
+
+
+def test_a_rotation_after_a_restart_is_a_gap(demo):
+    logs = lifecycle.kept_folder(demo.folder) / "logs" / "pods"
+    feature = '''
+        Feature: f
+          Scenario: s
+            Given system "demo" is installed
+            And system "demo" is restarted
+            When the script runs:
+              """
+              for log in "$logs"/demo-system_*/manager/0.log; do test -e "$log"; : > "$log"; done
+              """
+            Then for 0.1 seconds, system "demo" log does not contain "Starting workers"
+    '''
+    ran = demo.run_text(feature, f"--set=logs={logs}")
+    assert ran.status == 1, ran.output
+    assert 'No verdict: the log of system "demo" has a gap' in ran.output
 
 
 def test_a_stale_status_leaves_no_gap(kubelet, log):
