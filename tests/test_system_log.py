@@ -68,12 +68,13 @@ def test_a_rotation_after_a_restart_is_a_gap(demo):
           Scenario: s
             Given system "demo" is installed
             And system "demo" is restarted
+            And the only Pod labelled "app=demo" in namespace "demo-system" field ".metadata.name" is remembered as "pod"
             When the script runs:
               """
-              for log in "$logs"/demo-system_*/manager/0.log; do test -e "$log"; : > "$log"; done
+              cd "$logs"/demo-system_"$pod"_*/manager; : > 0.log
               """
-            Then for 0.1 seconds, system "demo" log does not contain "Starting workers"
-    '''
+            Then for 0.1 seconds, system "demo" log does not contain "${ID}-never"
+    '''  # noqa: E501
     ran = demo.run_text(feature, f"--set=logs={logs}")
     assert ran.status == 1, ran.output
     assert 'No verdict: the log of system "demo" has a gap' in ran.output
