@@ -11,8 +11,9 @@ from typing import ClassVar
 from gherkube.config.model import ClusterSettings, Image, Provider
 from gherkube.errors import GherkubeError
 from gherkube.kube.client import Client
+from gherkube.kube.discovery import PODS
 from gherkube.kube.download import Download
-from gherkube.kube.objects import Object
+from gherkube.kube.objects import Object, name_of, namespace_of
 
 SIMULATED = "simulated://"
 """How the containerID of a container starts that is marked Ready without running."""
@@ -117,7 +118,7 @@ def _unless_given_up(log: str | None) -> str | None:
 
 
 def _log_path(pod: Object) -> str:
-    return f"/api/v1/namespaces/{pod['metadata']['namespace']}/pods/{pod['metadata']['name']}/log"
+    return f"{PODS.path(namespace_of(pod), name_of(pod))}/log"
 
 
 def is_simulated(pod: Object) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import re
 from collections.abc import Container, Mapping
@@ -159,6 +160,12 @@ class Client:
         if response.status == 401:
             self._login.forget()
         return response
+
+
+def cut_off(stream: urllib3.BaseHTTPResponse) -> None:
+    """End a stream that another thread may be reading, or have finished."""
+    with contextlib.suppress(ValueError, RuntimeError, OSError):
+        stream.shutdown()  # type: ignore[attr-defined, unused-ignore]
 
 
 def _retrying(method: str, patience: float) -> tenacity.Retrying:

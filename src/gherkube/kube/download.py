@@ -7,6 +7,7 @@ import threading
 from typing import TYPE_CHECKING
 
 from gherkube.interruption import hurried
+from gherkube.kube.client import cut_off
 
 if TYPE_CHECKING:
     import urllib3
@@ -26,8 +27,7 @@ class Download:
         self._reader.join(hurried(END_SECONDS))
         text = self._text
         if self._reader.is_alive():
-            with contextlib.suppress(ValueError, RuntimeError, OSError):
-                self._response.shutdown()  # type: ignore[attr-defined, unused-ignore]
+            cut_off(self._response)
         return text
 
     def _read(self) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
 import threading
 import time
@@ -10,7 +9,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from gherkube.errors import GherkubeError
-from gherkube.kube.client import ApiError, Client
+from gherkube.kube.client import ApiError, Client, cut_off
 from gherkube.kube.discovery import Kind
 from gherkube.kube.feed import Feed
 
@@ -51,8 +50,7 @@ class Watch:
 
     def reconnect(self) -> None:
         if response := self._response:
-            with contextlib.suppress(ValueError, RuntimeError, OSError):
-                response.shutdown()  # type: ignore[attr-defined, unused-ignore]
+            cut_off(response)
 
     def close(self) -> None:
         self._closed.set()

@@ -14,7 +14,13 @@ from gherkube.kube.view import Query, View
 from gherkube.process import last_lines
 from gherkube.systems.permissions import account_user
 from gherkube.systems.site import Site
-from gherkube.systems.workloads import exits_of, is_workload, pod_spec_of, statuses_of
+from gherkube.systems.workloads import (
+    exits_of,
+    is_between_runs,
+    is_workload,
+    pod_spec_of,
+    statuses_of,
+)
 
 ContainerRun = tuple[str, str, int]
 """A pod's uid, a container's name, and which of its runs."""
@@ -61,7 +67,7 @@ class Pods:
         for pod in self.all:
             for status in statuses_of(pod):
                 name, run = status["name"], status["restartCount"]
-                if "waiting" in status.get("state", {}) and status.get("lastState"):
+                if is_between_runs(status):
                     # This run has ended, and the next may have begun since the status was written.
                     ended = self._cluster.pod_log(pod, name, previous=True)
                     yield (uid_of(pod), name, run), ended

@@ -9,7 +9,7 @@ from gherkube.kube.journal import Journal
 from gherkube.kube.objects import Object, uid_of
 from gherkube.kube.view import View
 from gherkube.systems.pods import ContainerRun, Pods, belongs_to
-from gherkube.systems.workloads import statuses_of
+from gherkube.systems.workloads import is_between_runs, statuses_of
 
 
 class RunHistory:
@@ -51,5 +51,4 @@ def ended_runs(pods: Iterable[Object]) -> set[ContainerRun]:
 
 
 def _has_ended(status: Object) -> bool:
-    state = status.get("state", {})
-    return "terminated" in state or ("waiting" in state and bool(status.get("lastState")))
+    return "terminated" in status.get("state", {}) or is_between_runs(status)

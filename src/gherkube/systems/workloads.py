@@ -71,6 +71,11 @@ def exit_statuses_of(pod: Object) -> list[int]:
     return [*failed_init, *last(status.get("containerStatuses"))]
 
 
+def is_between_runs(status: Object) -> bool:
+    """Whether a container has ended and waits to be started again."""
+    return "waiting" in status.get("state", {}) and bool(status.get("lastState"))
+
+
 def _is_down(status: Object) -> bool:
     state = status.get("state", {})
     return "terminated" in state or state.get("waiting", {}).get("reason") == "CrashLoopBackOff"
