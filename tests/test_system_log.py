@@ -74,10 +74,21 @@ def test_a_rotation_after_a_restart_is_a_gap(demo):
               cd "$logs"/demo-system_"$pod"_*/manager; : > 0.log
               """
             Then for 0.1 seconds, system "demo" log does not contain "${ID}-never"
+
+          Scenario: a line that is missing
+            Given system "demo" is installed
+            And system "demo" is restarted
+            And the only Pod labelled "app=demo" in namespace "demo-system" field ".metadata.name" is remembered as "pod"
+            When the script runs:
+              """
+              cd "$logs"/demo-system_"$pod"_*/manager; : > 0.log
+              """
+            Then within 0.1 seconds, system "demo" log contains "${ID}-never"
     '''  # noqa: E501
     ran = demo.run_text(feature, f"--set=logs={logs}")
     assert ran.status == 1, ran.output
     assert 'No verdict: the log of system "demo" has a gap' in ran.output
+    assert "That log has a gap" in ran.scenarios["a line that is missing"]["failure"]["message"]
 
 
 def test_a_stale_status_leaves_no_gap(kubelet, log):
