@@ -4,7 +4,7 @@ READY := .venv/.ready
 # More options for `gherkube run` or pytest, as in: make e2e ARGS="-n 2 --tags @id:O9"
 ARGS ?=
 
-.PHONY: e2e e2e-kind e2e-kind-offline signoff example prove test test-kind-offline docs bench lint format clean
+.PHONY: e2e e2e-kind e2e-kind-offline signoff example prove test test-unit test-kind-offline docs bench lint format clean
 
 e2e: $(READY)
 	$(BIN)/gherkube run $(ARGS)
@@ -27,13 +27,16 @@ prove: $(READY)
 test: $(READY)
 	$(BIN)/pytest tests -q -n 2 --dist loadfile $(ARGS)
 
+test-unit: $(READY)
+	$(BIN)/pytest tests -q -n 2 --dist loadfile -m "not cluster" $(ARGS)
+
 test-kind-offline: $(READY)
 	rig/kind-offline $(BIN)/pytest tests/kind -q $(ARGS)
 
-# From an empty folder, so that this repository's own sentences stay out of the reference.
+# From an empty directory, so that this repository's own sentences stay out of the reference.
 docs: $(READY)
-	folder=$$(mktemp -d) && (cd $$folder && "$(CURDIR)/$(BIN)/gherkube" steps --markdown) \
-		> docs/reference/steps.md && rmdir $$folder
+	directory=$$(mktemp -d) && (cd $$directory && "$(CURDIR)/$(BIN)/gherkube" steps --markdown) \
+		> docs/reference/steps.md && rmdir $$directory
 	$(BIN)/gherkube schema > docs/gherkube.schema.json
 
 bench: $(READY)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 pytest_plugins = [
-    f"{folder}.{module.stem}"
-    for folder in ("steps", "fixtures")
-    for module in sorted((Path(__file__).parent / folder).glob("[!_]*.py"))
+    f"{directory}.{module.stem}"
+    for directory in ("steps", "fixtures")
+    for module in sorted((Path(__file__).parent / directory).glob("[!_]*.py"))
 ]

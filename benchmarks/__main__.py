@@ -137,8 +137,8 @@ def main() -> None:
     groups = {group.__name__: group for group in (suite, start, scale)}
     if unknown := set(sys.argv[1:]) - set(groups):
         sys.exit(f"There is no group {unknown.pop()}; there are {', '.join(groups)}.")
-    with tempfile.TemporaryDirectory() as folder:
-        workspace = Workspace(Path(folder))
+    with tempfile.TemporaryDirectory() as directory:
+        workspace = Workspace(Path(directory))
         workspace.command("run", "one.feature")  # fills the caches
         print(f"{'gherkube / baseline':46} {'Medians':22} {'Result':14} Target")
         for name in sys.argv[1:] or groups:

@@ -4,19 +4,19 @@ import tempfile
 import time
 from pathlib import Path
 
-from gherkube.clusters.local.children import Children
-from gherkube.clusters.local.control_plane import ControlPlane
-from gherkube.clusters.local.layout import Layout
 from gherkube.clusters.programs import CONTROL_PLANE, program
 from gherkube.config.model import ClusterSettings
+from gherkube.providers.local.children import Children
+from gherkube.providers.local.control_plane import ControlPlane
+from gherkube.providers.local.layout import Layout
 
 
 def main() -> None:
-    import gherkube.clusters.local.api  # noqa: F401 - loaded before the clock starts
+    import gherkube.providers.local.api  # noqa: F401 - loaded before the clock starts
 
     programs = {name: str(program(name, ClusterSettings())) for name in CONTROL_PLANE}
-    with tempfile.TemporaryDirectory() as folder:
-        layout = Layout(Path(folder))
+    with tempfile.TemporaryDirectory() as directory:
+        layout = Layout(Path(directory))
         layout.reset()
         children = Children(lambda: None, close=[])
         try:

@@ -16,8 +16,9 @@ from gherkube.checks.fields import key_is
 from gherkube.clusters import lifecycle
 from gherkube.config.model import Config
 from gherkube.errors import Location
+from gherkube.files import RunFiles
 from gherkube.kube.client import Client
-from gherkube.scenario.run import Run
+from gherkube.run.run import Run
 from gherkube.scenario.scenario import open_scenario
 
 _MAP = Target("ConfigMap", "c")
@@ -25,9 +26,9 @@ _MAP = Target("ConfigMap", "c")
 
 @contextlib.contextmanager
 def scenario_on_kept_cluster(workspace: Workspace) -> Iterator[Scenario]:
-    cluster = lifecycle.cluster_in(lifecycle.kept_folder(workspace.folder))
+    cluster = lifecycle.cluster_in(lifecycle.kept_directory(workspace.directory))
     assert cluster is not None
-    run = Run("bench", Config(), cluster, workspace.folder, None)
+    run = Run("bench", Config(), cluster, RunFiles(workspace.directory), None)
     with contextlib.closing(run), open_scenario(run, Location(workspace.kubeconfig)) as scenario:
         scenario.apply({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "c"}})
         yield scenario

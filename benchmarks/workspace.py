@@ -52,25 +52,25 @@ class Timed:
 
 
 class Workspace:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.kubeconfig = folder / "kubeconfig"
-        shutil.copytree(_ROOT / "tests/demo", folder, dirs_exist_ok=True)
-        shutil.copytree(_ROOT / "operators/runtime", folder / "operators/runtime")
-        (folder / "one.feature").write_text(_WITHOUT_OPERATOR)
+    def __init__(self, directory: Path) -> None:
+        self.directory = directory
+        self.kubeconfig = directory / "kubeconfig"
+        shutil.copytree(_ROOT / "tests/demo", directory, dirs_exist_ok=True)
+        shutil.copytree(_ROOT / "operators/runtime", directory / "operators/runtime")
+        (directory / "one.feature").write_text(_WITHOUT_OPERATOR)
 
     def changes(self, count: int) -> str:
         """Writes a feature of that many change-and-check scenarios, and returns its name."""
         head = 'Feature: Changes\n  Background:\n    Given system "demo" is installed\n'
         scenarios = (_SCENARIO.format(number=number) for number in range(count))
-        (self.folder / f"changes-{count}.feature").write_text(head + "".join(scenarios))
+        (self.directory / f"changes-{count}.feature").write_text(head + "".join(scenarios))
         return f"changes-{count}.feature"
 
     def command(self, *arguments: str) -> Timed:
         began, peak = time.perf_counter(), 0.0
         with tempfile.TemporaryFile("w+") as output:
             command = [sys.executable, "-m", "gherkube", *arguments]
-            child = subprocess.Popen(command, cwd=self.folder, stdout=output, stderr=output)
+            child = subprocess.Popen(command, cwd=self.directory, stdout=output, stderr=output)
             while child.poll() is None:
                 peak = max(peak, _peak_megabytes(child.pid))
                 time.sleep(0.01)
@@ -82,7 +82,7 @@ class Workspace:
 
     def recorded_run(self, feature: str) -> Timed:
         timed = self.command("run", feature, "--report=report")
-        lines = (self.folder / "report/results.jsonl").read_text().splitlines()
+        lines = (self.directory / "report/results.jsonl").read_text().splitlines()
         passed = [entry for entry in map(json.loads, lines) if entry.get("status") == "passed"]
         return Timed(timed.seconds, timed.peak_megabytes, passed)
 

@@ -23,15 +23,15 @@ class Image:
 
 def write(images: Sequence[Image], archive: Path) -> Path:
     with tempfile.TemporaryDirectory(dir=archive.parent) as scratch:
-        folder = Path(scratch)
-        manifest = [_add(image, folder, str(number)) for number, image in enumerate(images)]
-        (folder / "manifest.json").write_text(json.dumps(manifest))
-        _tar(folder, archive)
+        directory = Path(scratch)
+        manifest = [_add(image, directory, str(number)) for number, image in enumerate(images)]
+        (directory / "manifest.json").write_text(json.dumps(manifest))
+        _tar(directory, archive)
     return archive
 
 
-def _add(image: Image, folder: Path, stem: str) -> dict[str, object]:
-    layer, config = folder / f"{stem}.tar", folder / f"{stem}.json"
+def _add(image: Image, directory: Path, stem: str) -> dict[str, object]:
+    layer, config = directory / f"{stem}.tar", directory / f"{stem}.json"
     _tar(image.root, layer)
     with layer.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
@@ -48,6 +48,6 @@ def _add(image: Image, folder: Path, stem: str) -> dict[str, object]:
     return {"Config": config.name, "RepoTags": [image.name], "Layers": [layer.name]}
 
 
-def _tar(folder: Path, file: Path) -> None:
-    names = sorted(entry.name for entry in folder.iterdir())
-    process.run(["tar", "--create", "--file", file, "--directory", folder, *names], timeout=300)
+def _tar(directory: Path, file: Path) -> None:
+    names = sorted(entry.name for entry in directory.iterdir())
+    process.run(["tar", "--create", "--file", file, "--directory", directory, *names], timeout=300)

@@ -27,7 +27,7 @@ def host_is_ready() -> bool:
 
 
 def prepare_host() -> None:
-    Path("/lib/modules").mkdir(exist_ok=True)  # kind mounts it, and Podman makes no folders
+    Path("/lib/modules").mkdir(exist_ok=True)  # kind mounts it, and Podman makes no directories
     if host_is_ready():
         return
     progress.say(f"installing {', '.join(_HOST_PACKAGES)}")
@@ -47,7 +47,7 @@ def unpack(packages: Sequence[str], root: Path) -> None:
         "Dir::Cache::archives": downloads,
         "Dir::Cache::pkgcache": "",
         "Dir::Cache::srcpkgcache": "",
-        "APT::Sandbox::User": "root",  # the folder is private
+        "APT::Sandbox::User": "root",  # the directory is private
     }
     flags = [f"-o{name}={value}" for name, value in options.items()]
     process.run([*_INSTALL, "--download-only", *flags, *packages], timeout=_APT_SECONDS)

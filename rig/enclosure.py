@@ -19,19 +19,19 @@ from rig.podman import Podman
 
 
 class Enclosure:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._name = folder.name
+    def __init__(self, directory: Path) -> None:
+        self._directory = directory
+        self._name = directory.name
         self._namespace = Path("/run/netns", self._name)
         self._enter = ["nsenter", f"--net={self._namespace}"]
-        self._podman = Podman(Path("/run", self._name), folder / "store", self._enter)
-        self._lock = FileLock(folder / "lock")
+        self._podman = Podman(Path("/run", self._name), directory / "store", self._enter)
+        self._lock = FileLock(directory / "lock")
 
     @classmethod
     def claim(cls, runs: Path, name: str | None = None) -> Enclosure:
         """Take a new enclosure, or the one of that name unless its rig still runs."""
         enclosure = cls(runs / (name or f"gherkube-rig-{secrets.token_hex(4)}"))
-        enclosure._folder.mkdir(parents=True, exist_ok=True)
+        enclosure._directory.mkdir(parents=True, exist_ok=True)
         enclosure._lock.acquire(timeout=0)
         return enclosure
 
@@ -60,20 +60,20 @@ class Enclosure:
                 with contextlib.suppress(ProcessLookupError):
                     os.kill(int(pid), signal.SIGKILL)
             _ip("netns", "delete", self._name)
-        folders = self._podman.state, self._folder
+        directories = self._podman.state, self._directory
         for mount in reversed(psutil.disk_partitions(all=True)):  # an interrupted build's
-            if any(Path(mount.mountpoint).is_relative_to(folder) for folder in folders):
+            if any(Path(mount.mountpoint).is_relative_to(directory) for directory in directories):
                 process.run(["umount", "--lazy", mount.mountpoint], timeout=30, check=False)
-        for folder in folders:
-            shutil.rmtree(folder, ignore_errors=True)
+        for directory in directories:
+            shutil.rmtree(directory, ignore_errors=True)
         self._lock.release()
 
 
 def remove_abandoned(runs: Path) -> None:
     """Clear up after rigs that were killed."""
-    for folder in runs.glob("gherkube-rig-*"):
+    for directory in runs.glob("gherkube-rig-*"):
         with contextlib.suppress(Timeout):
-            Enclosure.claim(runs, folder.name).remove()
+            Enclosure.claim(runs, directory.name).remove()
 
 
 def _ip(*arguments: str) -> str:

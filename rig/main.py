@@ -14,7 +14,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from gherkube import progress
-from gherkube.clusters.programs import CONTROL_PLANE, cache_folder, program
+from gherkube.clusters.programs import CONTROL_PLANE, cache_directory, program
 from gherkube.config.model import ClusterSettings
 from gherkube.errors import ExitStatus, GherkubeError, SetupError
 from rig import base_image, debian, enclosure, node_image
@@ -32,7 +32,7 @@ def main(command: list[str]) -> int:
     try:
         if (sys.platform, os.uname().machine, os.geteuid()) != ("linux", "x86_64", 0):
             raise SetupError("The rig needs root on Debian 12 for x86-64.")
-        home = cache_folder() / "rig"
+        home = cache_directory() / "rig"
         home.mkdir(parents=True, exist_ok=True)
         with FileLock(home / "lock"):
             enclosure.remove_abandoned(home / "runs")

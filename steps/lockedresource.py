@@ -9,7 +9,7 @@ from gherkube.checks.conditions import contains_fragment
 from gherkube.checks.freshness import stale_condition
 from gherkube.checks.paths import Segments, value_at
 from gherkube.kube.audit import Request
-from gherkube.kube.objects import revision_of
+from gherkube.kube.objects import resource_version_of
 
 SYSTEM = "lockedresource"
 REASONS = {
@@ -135,10 +135,10 @@ def applies_again(scenario: Scenario, target: Target, idle: str = "") -> None:
 
     scenario.poll(judge)
     after = scenario.get(target)
-    if idle and revision_of(after) != revision_of(poked):
+    if idle and resource_version_of(after) != resource_version_of(poked):
         raise CheckFailed(
             f"{ref} was written after the poke: its resourceVersion went from "
-            f"{revision_of(poked)} to {revision_of(after)}."
+            f"{resource_version_of(poked)} to {resource_version_of(after)}."
         )
     scenario.context.evidence.gave_chance()
 

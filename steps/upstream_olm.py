@@ -15,7 +15,7 @@ from gherkube import (
 )
 from gherkube.checks import fields
 from gherkube.checks.conditions import has_condition
-from gherkube.systems.permissions import Permission, account_user, is_allowed
+from gherkube.rbac.permissions import Permission, account_user, is_allowed
 from steps.catalog import COLUMNS, offer
 
 GROUP = "olm.operatorframework.io"

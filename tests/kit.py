@@ -1,4 +1,4 @@
-"""Runs the real command on suites in temporary folders."""
+"""Runs the real command on suites in temporary directories."""
 
 import json
 import os
@@ -27,21 +27,21 @@ class Ran:
 
 
 class Suite:
-    def __init__(self, folder):
-        self.folder = folder
-        folder.mkdir(parents=True, exist_ok=True)
+    def __init__(self, directory):
+        self.directory = directory
+        directory.mkdir(parents=True, exist_ok=True)
 
     def with_demo(self):
         """Adds the system "demo", and a gherkube.yaml for it."""
         ignore = shutil.ignore_patterns("__pycache__")
-        shutil.copytree(TESTS / "demo", self.folder, dirs_exist_ok=True, ignore=ignore)
+        shutil.copytree(TESTS / "demo", self.directory, dirs_exist_ok=True, ignore=ignore)
         runtime = Path("operators", "runtime")
-        shutil.copytree(TESTS.parent / runtime, self.folder / runtime, ignore=ignore)
-        (self.folder / "operators" / "__init__.py").touch()
+        shutil.copytree(TESTS.parent / runtime, self.directory / runtime, ignore=ignore)
+        (self.directory / "operators" / "__init__.py").touch()
         return self
 
     def write(self, name, text):
-        file = self.folder / name
+        file = self.directory / name
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(textwrap.dedent(text).lstrip("\n"))
         return file
@@ -50,7 +50,7 @@ class Suite:
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("PYTEST_")}
         return subprocess.Popen(
             [sys.executable, "-m", "gherkube", *map(str, arguments)],
-            cwd=self.folder,
+            cwd=self.directory,
             env={**inherited, "COLUMNS": "200", **(env or {})},
             stdin=settings.pop("stdin", subprocess.DEVNULL),
             stdout=subprocess.PIPE,
@@ -69,11 +69,11 @@ class Suite:
 
     def run(self, *arguments, env=None):
         """`gherkube run`, with a report."""
-        report = Path(tempfile.mkdtemp(prefix="report-", dir=self.folder.parent))
+        report = Path(tempfile.mkdtemp(prefix="report-", dir=self.directory.parent))
         ran = self.command("run", *arguments, f"--report={report}", env=env)
         return Ran(ran.status, ran.output, report)
 
     def run_text(self, feature, *arguments, env=None):
-        """Runs one feature, given as text, from a folder of its own."""
-        folder = Path(tempfile.mkdtemp(prefix="features-", dir=self.folder))
-        return self.run(self.write(folder / "test.feature", feature), *arguments, env=env)
+        """Runs one feature, given as text, from a directory of its own."""
+        directory = Path(tempfile.mkdtemp(prefix="features-", dir=self.directory))
+        return self.run(self.write(directory / "test.feature", feature), *arguments, env=env)

@@ -5,10 +5,10 @@ from kit import TESTS
 
 from gherkube.config.loading import load_config
 from gherkube.errors import InputError
-from gherkube.systems.forms import read_form, with_bundles_unpacked
-from gherkube.systems.grants import grants_of_roles, grants_to
-from gherkube.systems.permissions import VERBS, Permission, grants, revoked
-from gherkube.systems.pods import accounts_of
+from gherkube.rbac.grants import grants_of_roles, grants_to
+from gherkube.rbac.permissions import VERBS, Permission, grants, revoked
+from gherkube.systems.manifests.forms import read_form, with_bundles_unpacked
+from gherkube.systems.runtime.pods import accounts_of
 
 WATCH_SCOPES = Permission("watch", "kollect.dev", "kollectclusterscopes")
 ACCOUNT = "system:serviceaccount:ops:robot"
@@ -75,7 +75,7 @@ def test_a_crash_ends_a_wait_at_once(demo):
 
 
 def test_a_denial_leads_when_it_keeps_the_system_from_starting(suite):
-    manifests = suite.with_demo().folder / "manifests.yaml"
+    manifests = suite.with_demo().directory / "manifests.yaml"
     text = manifests.read_text().replace("[get, list, watch, patch]", "[get, patch]")
     manifests.write_text(text.replace("--cache-sync-timeout=2", "--cache-sync-timeout=0.5"))
     ran = suite.run_text("""

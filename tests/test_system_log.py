@@ -7,10 +7,10 @@ import threading
 import pytest
 
 from gherkube.clusters import lifecycle
-from gherkube.clusters.kind import KindCluster
 from gherkube.config.model import ClusterSettings
-from gherkube.kube import download
-from gherkube.scenario.system_log import SystemLog
+from gherkube.kube import log_stream
+from gherkube.providers.kind import KindCluster
+from gherkube.systems.runtime.log import SystemLog
 
 RUN = ("uid", "manager", 0)
 
@@ -62,7 +62,7 @@ def test_a_rotation_is_a_gap_that_only_a_mark_after_the_pod_clears(kubelet, log,
 
 
 def test_a_rotation_after_a_restart_is_a_gap(demo):
-    logs = lifecycle.kept_folder(demo.folder) / "logs" / "pods"
+    logs = lifecycle.kept_directory(demo.directory) / "logs" / "pods"
     feature = '''
         Feature: f
           Scenario: s
@@ -142,7 +142,7 @@ def test_a_stop_leaves_a_gap_unless_the_log_was_read_to_its_end(kubelet, log, en
 @pytest.mark.parametrize("end", ["whole", "broken", "never", "given up", "refused"])
 def test_only_a_log_that_was_followed_to_its_end_is_whole(monkeypatch, tmp_path, end):
     if end == "never":
-        monkeypatch.setattr(download, "END_SECONDS", 0.1)
+        monkeypatch.setattr(log_stream, "END_SECONDS", 0.1)
     body = b"failed to reconcile\n"
     if end == "given up":
         body += b"failed to create fsnotify watcher: too many open files"

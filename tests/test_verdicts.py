@@ -38,8 +38,8 @@ def wrong_verdicts(ran, feature):
 
 @pytest.mark.parametrize("name", sorted(file.stem for file in VERDICTS.glob("*.feature")))
 def test_verdicts(demo, name):
-    folder = shutil.copytree(VERDICTS, demo.folder / f"verdicts-{name}")
-    feature = folder / f"{name}.feature"
+    directory = shutil.copytree(VERDICTS, demo.directory / f"verdicts-{name}")
+    feature = directory / f"{name}.feature"
     ran = demo.run(feature)
     assert ran.scenarios, ran.output
     assert not wrong_verdicts(ran, feature), ran.output
@@ -48,22 +48,24 @@ def test_verdicts(demo, name):
 
 def test_known_verdicts_need_no_config_and_no_python(suite):
     for name in ("must-pass.feature", "must-fail.feature"):
-        shutil.copy(TESTS / "cases" / name, suite.folder)
+        shutil.copy(TESTS / "cases" / name, suite.directory)
     ran = suite.run("must-pass.feature", "must-fail.feature", "-n", "2")
     assert len(ran.scenarios) == 14, ran.output
-    for feature in suite.folder.glob("*.feature"):
+    for feature in suite.directory.glob("*.feature"):
         assert not wrong_verdicts(ran, feature), ran.output
     assert ran.status == 1
     assert "Traceback" not in ran.output
-    assert sorted(file.name for file in suite.folder.iterdir()) == [
+    assert sorted(file.name for file in suite.directory.iterdir()) == [
         "must-fail.feature",
         "must-pass.feature",
     ]
 
 
 def test_a_system_that_is_only_simulated_proves_nothing(suite):
-    config = suite.with_demo().folder / "gherkube.yaml"
+    config = suite.with_demo().directory / "gherkube.yaml"
     config.write_text("systems: {demo: {install: [{manifests: manifests.yaml}]}}")
-    feature = shutil.copy(TESTS / "cases" / "simulated.feature", suite.folder / "simulated.feature")
+    feature = shutil.copy(
+        TESTS / "cases" / "simulated.feature", suite.directory / "simulated.feature"
+    )
     ran = suite.run(feature)
     assert not wrong_verdicts(ran, feature), ran.output

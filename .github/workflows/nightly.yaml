@@ -75,7 +75,7 @@ jobs:
       - name: Merge the shards
         run: |
           make .venv/.ready
-          # A single artifact is unpacked without a folder of its own.
+          # A single artifact is unpacked without a directory of its own.
           mapfile -t shards < <(find reports/shards -name results.jsonl -printf '%h\n' | sort)
           .venv/bin/gherkube report "${shards[@]}" --out reports/nightly
       - &summary

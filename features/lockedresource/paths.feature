@@ -144,7 +144,7 @@ Feature: The syntax of excluded paths
         | .          | names no field               |
         | $          | names no field               |
 
-    Scenario: Tampering stays until the path is mended
+    Scenario: Tampering stays until the path is fixed
       Given TemplatedEnforcingCRD "lock" enforces, excluding ".data..a":
         """
         apiVersion: v1

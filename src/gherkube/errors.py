@@ -1,4 +1,4 @@
-"""The error tree. Every message names the cause and, where there is one, the mend."""
+"""The error tree. Every message names the cause and, where there is one, the fix."""
 
 from __future__ import annotations
 
@@ -76,7 +76,7 @@ class CleanupFailed(GherkubeError):
 
 
 def shown_path(path: Path) -> str:
-    """The path as the user would type it from the current folder."""
+    """The path as the user would type it from the current directory."""
     try:
         return str(path.absolute().relative_to(Path.cwd()))
     except ValueError:

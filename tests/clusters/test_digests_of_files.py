@@ -7,8 +7,8 @@ from unittest import mock
 
 import pytest
 
-from gherkube.clusters.local import digests
-from gherkube.clusters.local.digests import WORTH_REMEMBERING_BYTES, file_digest
+from gherkube.providers.local import digests
+from gherkube.providers.local.digests import WORTH_REMEMBERING_BYTES, file_digest
 
 OLD, NEW = (letter * WORTH_REMEMBERING_BYTES for letter in (b"a", b"b"))
 

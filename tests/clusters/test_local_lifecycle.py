@@ -15,17 +15,17 @@ import pytest
 import urllib3
 from clusters.workbench import SERVER, Workbench, is_ready, until
 
-from gherkube.clusters.local import LocalCluster
 from gherkube.clusters.programs import CONTROL_PLANE, program
 from gherkube.config.model import ClusterSettings
 from gherkube.errors import SetupError
+from gherkube.providers.local import LocalCluster
 
 CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 SERVING = {"args": ["8081"], "readinessProbe": {"httpGet": {"port": 8081}}}
 
 
 def supervisor_of(cluster):
-    return psutil.Process(int((cluster.folder / "supervisor.pid").read_text()))
+    return psutil.Process(int((cluster.directory / "supervisor.pid").read_text()))
 
 
 def processes_of(cluster):
@@ -47,7 +47,7 @@ def run_pods_of_both_sorts(cluster, workdir):
     bench = Workbench(cluster, workdir)
     bench.pod("boxed", bench.image(SERVER), SERVING)
     (workdir / "bwrap").symlink_to("/bin/false")
-    plain = Workbench(LocalCluster(ClusterSettings(binaries=workdir), cluster.folder), workdir)
+    plain = Workbench(LocalCluster(ClusterSettings(binaries=workdir), cluster.directory), workdir)
     plain.pod("plain", plain.image(command=["sh", "-c", "sleep 600 & echo forked; wait"]))
     plain.log_shows("plain", "forked")
     bench.wait("boxed", is_ready)
@@ -56,10 +56,10 @@ def run_pods_of_both_sorts(cluster, workdir):
 
 @pytest.fixture
 def own_cluster(tmp_path):
-    """Not yet started, and in a folder too deep for a socket's address."""
-    folder = tmp_path / ("deep folder " * 10)
-    folder.mkdir(mode=0o700)
-    made = LocalCluster(ClusterSettings(), folder)
+    """Not yet started, and in a directory too deep for a socket's address."""
+    directory = tmp_path / ("deep directory " * 10)
+    directory.mkdir(mode=0o700)
+    made = LocalCluster(ClusterSettings(), directory)
     yield made
     made.stop()
 
@@ -75,7 +75,7 @@ def test_it_listens_on_one_loopback_port_and_admits_no_stranger(cluster, bench):
         if each.pid in pids and (each.status == "LISTEN" or each.type == socket.SOCK_DGRAM)
     }
     assert listening == {("127.0.0.1", address.port)}  # so etcd has no port at all
-    context = ssl.create_default_context(cafile=cluster.folder / "plane/ca.crt")
+    context = ssl.create_default_context(cafile=cluster.directory / "plane/ca.crt")
     with urllib3.PoolManager(ssl_context=context) as pool:
         for path in ("/api/v1/secrets", "/version", "/readyz"):
             for headers in ({}, {"Authorization": "Bearer guessed"}):
@@ -84,8 +84,8 @@ def test_it_listens_on_one_loopback_port_and_admits_no_stranger(cluster, bench):
 
 
 def test_credentials_sockets_and_data_are_the_users_alone(cluster):
-    paths = [cluster.kubeconfig, cluster.audit_log, cluster.folder / "control.sock"]
-    paths += [cluster.folder / "plane", *(cluster.folder / "plane").rglob("*")]
+    paths = [cluster.kubeconfig, cluster.audit_log, cluster.directory / "control.sock"]
+    paths += [cluster.directory / "plane", *(cluster.directory / "plane").rglob("*")]
     assert sum(path.is_socket() for path in paths) == 4  # two of them etcd's
     assert [path for path in paths if stat.S_IMODE(path.stat().st_mode) & 0o077] == []
 
@@ -96,7 +96,7 @@ def test_exported_logs_hold_pods_logs_and_no_credential(cluster, bench, tmp_path
     files = [path for path in (tmp_path / "out").rglob("*") if path.is_file()]
     assert {f"{name}.log" for name in CONTROL_PLANE} <= {path.name for path in files}
     text = "".join(path.read_text(errors="replace") for path in files)
-    tokens = (cluster.folder / "plane/tokens.csv").read_text().splitlines()
+    tokens = (cluster.directory / "plane/tokens.csv").read_text().splitlines()
     assert "a line of the pod" in text and "PRIVATE KEY" not in text
     assert [line for line in tokens if line.split(",")[0] in text] == []
 
@@ -120,7 +120,7 @@ def test_garbage_of_a_fresh_crd_is_collected_by_a_collector_that_knew_it(cluster
 
     before = controllers()
     with ThreadPoolExecutor() as pool:
-        handles = [LocalCluster(cluster.settings, cluster.folder) for _ in range(3)]
+        handles = [LocalCluster(cluster.settings, cluster.directory) for _ in range(3)]
         list(pool.map(LocalCluster.notice_crds, handles))
     after = controllers()
     cluster.notice_crds()
@@ -141,7 +141,7 @@ def test_a_kept_cluster_outlives_its_starter_and_an_api_server_and_stops_clean(
 ):
     starter = (
         "import pathlib, sys\n"
-        "from gherkube.clusters.local import LocalCluster\n"
+        "from gherkube.providers.local import LocalCluster\n"
         "from gherkube.config.model import ClusterSettings\n"
         "LocalCluster(ClusterSettings(), pathlib.Path(sys.argv[1])).start(None)"
     )
@@ -153,7 +153,7 @@ def test_a_kept_cluster_outlives_its_starter_and_an_api_server_and_stops_clean(
         }
         for name in CONTROL_PLANE:  # with that proxy nothing could be fetched
             program(name, own_cluster.settings)
-        command = [sys.executable, "-c", starter, own_cluster.folder]
+        command = [sys.executable, "-c", starter, own_cluster.directory]
         subprocess.run(command, env={**os.environ, **misleading}, check=True, capture_output=True)
         with pytest.raises(BlockingIOError):
             proxy.accept()
@@ -182,7 +182,7 @@ def test_the_owners_sigkill_leaves_no_process_and_no_file(own_cluster, tmp_path)
         processes = processes_of(own_cluster)
         owner.kill()
         until(lambda: not survivors(processes), lambda: survivors(processes))
-    assert not own_cluster.folder.exists()
+    assert not own_cluster.directory.exists()
 
 
 def test_nothing_outlives_a_sigkill_of_the_supervisor(own_cluster, tmp_path):
@@ -207,5 +207,7 @@ def test_a_failed_start_shows_the_programs_log_and_leaves_nothing_running(tmp_pa
     cluster = LocalCluster(ClusterSettings(binaries=tmp_path), tmp_path / "cluster")
     with pytest.raises(SetupError, match=f"{broken} exited with status 2.*\n  no such flag"):
         cluster.start(os.getpid())
-    folders = (each.info["cwd"] or "" for each in psutil.process_iter(["cwd"]))
-    assert [folder for folder in folders if folder.startswith(str(cluster.folder))] == []
+    directories = (each.info["cwd"] or "" for each in psutil.process_iter(["cwd"]))
+    assert [
+        directory for directory in directories if directory.startswith(str(cluster.directory))
+    ] == []

@@ -9,10 +9,10 @@ import pytest
 import trustme
 from clusters.workbench import SERVER, is_ready, until
 
-from gherkube.clusters.local.network import PrivateNetwork
-from gherkube.clusters.local.services import Services
 from gherkube.clusters.programs import program
 from gherkube.config.model import ClusterSettings
+from gherkube.providers.local.network import PrivateNetwork
+from gherkube.providers.local.services import Services
 
 WEBHOOKS = "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations"
 CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"

@@ -178,7 +178,7 @@ def test_a_failing_probe_restarts_the_container(bench, kind):
         ("./orphan", "sandbox could not start it"),
     ],
 )
-def test_a_command_that_cannot_run_says_so_with_the_mend(bench, command, says):
+def test_a_command_that_cannot_run_says_so_with_the_fix(bench, command, says):
     (bench.workdir / "plain").touch()
     (bench.workdir / "orphan").write_text("#!/no/such/interpreter\n")
     (bench.workdir / "orphan").chmod(0o755)

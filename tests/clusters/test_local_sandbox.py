@@ -9,12 +9,12 @@ from pathlib import Path
 import pytest
 from clusters.workbench import Workbench, is_ready, until, waiting
 
-from gherkube.clusters.local import LocalCluster
-from gherkube.clusters.local.providing import find_sandbox
-from gherkube.clusters.local.sandbox import ISOLATION, Mount, mount_arguments
 from gherkube.clusters.programs import program
 from gherkube.config.model import ClusterSettings
 from gherkube.process import run
+from gherkube.providers.local import LocalCluster
+from gherkube.providers.local.providing import find_sandbox
+from gherkube.providers.local.sandbox import ISOLATION, Mount, mount_arguments
 
 WHO_AM_I = ["auth", "whoami", "-o", "jsonpath={.status.userInfo.username}"]
 
@@ -63,21 +63,21 @@ def test_a_pod_is_its_service_account_under_rbac_and_is_audited(bench):
     assert '"username":"system:node:' not in log
 
 
-def test_a_process_that_empties_its_volume_leaves_the_hosts_folder_alone(bench):
-    folder = bench.workdir / "cache"
-    folder.mkdir()
-    (folder / "precious").write_text("keep me")
+def test_a_process_that_empties_its_volume_leaves_the_hosts_directory_alone(bench):
+    directory = bench.workdir / "cache"
+    directory.mkdir()
+    (directory / "precious").write_text("keep me")
     image = bench.image(f"""
         import pathlib
-        cache = pathlib.Path({str(folder)!r})
+        cache = pathlib.Path({str(directory)!r})
         (cache / "its-own").touch()
         for file in list(cache.iterdir()):
             print("removing", file.name)
             file.unlink()
     """)
     volumes = [{"name": "cache", "emptyDir": {}}]
-    assert bench.run(image, mounted(cache=folder), volumes=volumes) == "removing its-own\n"
-    assert [file.read_text() for file in folder.iterdir()] == ["keep me"]
+    assert bench.run(image, mounted(cache=directory), volumes=volumes) == "removing its-own\n"
+    assert [file.read_text() for file in directory.iterdir()] == ["keep me"]
 
 
 def test_the_host_is_read_only_and_credentials_and_tmp_are_out_of_view(bench):
@@ -96,7 +96,7 @@ def test_the_host_is_read_only_and_credentials_and_tmp_are_out_of_view(bench):
     assert output.splitlines() == ["of the host", "['/tmp']", "False False"]
 
 
-def test_a_hidden_folder_stays_hidden_inside_a_visible_one(tmp_path):
+def test_a_hidden_directory_stays_hidden_inside_a_visible_one(tmp_path):
     (tmp_path / "cluster").mkdir()
     (tmp_path / "cluster/kubeconfig").touch()
     (tmp_path / "link").symlink_to("cluster")
@@ -159,7 +159,7 @@ def without_sandbox(cluster, tmp_path):
     (tmp_path / "bwrap").chmod(0o755)
 
     def make(**settings):
-        handle = LocalCluster(ClusterSettings(binaries=tmp_path, **settings), cluster.folder)
+        handle = LocalCluster(ClusterSettings(binaries=tmp_path, **settings), cluster.directory)
         return Workbench(handle, tmp_path)
 
     return make

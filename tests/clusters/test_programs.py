@@ -103,7 +103,7 @@ def test_a_download_that_stays_bad_leaves_nothing_in_the_cache(channel, fault, s
     with pytest.raises(SetupError, match=f"{says}.*\n.*cluster.channel") as raised:
         program("helm", settings)
     assert "password" not in str(raised.value)
-    assert {path.suffix for path in programs.cache_folder().glob("*/*/*")} <= {".lock"}
+    assert {path.suffix for path in programs.cache_directory().glob("*/*/*")} <= {".lock"}
     assert program("helm", channel.settings).read_bytes() == CONTENT
 
 
@@ -126,7 +126,7 @@ def test_a_cached_program_is_found_without_rattler():
     assert subprocess.check_output([sys.executable, "-c", code]) == b"[]\n"
 
 
-def test_the_users_folder_must_hold_the_control_plane_but_not_the_tools(channel, tmp_path):
+def test_the_users_directory_must_hold_the_control_plane_but_not_the_tools(channel, tmp_path):
     settings = ClusterSettings(binaries=tmp_path, channel=channel.settings.channel)
     (tmp_path / "etcd").touch(mode=0o755)
     (tmp_path / "kubectl").touch(mode=0o644)
@@ -143,7 +143,7 @@ def test_an_unknown_minor_lists_the_known_ones():
         program("kube-apiserver", ClusterSettings(kubernetes="1.99"))
 
 
-def test_another_platform_uses_path_or_gets_the_mend(monkeypatch, tmp_path):
+def test_another_platform_uses_path_or_gets_the_fix(monkeypatch, tmp_path):
     monkeypatch.setattr(programs, "_subdir", lambda: "darwin-arm64")
     monkeypatch.setenv("PATH", str(tmp_path))
     (tmp_path / "kind").touch(mode=0o755)

@@ -20,7 +20,7 @@ def load(tmp_path):
 
 def test_defaults(load, tmp_path):
     assert (load_config(None).file, load_config(None).timeout) == (None, 30)
-    assert (load("# nothing\n").folder, load("").systems) == (tmp_path, {})
+    assert (load("# nothing\n").directory, load("").systems) == (tmp_path, {})
 
 
 def test_paths_are_beside_the_file_and_nothing_expands(load, tmp_path):

@@ -63,12 +63,12 @@ def test_each_sentence_has_an_example_that_passes(demo):
     page = (DOCS / "reference/steps.md").read_text()
     examples = re.findall(r"```gherkin\n(.*?)\n```", page, re.DOTALL)
     assert len(examples) == page.count("\n**`` ") > 50
-    folder = shutil.copytree(TESTS / "verdicts", demo.folder / "examples")
-    (folder / "settings.yaml").write_text(SETTINGS)
-    (folder / "seed.yaml").write_text(SEED)
+    directory = shutil.copytree(TESTS / "verdicts", demo.directory / "examples")
+    (directory / "settings.yaml").write_text(SETTINGS)
+    (directory / "seed.yaml").write_text(SEED)
     scenarios = [scenario_for(*numbered) for numbered in enumerate(examples)]
-    (folder / "examples.feature").write_text("\n".join(["Feature: Examples", *scenarios]))
-    ran = demo.run(folder / "examples.feature")
+    (directory / "examples.feature").write_text("\n".join(["Feature: Examples", *scenarios]))
+    ran = demo.run(directory / "examples.feature")
     assert [result["status"] for result in ran.scenarios.values()] == ["passed"] * len(examples), (
         ran.output
     )

@@ -19,11 +19,11 @@ def test_tutorial(suite):
             command, *shown = entry.splitlines()
             program, *arguments = shlex.split(command)
             if program == "cd":
-                suite.folder /= arguments[0]
+                suite.directory /= arguments[0]
                 continue
             ran = suite.command(*arguments)
             commands += 1
             assert ran.status == (1 if "failed" in entry else 0), ran.output
             assert [line for line in shown if line not in ran.output] == [], ran.output
     assert commands == 9
-    assert (suite.folder / "report/report.html").exists()
+    assert (suite.directory / "report/report.html").exists()

@@ -56,7 +56,7 @@ def test_a_partial_manifest_needs_only_its_kind():
         parse_manifests("spec: {}", AT, partial=True)
 
 
-def test_files_folders_and_globs(tmp_path):
+def test_files_directories_and_globs(tmp_path):
     base = tmp_path / "suite [é]"
     (base / "sub").mkdir(parents=True)
     (base / "empty").mkdir()

@@ -26,7 +26,7 @@ def test_marked_files_read_as_the_clean_one(tmp_path, encoding, line_end):
         (codecs.BOM_UTF16_LE + "a\nb\nc".encode("utf-16-le")[:-1], 3, "not valid UTF-16"),
     ],
 )
-def test_other_encodings_name_cause_line_and_mend(tmp_path, data, line, cause):
+def test_other_encodings_name_cause_line_and_fix(tmp_path, data, line, cause):
     file = tmp_path / "a.yaml"
     file.write_bytes(data)
     with pytest.raises(InputError, match=f"a.yaml:{line}: .*{cause}.*Save it as UTF-8"):
@@ -37,7 +37,7 @@ def test_paths_that_are_no_file(tmp_path):
     (tmp_path / "widget.yaml").touch()
     with pytest.raises(InputError, match=r'no such file. Did you mean "widget.yaml"'):
         read_text(tmp_path / "widgit.yaml")
-    with pytest.raises(InputError, match="is a folder"):
+    with pytest.raises(InputError, match="is a directory"):
         read_text(tmp_path)
     with pytest.raises(InputError, match="cannot be read"):
         read_text(tmp_path / "widget.yaml" / "below")

@@ -10,15 +10,16 @@ from journal.proxy import Proxy
 
 from gherkube import CheckFailed, FieldPath, Inconclusive, Target
 from gherkube.checks.fields import field_is
-from gherkube.clusters.existing import ExistingCluster
 from gherkube.config.model import ClusterSettings, Config
 from gherkube.errors import Location
+from gherkube.files import RunFiles
 from gherkube.kube import api, client, feed
 from gherkube.kube.api import Api
 from gherkube.kube.client import Unreachable
-from gherkube.kube.objects import revision_of
+from gherkube.kube.objects import resource_version_of
+from gherkube.providers.existing import ExistingCluster
+from gherkube.run.run import Run
 from gherkube.scenario import waits
-from gherkube.scenario.run import Run
 from gherkube.scenario.scenario import open_scenario
 
 MAP = Target("ConfigMap", "map")
@@ -52,7 +53,9 @@ def scenario(proxy, tmp_path):
     }
     (tmp_path / "kubeconfig").write_text(json.dumps(kubeconfig))
     (tmp_path / "started").touch()
-    run = Run("test", Config(), ExistingCluster(ClusterSettings(), tmp_path), tmp_path, None)
+    run = Run(
+        "test", Config(), ExistingCluster(ClusterSettings(), tmp_path), RunFiles(tmp_path), None
+    )
     with open_scenario(run, Location(Path(__file__))) as opened:
         opened.apply(config_map("map"))
         opened.annotate(MAP, {"note": "mine"})
@@ -60,9 +63,9 @@ def scenario(proxy, tmp_path):
             opened.expect_preserved(MAP)
         # A fault is for a watch that is under way; one that still replays can recover from a 410.
         journal, ref = opened.context.journal, opened.ref(MAP)
-        written = revision_of(opened.context.api.get(ref))
+        written = resource_version_of(opened.context.api.get(ref))
         versions = journal.watch(ref.kind).feed
-        journal.wait(lambda: versions.revision >= written, 30)
+        journal.wait(lambda: versions.resource_version >= written, 30)
         yield opened
         proxy.faults.clear()
         proxy.watches_flow.set()
@@ -173,7 +176,7 @@ def test_a_hot_loop_past_the_journals_limit_is_a_gap(scenario, meddle, monkeypat
     meddle(*map(str, range(60)), "mine")
     kept = scenario.context.journal.watch(scenario.context.kind("cm")).feed
     last = int(scenario.get(MAP)["metadata"]["resourceVersion"])
-    scenario.context.journal.wait(lambda: kept.revision >= last, 30)
+    scenario.context.journal.wait(lambda: kept.resource_version >= last, 30)
     assert sum(entry.size for entry in kept.after(0)) <= 10_000
     with scenario.during(0.01), pytest.raises(Inconclusive, match="hot loop"):
         scenario.expect_preserved(MAP)

@@ -7,12 +7,12 @@ from unittest import mock
 from hypothesis import event, given, settings
 from hypothesis import strategies as st
 
-from gherkube.checks.masking import Masker
 from gherkube.errors import CheckFailed, Inconclusive
 from gherkube.kube.api import Listing
 from gherkube.kube.discovery import PODS
 from gherkube.kube.feed import Feed
 from gherkube.kube.view import Query, View
+from gherkube.masking.masker import Masker
 from gherkube.scenario import waits
 from gherkube.scenario.context import Evidence
 
@@ -26,17 +26,20 @@ class World:
 
     def __init__(self):
         self.now = 0.0
-        self.revision = 1
+        self.resource_version = 1
         self.states = [self._object("mine", "good")]
         self.in_flight = []
         self.has_expired = False
         self.moves = []
-        self.feed = Feed(self.revision, threading.Condition())
+        self.feed = Feed(self.resource_version, threading.Condition())
         self.feed.connected_at = float("-inf")
         self.api = self
 
     def _object(self, name, value):
-        return {"metadata": {"name": name, "resourceVersion": str(self.revision)}, "value": value}
+        return {
+            "metadata": {"name": name, "resourceVersion": str(self.resource_version)},
+            "value": value,
+        }
 
     def move(self, move):
         if move == "deliver" and self.in_flight:
@@ -44,9 +47,9 @@ class World:
         elif move == "expire":
             self.has_expired |= bool(self.in_flight)
             self.in_flight.clear()
-            self.feed.skip_to(self.revision, "410")
+            self.feed.skip_to(self.resource_version, "410")
         elif move in WRITES and (move != "delete" or self.states[-1]):
-            self.revision += 1
+            self.resource_version += 1
             obj = self._object("other" if move == "other object" else "mine", move)
             self.in_flight.append(("DELETED" if move == "delete" else "MODIFIED", obj))
             if move != "other object":
@@ -54,7 +57,7 @@ class World:
 
     def list(self, *_, **__):
         self.listed = len(self.states)
-        return Listing([state for state in self.states[-1:] if state], self.revision)
+        return Listing([state for state in self.states[-1:] if state], self.resource_version)
 
     def watch(self, _):
         return SimpleNamespace(feed=self.feed, reconnect=lambda: None)

@@ -10,16 +10,16 @@ from pathlib import Path
 
 import pytest
 
-from gherkube.clusters.kind.nodes import Nodes
-from gherkube.clusters.lifecycle import cluster_in, kept_folder
+from gherkube.clusters.lifecycle import cluster_in, kept_directory
+from gherkube.providers.kind.nodes import Nodes
 
 
 class Suite:
     """A copy of `suite`, run by a user whose KUBECONFIG names some other cluster."""
 
-    def __init__(self, folder, bystander):
-        self.folder = shutil.copytree(Path(__file__).with_name("suite"), folder / "suite")
-        self.kubeconfig = folder / "users-kubeconfig"
+    def __init__(self, directory, bystander):
+        self.directory = shutil.copytree(Path(__file__).with_name("suite"), directory / "suite")
+        self.kubeconfig = directory / "users-kubeconfig"
         server = f"https://127.0.0.1:{bystander.getsockname()[1]}"
         config = {
             "current-context": "other",
@@ -31,7 +31,7 @@ class Suite:
     def gherkube(self, *arguments, status=0):
         done = subprocess.run(
             [Path(sys.executable).with_name("gherkube"), *arguments],
-            cwd=self.folder,
+            cwd=self.directory,
             env={**os.environ, "KUBECONFIG": str(self.kubeconfig)},
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -42,11 +42,11 @@ class Suite:
 
     @property
     def cluster(self):
-        return cluster_in(kept_folder(self.folder))
+        return cluster_in(kept_directory(self.directory))
 
     @property
     def nodes(self):
-        return Nodes.recorded_in(kept_folder(self.folder))
+        return Nodes.recorded_in(kept_directory(self.directory))
 
 
 @pytest.fixture(scope="session")

@@ -33,7 +33,7 @@ def test_a_system_restarts_only_when_its_code_changes(suite):
     assert "loading" not in suite.gherkube("run", "features/collection.feature")
     assert demo_pods(suite) == pods
 
-    code = suite.folder / "demo/main.sh"
+    code = suite.directory / "demo/main.sh"
     code.write_text(code.read_text().replace("edition one", "edition two"))
     suite.gherkube("run", "features/collection.feature")
     assert list(demo_pods(suite).values()) == ["edition two started\n"]
@@ -47,16 +47,16 @@ def test_a_system_restarts_only_when_its_code_changes(suite):
     ],
 )
 def test_a_pod_that_cannot_run_ends_the_run_at_once(suite, name, container, says):
-    *_, deployment = yaml.safe_load_all((suite.folder / "demo.yaml").read_text())
+    *_, deployment = yaml.safe_load_all((suite.directory / "demo.yaml").read_text())
     deployment = json.loads(json.dumps(deployment).replace("demo", name))
     deployment["spec"]["template"]["spec"]["containers"][0] |= container
     # Only a run that does not wait this out ends within the test's own limit.
     system = {"install": [{"manifests": f"{name}.json"}], "startTimeout": "1h"}
     system["images"] = {"controller": {"build": "demo"}}
     config = {"cluster": {"provider": "kind"}, "systems": {name: system}}
-    (suite.folder / f"{name}.json").write_text(json.dumps(deployment))
-    (suite.folder / f"{name}.yaml").write_text(json.dumps(config))
-    (suite.folder / f"{name}.feature").write_text(
+    (suite.directory / f"{name}.json").write_text(json.dumps(deployment))
+    (suite.directory / f"{name}.yaml").write_text(json.dumps(config))
+    (suite.directory / f"{name}.feature").write_text(
         f'Feature: F\n  Scenario: S\n    Given system "{name}" is installed\n'
         '    Then ServiceAccount "default" exists\n'
     )
@@ -66,10 +66,12 @@ def test_a_pod_that_cannot_run_ends_the_run_at_once(suite, name, container, says
 
 
 def test_operators_from_a_kustomization_and_a_chart(suite, tmp_path):
-    scaffold = scaffold_in(tmp_path / "scaffold").folder
+    scaffold = scaffold_in(tmp_path / "scaffold").directory
     (scaffold / "gherkube.yaml").rename(scaffold / "scaffold.yaml")
     (scaffold / "features").rename(scaffold / "scaffold-features")
-    shutil.copytree(scaffold, suite.folder, dirs_exist_ok=True)  # the cluster is kept for that one
+    shutil.copytree(
+        scaffold, suite.directory, dirs_exist_ok=True
+    )  # the cluster is kept for that one
     arguments = "--cluster=kind", "--config=scaffold.yaml", "scaffold-features"
     assert "3 passed" in suite.gherkube("run", *arguments)
 
@@ -81,4 +83,4 @@ def test_down_leaves_nothing(suite):
     assert nodes.name not in nodes.engine.run("ps", "--all")
     assert nodes.engine.run("volume", "ls", "--quiet") == ""
     assert nodes.name not in nodes.engine.run("images")
-    assert not nodes.folder.exists()
+    assert not nodes.directory.exists()

@@ -1,4 +1,4 @@
-"""Bad input stops a run before any cluster starts, with its file, line and mend."""
+"""Bad input stops a run before any cluster starts, with its file, line and fix."""
 
 import pytest
 
@@ -82,7 +82,7 @@ from pytest_bdd import parsers, then
 @then(parsers.parse('Gizmo "{name}" exists'))
 def _(name): pass
 """
-# With nothing in this folder, any attempt to start a cluster would exit with 3.
+# With nothing in this directory, any attempt to start a cluster would exit with 3.
 NO_CLUSTER = "cluster: {binaries: nothing}\n"
 
 
@@ -112,7 +112,7 @@ def test_prose_is_not_taken_for_a_step(suite):
         f"""
         Feature: Prose
           The operator calls this "drift",
-          and it mends it
+          and it fixes it
           when it can. An owner says "no".
           Given time, all is well.
           For example: this.

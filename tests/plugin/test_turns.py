@@ -46,7 +46,7 @@ def test_a_finalizer_that_nobody_removes_fails_the_clean_up(demo):
               """
         '''
     )
-    namespace = (demo.folder / "held-namespace").read_text().strip()
+    namespace = (demo.directory / "held-namespace").read_text().strip()
     released = demo.run_text(
         f"""
         Feature: f

@@ -12,13 +12,13 @@ HERE = Path(__file__).parent
 
 class Proving(Suite):
     def prove(self, *arguments):
-        report = Path(tempfile.mkdtemp(prefix="report-", dir=self.folder.parent))
+        report = Path(tempfile.mkdtemp(prefix="report-", dir=self.directory.parent))
         ran = self.command("prove", *arguments, f"--report={report}")
         return Proved(ran.status, ran.output, report)
 
     def with_faults(self, name, faults, env=None):
         """The argument for a copy of the config that has only these faults."""
-        config = yaml.safe_load((self.folder / "gherkube.yaml").read_text())
+        config = yaml.safe_load((self.directory / "gherkube.yaml").read_text())
         config["systems"]["demo"]["images"]["example.com/demo"]["env"] = env or {}
         config["systems"]["demo"]["faults"] = faults
         return f"--config={self.write(f'{name}.yaml', yaml.safe_dump(config, sort_keys=False))}"
@@ -39,10 +39,10 @@ class Proved(Ran):
         return {row["Scenario"].split(": ")[1]: row for row in self.rows("Scenarios")}
 
 
-def make_suite(folder):
-    suite = Proving(folder / "suite").with_demo()
-    shutil.copytree(HERE / "suite", suite.folder, dirs_exist_ok=True)
-    (suite.folder / "steps.py").rename(suite.folder / "conftest.py")
+def make_suite(directory):
+    suite = Proving(directory / "suite").with_demo()
+    shutil.copytree(HERE / "suite", suite.directory, dirs_exist_ok=True)
+    (suite.directory / "steps.py").rename(suite.directory / "conftest.py")
     return suite
 
 

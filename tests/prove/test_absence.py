@@ -34,7 +34,7 @@ def test_a_vacuous_scenario_is_named_and_fails_the_run(proved):
 
 def test_a_time_out_that_the_step_names_shrinks_too(proved):
     assert "after 15 s" not in proved.verdicts["renders"]["Why"]
-    assert "Still not so after" in proved.verdicts["renders"]["Why"]
+    assert "Timed out after" in proved.verdicts["renders"]["Why"]
 
 
 def test_faults_of_a_system_that_no_scenario_installs_are_left_out(proved):

@@ -34,7 +34,7 @@ def proved(kept):
 
 def deployment_of(suite):
     path = "/apis/apps/v1/namespaces/demo-system/deployments/demo"
-    return Client(suite.folder / "kubeconfig").request("GET", path).json()
+    return Client(suite.directory / "kubeconfig").request("GET", path).json()
 
 
 def assert_sound(suite):
@@ -77,7 +77,9 @@ def test_a_named_fault_is_tried_and_nothing_else(proved):
 
 def test_nothing_of_a_fault_stays(proved, kept):
     assert_sound(kept)
-    widgets = Client(kept.folder / "kubeconfig").request("GET", "/apis/demo.example.com/v1/widgets")
+    widgets = Client(kept.directory / "kubeconfig").request(
+        "GET", "/apis/demo.example.com/v1/widgets"
+    )
     assert widgets.json()["items"] == []
 
 
@@ -92,7 +94,9 @@ def test_shards_divide_the_work_and_merge(kept):
     verdicts = [{n: row["Verdict"] for n, row in ran.faults.items()} for ran in (first, second)]
     assert verdicts == [{"elsewhere": "not tried"}, {"wrong-text": "caught"}]
     assert (list(first.scenarios), list(second.scenarios)) == (["renders"], ["defines"])
-    merged = kept.command("report", first.report, second.report, "--out", kept.folder.parent / "m")
+    merged = kept.command(
+        "report", first.report, second.report, "--out", kept.directory.parent / "m"
+    )
     assert merged.status == 0, merged.output
 
 

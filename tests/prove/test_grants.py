@@ -1,5 +1,5 @@
-from gherkube.prove.grants import Grant, Use, unused_lines
-from gherkube.systems.permissions import Permission
+from gherkube.prove.permissions import Grant, Use, unused_lines
+from gherkube.rbac.permissions import Permission
 
 
 def grant(verb, resource, namespace=None, names=()):

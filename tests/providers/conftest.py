@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from gherkube.clusters.kind import KindCluster
 from gherkube.config.model import ClusterSettings
+from gherkube.providers.kind import KindCluster
 
 
 class Machine:

@@ -11,10 +11,10 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 import trustme
 
-from gherkube.clusters.existing import ExistingCluster
 from gherkube.config.model import ClusterSettings
 from gherkube.errors import SetupError
 from gherkube.kube.client import ApiError
+from gherkube.providers.existing import ExistingCluster
 
 PLUGIN = f"""#!{sys.executable} -S
 import json, os, pathlib, sys
@@ -48,7 +48,7 @@ def token(admin):
 
 @pytest.fixture
 def write(admin, token, tmp_path):
-    """Writes a kubeconfig, in a folder of its own, whose entries all have one name."""
+    """Writes a kubeconfig, in a directory of its own, whose entries all have one name."""
 
     def write_one(name, user=None, current=True, **server):
         file = tmp_path / name / "config"

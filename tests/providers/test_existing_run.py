@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 
-from gherkube.clusters.kind.waiting import wait_until
+from gherkube.providers.kind.waiting import wait_until
 
 CONFIG = """
 systems:

@@ -3,10 +3,10 @@ import json
 import pytest
 import yaml
 
-from gherkube.clusters.kind.configuration import compose, default_image
-from gherkube.clusters.kind.references import canonical
 from gherkube.config.model import ClusterSettings
 from gherkube.errors import InputError
+from gherkube.providers.kind.configuration import compose, default_image
+from gherkube.providers.kind.references import canonical
 
 USERS_CONFIG = """
 kind: Cluster

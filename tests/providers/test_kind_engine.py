@@ -1,7 +1,7 @@
 import pytest
 
-from gherkube.clusters.kind.engine import find_engine
 from gherkube.errors import SetupError
+from gherkube.providers.kind.engine import find_engine
 
 STOPPED = "Cannot connect to the Docker daemon. Is the docker daemon running?"
 
@@ -12,15 +12,15 @@ def test_no_engine(machine):
 
 
 @pytest.mark.parametrize(
-    ("said", "mend"), [(STOPPED, "Start Docker"), ("permission denied", "`docker` group")]
+    ("said", "fix"), [(STOPPED, "Start Docker"), ("permission denied", "`docker` group")]
 )
-def test_an_unusable_engine_gives_its_words_and_the_mend(machine, said, mend):
+def test_an_unusable_engine_gives_its_words_and_the_fix(machine, said, fix):
     machine.install("docker")
     machine.set(faults={"docker info": said})
     with pytest.raises(SetupError) as raised:
         find_engine()
     assert said in str(raised.value)
-    assert mend in str(raised.value)
+    assert fix in str(raised.value)
 
 
 @pytest.mark.parametrize(

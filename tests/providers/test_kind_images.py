@@ -2,14 +2,14 @@ from pathlib import Path
 
 import pytest
 
-from gherkube.clusters.kind import KindCluster
 from gherkube.config.model import Image
 from gherkube.errors import InputError, SetupError
+from gherkube.providers.kind import KindCluster
 
 
 @pytest.fixture
 def code(kind, tmp_path):
-    """A folder to build, and a started cluster."""
+    """A directory to build, and a started cluster."""
     kind.start(None)
     (tmp_path / "code").write_text("one")
     return tmp_path
@@ -27,7 +27,7 @@ def policy(kind, image, provided):
     return adapted["spec"]["template"]["spec"]["initContainers"][0].get("imagePullPolicy")
 
 
-def test_one_folder_is_built_and_loaded_once_for_many_repositories(kind, machine, code):
+def test_one_directory_is_built_and_loaded_once_for_many_repositories(kind, machine, code):
     image = Image(build={"context": code, "file": code / "Other"})
     built = kind.provide_image(["controller:latest", "controller:v2"], image, code)
     assert kind.provide_image(["example.com/idle"], image, code) == built
@@ -45,7 +45,7 @@ def test_one_folder_is_built_and_loaded_once_for_many_repositories(kind, machine
 
 def test_a_later_run_loads_only_what_changed_and_only_where_it_lacks(kind, machine, code):
     def later_run():
-        return KindCluster(kind.settings, kind.folder).provide_image(
+        return KindCluster(kind.settings, kind.directory).provide_image(
             ["example.com/app:1"], Image(build=str(code)), code
         )
 
@@ -75,7 +75,7 @@ def test_builds_that_fail(kind, machine, code):
         kind.provide_image(["app:1"], Image(build=str(code)), code)
     with pytest.raises(SetupError, match="left no image app:1"):
         kind.provide_image(["app:1"], Image(build={"command": ["docker", "info"]}), code)
-    with pytest.raises(InputError, match="not a folder"):
+    with pytest.raises(InputError, match="not a directory"):
         kind.provide_image(["app:1"], Image(build=str(code / "none")), code)
 
 
@@ -84,7 +84,7 @@ def test_only_what_was_loaded_is_never_pulled(kind, machine, code):
     assert kind.provide_image(["mine:latest"], Image(), code) == "sha256:1"
     assert kind.provide_image(["public:latest"], Image(), code) is None
 
-    elsewhere = KindCluster(kind.settings, kind.folder)
+    elsewhere = KindCluster(kind.settings, kind.directory)
     provided = ["mine:latest", "public:latest"]
     assert policy(elsewhere, "mine", provided) == "Never"
     assert policy(elsewhere, "public:latest", provided) is None

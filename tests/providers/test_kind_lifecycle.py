@@ -9,13 +9,13 @@ from pathlib import Path
 import psutil
 import pytest
 
-from gherkube.clusters.kind import KindCluster
-from gherkube.clusters.kind.waiting import wait_until
 from gherkube.errors import SetupError
+from gherkube.providers.kind import KindCluster
+from gherkube.providers.kind.waiting import wait_until
 
 OWNER = """
 import os, pathlib, signal, sys
-from gherkube.clusters.kind import KindCluster
+from gherkube.providers.kind import KindCluster
 from gherkube.config.model import ClusterSettings
 KindCluster(ClusterSettings(), pathlib.Path(sys.argv[1])).start(os.getpid())
 """
@@ -31,7 +31,7 @@ def has_ended(pid):
 def test_kind_sees_only_the_private_kubeconfig(kind, machine, capsys):
     assert not kind.is_running()
     kind.start(None)
-    elsewhere = KindCluster(kind.settings, kind.folder)
+    elsewhere = KindCluster(kind.settings, kind.directory)
     assert elsewhere.is_running()
     elsewhere.stop()
     assert not kind.is_running()
@@ -83,11 +83,11 @@ def test_stop_ends_a_start_in_another_thread(kind, machine):
 
 def test_a_killed_owner_leaves_no_cluster_even_half_made(kind, machine):
     machine.set(hangs=True)
-    with subprocess.Popen([sys.executable, "-c", OWNER, kind.folder]) as owner:
+    with subprocess.Popen([sys.executable, "-c", OWNER, kind.directory]) as owner:
         try:
             wait_until(lambda: machine.state["nodes"], "no node was made", 30)
         finally:
             owner.kill()
-    wait_until(lambda: not kind.folder.exists(), "the folder was not removed", 30)
+    wait_until(lambda: not kind.directory.exists(), "the directory was not removed", 30)
     assert machine.state["nodes"] == {}
     assert has_ended(machine.state["creator"])

@@ -48,5 +48,5 @@ class Page(HTMLParser):
         return set(zip(self.texts, self.texts[1:], strict=False))
 
 
-def all_text(folder):
-    return {file: file.read_text() for file in folder.rglob("*") if file.is_file()}
+def all_text(directory):
+    return {file: file.read_text() for file in directory.rglob("*") if file.is_file()}

@@ -74,7 +74,7 @@ def test_a_missing_permission_is_named_with_its_rule(demo):
         """
         System "demo" was denied: list secrets in namespace ..., as ...:demo-system:demo...
           - {apiGroups: [""], resources: [secrets], verbs: [list]}
-        Still not so after 0.1 s:
+        Timed out after 0.1 s:
           ConfigMap "web" does not exist...
         """,
     ), ran.output
@@ -94,7 +94,7 @@ def test_a_crash_is_named_with_the_last_words(demo):
         ran, 'System "demo" crashed. Container "manager" of Pod "demo-..." exited with status 3.'
     ), ran.output
     assert says(ran, "ERROR ... cannot go on with web"), ran.output
-    assert "Still not so" not in ran.output
+    assert "Timed out" not in ran.output
 
 
 def test_secrets_reach_no_output_and_no_file(demo):
@@ -175,7 +175,7 @@ def test_a_terminal_gets_colour_unless_it_asks_for_none(suite, no_color):
     screen, terminal = pty.openpty()
     with os.fdopen(screen, "rb", buffering=0) as shown, os.fdopen(terminal, "wb") as out:
         command = [sys.executable, "-m", "gherkube", "run"]
-        assert subprocess.run(command, cwd=suite.folder, env=env, stdout=out).returncode == 2
+        assert subprocess.run(command, cwd=suite.directory, env=env, stdout=out).returncode == 2
         assert (b"\x1b[" in shown.read(4096)) == (not no_color)
 
 

@@ -23,16 +23,21 @@ EXPECTED = {  # the record, JUnit, Cucumber
 
 @pytest.mark.parametrize("workers", ["0", "2"])
 def test_each_outcome_shows_as_such_in_every_format(demo, tmp_path, workers):
-    folder = Path(tempfile.mkdtemp(prefix="outcomes-", dir=demo.folder))
-    shutil.copy(OUTCOMES / "widgets.feature", folder)
-    shutil.copy(OUTCOMES / "steps.py", folder / "conftest.py")
-    config = yaml.safe_load((demo.folder / "gherkube.yaml").read_text())
+    directory = Path(tempfile.mkdtemp(prefix="outcomes-", dir=demo.directory))
+    shutil.copy(OUTCOMES / "widgets.feature", directory)
+    shutil.copy(OUTCOMES / "steps.py", directory / "conftest.py")
+    config = yaml.safe_load((demo.directory / "gherkube.yaml").read_text())
     config["systems"]["demo"]["knownDefects"] = [{"id": "W4", "says": ".status.text"}]
     demo.write("with-defect.yaml", yaml.safe_dump(config))
     own_junit = tmp_path / "own.xml"
 
     ran = demo.run(
-        folder, "--config=with-defect.yaml", "--reruns=1", "-n", workers, f"--junitxml={own_junit}"
+        directory,
+        "--config=with-defect.yaml",
+        "--reruns=1",
+        "-n",
+        workers,
+        f"--junitxml={own_junit}",
     )
 
     assert ran.status == 1, ran.output

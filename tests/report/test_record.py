@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 from report.readers import FORMATS, Page, cucumber_scenarios, cucumber_status, junit_cases
 
-from gherkube.checks.masking import Masker
 from gherkube.errors import InputError
-from gherkube.report.folder import ReportFolder
-from gherkube.report.masks import masked
+from gherkube.masking.masker import Masker
+from gherkube.masking.records import masked
+from gherkube.report.directory import ReportDirectory
 from gherkube.report.merge import merge
 from gherkube.report.record import RECORD_NAME, Scope, Section, load
 from gherkube.report.verdict import Level, verdict_of
@@ -30,7 +30,7 @@ def test_a_stored_record_of_format_1_still_reads(stored, tmp_path):
         "flaky": 1,
     }
     assert stored.setting.systems[0].description == "Demo operator"
-    ReportFolder(tmp_path).publish(stored)
+    ReportDirectory(tmp_path).publish(stored)
     assert load(tmp_path).text() == stored.text()
 
 
@@ -81,7 +81,7 @@ def test_a_bad_record_is_refused_with_its_line(accepted, tmp_path, old, new, say
 )
 def test_only_a_whole_clean_run_is_accepted(accepted, tmp_path, part, change, level):
     vars(part(accepted)).update(change)
-    ReportFolder(tmp_path).publish(accepted)
+    ReportDirectory(tmp_path).publish(accepted)
     for name in FORMATS[1:]:
         text = (tmp_path / name).read_text()
         assert level.value in text
@@ -141,17 +141,17 @@ def test_a_shard_with_nothing_to_run_does_not_spoil_the_whole(shards):
 
 
 def test_earlier_evidence_goes_and_other_files_stay(stored, tmp_path):
-    folder = ReportFolder(tmp_path / "out")
-    folder.publish(stored)
-    own = [folder.path / "notes.txt", min((folder.path / "evidence").iterdir()) / "mine.txt"]
+    directory = ReportDirectory(tmp_path / "out")
+    directory.publish(stored)
+    own = [directory.path / "notes.txt", min((directory.path / "evidence").iterdir()) / "mine.txt"]
     outside = tmp_path / "outside.txt"
     for file in [*own, outside]:
         file.write_text("mine")
-    with (folder.path / ".gherkube-files").open("a") as index:
+    with (directory.path / ".gherkube-files").open("a") as index:
         index.write("evidence/../../outside.txt\n")
-    folder.clear()
+    directory.clear()
     assert {f for f in tmp_path.rglob("[!.]*") if f.is_file()} == {*own, outside}
-    assert len(list((folder.path / "evidence").iterdir())) == 1
+    assert len(list((directory.path / "evidence").iterdir())) == 1
 
 
 def test_a_page_that_breaks_off_leaves_no_part(stored, tmp_path, monkeypatch):
@@ -160,7 +160,7 @@ def test_a_page_that_breaks_off_leaves_no_part(stored, tmp_path, monkeypatch):
 
     monkeypatch.setattr("gherkube.report.text.duration", interrupted)
     with pytest.raises(KeyboardInterrupt):
-        ReportFolder(tmp_path).publish(stored)
+        ReportDirectory(tmp_path).publish(stored)
     assert (tmp_path / "junit.xml").exists()
     assert not list(tmp_path.glob("*report.html*"))
 
@@ -172,7 +172,7 @@ def test_markup_and_control_characters_stay_text(stored, tmp_path):
     failed.name = failed.rule = failed.steps[0].text = odd
     failed.failure.message = f"{odd}\n```\n<b>bold</b>"
     stored.add(Section(odd, odd, columns=[odd], rows=[[odd]], bad_rows=[0]))
-    ReportFolder(tmp_path).publish(stored)
+    ReportDirectory(tmp_path).publish(stored)
 
     assert shown in junit_cases(tmp_path / "junit.xml")
     assert odd in cucumber_scenarios(tmp_path / "cucumber.json")

@@ -35,7 +35,7 @@ Feature: B
 
 def git(suite, *arguments):
     identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
-    return subprocess.check_output(["git", *identity, *arguments], cwd=suite.folder, text=True)
+    return subprocess.check_output(["git", *identity, *arguments], cwd=suite.directory, text=True)
 
 
 @pytest.fixture(scope="module")
@@ -53,8 +53,8 @@ def whole(tmp_path_factory):
     suite.command("down")
 
 
-def reasons(folder):
-    return " ".join(reason.text for reason in verdict_of(load(folder)).reasons)
+def reasons(directory):
+    return " ".join(reason.text for reason in verdict_of(load(directory)).reasons)
 
 
 def test_shards_merge_into_the_whole_and_a_missing_one_is_named(whole, tmp_path):
@@ -82,7 +82,7 @@ def test_shards_merge_into_the_whole_and_a_missing_one_is_named(whole, tmp_path)
     data = whole.write("features/data.yaml", "changed: true")
     whole.command("run", "--shard=2/2", "--report=shard-2", "--collect-only")
     data.unlink()
-    assert load(whole.folder / "shard-2").info.dirty
+    assert load(whole.directory / "shard-2").info.dirty
     merged = whole.command("report", "shard-1", "shard-2", "--out", tmp_path)
     assert merged.status == 2
     assert "different feature files" in merged.output
@@ -151,7 +151,7 @@ def test_a_run_that_never_begins_leaves_no_earlier_report(suite, tmp_path, bad):
     for name in [*FORMATS, "notes.txt"]:
         suite.write(f"out/{name}", "earlier")
     assert suite.command("run", bad, "--report=out").status == 2
-    assert [file.name for file in (suite.folder / "out").iterdir()] == ["notes.txt"]
+    assert [file.name for file in (suite.directory / "out").iterdir()] == ["notes.txt"]
 
 
 def test_a_failed_start_is_reported_and_not_rerun(suite):

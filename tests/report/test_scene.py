@@ -4,10 +4,10 @@ from datetime import UTC, datetime
 
 import pytest
 
+from gherkube.diagnostics.attribution import suspects
+from gherkube.diagnostics.collect import log_time
 from gherkube.kube.audit import Request
-from gherkube.plugin.scene import log_time
-from gherkube.scenario.authors import suspects
-from gherkube.scenario.timeline import ObjectChange
+from gherkube.report.record import ObjectChange
 
 NOON = datetime(2026, 3, 4, 12, tzinfo=UTC).timestamp()
 

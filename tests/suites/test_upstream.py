@@ -9,9 +9,9 @@ ROOT = Path(__file__).parents[2]
 def with_olm(suite):
     ignore = shutil.ignore_patterns("__pycache__", "release")
     for name in ("fixtures", "manifests", "operators", "steps", "upstream"):
-        shutil.copytree(ROOT / name, suite.folder / name, ignore=ignore)
+        shutil.copytree(ROOT / name, suite.directory / name, ignore=ignore)
     for name in ("conftest.py", "gherkube.yaml"):
-        shutil.copy(ROOT / name, suite.folder)
+        shutil.copy(ROOT / name, suite.directory)
     return suite
 
 

@@ -7,29 +7,29 @@ from pathlib import Path
 
 from kit import TESTS, Suite
 
+from gherkube.clusters.session import ClusterSession
 from gherkube.config.loading import load_config
-from gherkube.systems.site import Site
 from gherkube.systems.system import System
 
 IMAGE = "example.com/shell"
 IDLE = "trap 'exit 0' TERM; sleep infinity & wait"
 
 
-def scaffold_in(folder):
+def scaffold_in(directory):
     """A suite with the systems "gadgets", from a kustomization, and "gizmos", from a chart."""
     ignore = shutil.ignore_patterns("__pycache__")
-    shutil.copytree(Path(__file__).with_name("scaffold"), folder, ignore=ignore)
+    shutil.copytree(Path(__file__).with_name("scaffold"), directory, ignore=ignore)
     runtime = Path("operators", "runtime")
-    shutil.copytree(TESTS.parent / runtime, folder / runtime, ignore=ignore)
-    (folder / "operators" / "__init__.py").touch()
-    return Suite(folder)
+    shutil.copytree(TESTS.parent / runtime, directory / runtime, ignore=ignore)
+    (directory / "operators" / "__init__.py").touch()
+    return Suite(directory)
 
 
 class Bench:
     """One system, with a namespace of the same name. Its containers run shell scripts."""
 
-    def __init__(self, cluster, folder):
-        self.cluster, self.folder = cluster, folder
+    def __init__(self, cluster, directory):
+        self.cluster, self.directory = cluster, directory
         self.name = f"s{secrets.token_hex(4)}"
         self._systems = []
 
@@ -53,7 +53,7 @@ class Bench:
     def describe(self, *objects, **settings):
         namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": self.name}}
         documents = map(json.dumps, [namespace, *objects])
-        (self.folder / "system.yaml").write_text("\n---\n".join(documents))
+        (self.directory / "system.yaml").write_text("\n---\n".join(documents))
         system = {
             "install": [{"manifests": "system.yaml"}],
             "images": {IMAGE: {"command": ["sh", "-c"]}},
@@ -61,14 +61,14 @@ class Bench:
             "startTimeout": "1h",
         }
         config = {"systems": {self.name: system | settings}}
-        (self.folder / "gherkube.yaml").write_text(json.dumps(config))
+        (self.directory / "gherkube.yaml").write_text(json.dumps(config))
 
     def begin_run(self, *, ending_others=True):
         """The system, as a new run finds it."""
         if ending_others:
             self.end_runs()
-        config = load_config(self.folder / "gherkube.yaml")
-        system = System(Site.on(self.cluster, config, secrets.token_hex(4)), self.name)
+        config = load_config(self.directory / "gherkube.yaml")
+        system = System(ClusterSession(self.cluster, config, secrets.token_hex(4)), self.name)
         self._systems.append(system)
         return system
 
@@ -83,7 +83,7 @@ class Bench:
         while self._systems:
             system = self._systems.pop()
             system.usage.end()
-            system.site.journal.close()
+            system.session.close()
 
     def send(self, method, path, body=None):
         """`path` is below the system's namespace, after any API group: `apps/deployments/x`."""

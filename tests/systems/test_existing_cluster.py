@@ -8,12 +8,12 @@ from pathlib import Path
 import pytest
 from systems.bench import IDLE, IMAGE, Bench, scaffold_in
 
-from gherkube.clusters.kind.waiting import wait_until
-from gherkube.clusters.local import LocalCluster
 from gherkube.config.loading import load_config
 from gherkube.config.model import ClusterSettings, Image
 from gherkube.kube.api import Api
 from gherkube.kube.client import ApiError
+from gherkube.providers.kind.waiting import wait_until
+from gherkube.providers.local import LocalCluster
 
 ROLE = "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: NAME}}"
 APPLY_ROLE = f'''
@@ -28,23 +28,23 @@ NO_DEPLOYMENT = 'Then there are 0 pods labelled "app=manager" in namespace "NAME
 @pytest.fixture(scope="module")
 def cluster():
     """Not the shared one, since any other test's leftovers would look like changes."""
-    folder = Path(tempfile.mkdtemp(prefix="gherkube-test-"))
-    started = LocalCluster(ClusterSettings(), folder)
+    directory = Path(tempfile.mkdtemp(prefix="gherkube-test-"))
+    started = LocalCluster(ClusterSettings(), directory)
     started.start(os.getpid())
-    started.provide_image([IMAGE], Image(command=["sh", "-c"]), folder.parent)
+    started.provide_image([IMAGE], Image(command=["sh", "-c"]), directory.parent)
     yield started
     started.stop()
-    shutil.rmtree(folder, ignore_errors=True)
+    shutil.rmtree(directory, ignore_errors=True)
 
 
 class Host:
-    def __init__(self, cluster, folder):
-        self.suite = scaffold_in(folder / "suite")
-        self.bench = Bench(cluster, self.suite.folder)
+    def __init__(self, cluster, directory):
+        self.suite = scaffold_in(directory / "suite")
+        self.bench = Bench(cluster, self.suite.directory)
         self.api = Api(cluster.client)
-        self.kubeconfig = Path(shutil.copy(cluster.kubeconfig, folder / "kubeconfig"))
-        (folder / "tmp").mkdir()
-        self.env = {"KUBECONFIG": str(self.kubeconfig), "TMPDIR": str(folder / "tmp")}
+        self.kubeconfig = Path(shutil.copy(cluster.kubeconfig, directory / "kubeconfig"))
+        (directory / "tmp").mkdir()
+        self.env = {"KUBECONFIG": str(self.kubeconfig), "TMPDIR": str(directory / "tmp")}
         self.create({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": self.name}})
         for made in ("configmaps/kube-root-ca.crt", "serviceaccounts/default"):
             wait_until(lambda made=made: self.bench.get(made), f"no {made}", 60)
@@ -91,8 +91,10 @@ def host(cluster, tmp_path):
 
 
 def test_a_scaffolded_operator_comes_and_goes_with_two_workers(host, cluster):
-    image = load_config(host.suite.folder / "gherkube.yaml").systems["gadgets"].images["controller"]
-    cluster.provide_image(["controller"], image, host.suite.folder)  # as a registry would
+    image = (
+        load_config(host.suite.directory / "gherkube.yaml").systems["gadgets"].images["controller"]
+    )
+    cluster.provide_image(["controller"], image, host.suite.directory)  # as a registry would
     host.create(host.bench.object("ServiceAccount", "gadgets-controller-manager"))
     before = host.snapshot()
     assert "2 passed" in host.run("features/gadgets.feature", "-n", "2")

@@ -7,7 +7,7 @@ import psutil
 import pytest
 from systems.bench import scaffold_in
 
-from gherkube.clusters.programs import cache_folder
+from gherkube.clusters.programs import cache_directory
 
 DEFECTS = """
 systems:
@@ -58,8 +58,8 @@ class User:
         self.suite = scaffold_in(home / "suite")
         self.cache = home / ("deep-" * 30) / "cache"
         self.cache.mkdir(parents=True)
-        (cache_folder() / "programs").mkdir(parents=True, exist_ok=True)
-        (self.cache / "programs").symlink_to(cache_folder() / "programs")
+        (cache_directory() / "programs").mkdir(parents=True, exist_ok=True)
+        (self.cache / "programs").symlink_to(cache_directory() / "programs")
         (home / "tmp").mkdir()
         address = f"127.0.0.1:{listener.getsockname()[1]}"
         other = {
@@ -125,7 +125,7 @@ def test_scaffolded_operators_from_up_to_down(user):
         assert "installing" not in output
         assert "starting a local cluster" not in output
 
-    code = user.suite.folder / "manager.py"
+    code = user.suite.directory / "manager.py"
     code.write_text(
         code.read_text().replace('obj["spec"][SIZE_FIELD', '2 * obj["spec"][SIZE_FIELD')
     )

@@ -34,7 +34,7 @@ def test_the_wheel_holds_the_package_alone_and_its_first_suite_passes(tmp_path):
     python, gherkube = home / "bin" / "python", home / "bin" / "gherkube"
     pip = [sys.executable, "-m", "pip", "--python", python]
     run(*pip, "install", "--no-deps", "--no-index", "--no-compile", wheel, cwd=tmp_path)
-    # A folder named in a .pth file has its own .pth files ignored, the checkout's among them.
+    # A directory named in a .pth file has its own .pth files ignored, the checkout's among them.
     (packages,) = home.glob("lib/*/site-packages")
     (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     origin = run(python, "-c", "import gherkube; print(gherkube.__file__)", cwd=tmp_path)

@@ -7,7 +7,7 @@ from gherkube.errors import SetupError
 
 
 def test_only_a_change_of_code_restarts_it(bench):
-    code = bench.folder / "code.txt"
+    code = bench.directory / "code.txt"
     code.write_text("one")
     images = {IMAGE: {"command": ["sh", "-c"], "sources": ["*.txt"]}}
     script = f"echo $(cat code.txt) started; {IDLE}"

@@ -9,7 +9,7 @@ import pytest
 
 from gherkube.config.loading import load_config
 from gherkube.errors import InputError, SetupError
-from gherkube.systems.sources import read_system
+from gherkube.systems.manifests.sources import read_system
 
 
 @pytest.fixture
@@ -31,7 +31,7 @@ def read(tmp_path):
     return read
 
 
-def test_a_folder_and_a_glob_in_order_and_unexpanded(read):
+def test_a_directory_and_a_glob_in_order_and_unexpanded(read):
     assert list(read({"manifests": "deploy"})) == ["a-one", "b-three", "b-two"]
     both = read({"manifests": "deploy/b-*.yaml"}, {"manifests": "deploy/a-one.yaml"})
     assert list(both) == ["b-three", "b-two", "a-one"]

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from systems.bench import IDLE, IMAGE
 
-from gherkube.clusters.kind.waiting import wait_until
 from gherkube.errors import SetupError
+from gherkube.providers.kind.waiting import wait_until
 
 SECRET_VOLUME = {
     "volumes": [{"name": "keys", "secret": {"secretName": "keys"}}],
@@ -79,13 +79,13 @@ def test_a_simulated_job_is_named_and_not_awaited(bench):
     assert [name[:6] for name in system.installation.simulated_pods] == ["setup-"]
 
 
-def test_a_crash_at_start_shows_the_log_and_a_mend_is_taken_up(bench):
+def test_a_crash_at_start_shows_the_log_and_a_fix_is_taken_up(bench):
     said = failure_of(bench, bench.workload("echo bad flag; exit 2"))
     assert "keeps crashing" in said
     assert "exited with status 2" in said
     assert "bad flag" in said
-    bench.install(bench.workload(f"echo mended; {IDLE}"), ready={"log": "mended"})
-    assert list(bench.pods().values()) == ["mended\n"]
+    bench.install(bench.workload(f"echo fixed; {IDLE}"), ready={"log": "fixed"})
+    assert list(bench.pods().values()) == ["fixed\n"]
 
 
 def test_a_missing_command(bench):

@@ -27,7 +27,7 @@ def test_custom_resources_go_before_the_workload_that_might_finalize_them(demo):
         '''
     )
     assert ran.status == 0, ran.output
-    log = lifecycle.cluster_in(lifecycle.kept_folder(demo.folder)).audit_log
+    log = lifecycle.cluster_in(lifecycle.kept_directory(demo.directory)).audit_log
     events = [json.loads(line) for line in log.read_text().splitlines() if '"in-order"' in line]
     deleted = [event["objectRef"]["resource"] for event in events if event["verb"] == "delete"]
     assert deleted == ["widgets", "deployments"]

@@ -86,11 +86,11 @@ def test_each_variant_passes_as_the_clean_file_does(demo, tmp_path, env):
     variants += [(name, str.encode, edit, "a.yaml", MANIFEST) for name, edit in TYPED.items()]
     variants += [(name, str.encode, str, name, text) for name, text in MANIFESTS.items()]
     for name, save, edit, file, manifest in variants:
-        (folder := top / name).mkdir(parents=True)
+        (directory := top / name).mkdir(parents=True)
         text = FEATURE.replace("NAME", name).replace("MANIFEST", file)
-        (folder / "é.feature").write_bytes(save(edit(text)))
-        (folder / file).write_bytes(save(manifest))
-    config = demo.folder / "saved on Windows.yml"
+        (directory / "é.feature").write_bytes(save(edit(text)))
+        (directory / file).write_bytes(save(manifest))
+    config = demo.directory / "saved on Windows.yml"
     config.write_bytes(SAVED["UTF-16"]("timeout: 5s\nvariables:\n  greeting: grün"))
     ran = demo.run(top, f"--config={config}", "-v", env=env)
     assert ran.status == 0, ran.output

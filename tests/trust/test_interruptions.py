@@ -50,7 +50,7 @@ def hear_signals():
 
 class Running:
     def __init__(self, suite, tmp_path, text, arguments):
-        self.folder, self.temporary = tmp_path, tmp_path / "tmp"
+        self.directory, self.temporary = tmp_path, tmp_path / "tmp"
         self.temporary.mkdir(exist_ok=True)
         (tmp_path / "a.feature").write_text(text)
         self.child = suite.spawn(
@@ -70,8 +70,8 @@ class Running:
             time.sleep(0.02)
 
     def reaches(self, mark):
-        self.until((self.folder / mark).exists)
-        return (self.folder / mark).read_text().strip()
+        self.until((self.directory / mark).exists)
+        return (self.directory / mark).read_text().strip()
 
     def send(self, number, *, keeps=False):
         """Ctrl-C goes to the whole group, as from a terminal; the others to the one process."""
@@ -94,7 +94,7 @@ class Running:
 
     def interrupt(self, number, *, keeps=False):
         self.send(number, keeps=keeps)
-        report = self.folder / "report"
+        report = self.directory / "report"
         assert self.child.returncode == 130, self.output
         assert "Traceback" not in self.output
         end = json.loads((report / "results.jsonl").read_text().splitlines()[-1])
@@ -124,7 +124,7 @@ def start(tmp_path):
 
 @pytest.fixture
 def kept(demo):
-    cluster = lifecycle.cluster_in(lifecycle.kept_folder(demo.folder))
+    cluster = lifecycle.cluster_in(lifecycle.kept_directory(demo.directory))
     yield cluster.client
     cluster.client.close()
 
@@ -153,7 +153,7 @@ def test_while_the_cluster_starts(suite, start, number, arguments):
 
 
 def test_while_a_system_is_installed(suite, start, tmp_path):
-    config = suite.with_demo().folder / "gherkube.yaml"
+    config = suite.with_demo().directory / "gherkube.yaml"
     never_ready = f"[sh, -c, 'echo > {tmp_path}/reached; sleep 900']"
     config.write_text(
         config.read_text().replace("command:", f"prepare: {never_ready}\n        command:")
@@ -269,7 +269,7 @@ def test_what_a_script_leaves_in_the_background_ends_with_its_scenario(demo):
     assert ran.status == 0, ran.output
 
 
-def test_two_runs_at_once_in_one_folder(suite):
+def test_two_runs_at_once_in_one_directory(suite):
     meet = script('touch "$me"; until [ -e "$other" ]; do sleep 0.05; done')
     one_name = script("kubectl create namespace taken-once")
     suite.write("features/a.feature", feature(meet + one_name))
@@ -281,7 +281,10 @@ def test_two_runs_at_once_in_one_folder(suite):
 
 
 def test_a_cluster_to_keep_survives_an_interrupted_start_and_install(suite, start):
-    operator, kept = suite.with_demo().folder / "widgets.py", lifecycle.kept_folder(suite.folder)
+    operator, kept = (
+        suite.with_demo().directory / "widgets.py",
+        lifecycle.kept_directory(suite.directory),
+    )
     code = operator.read_text()
     operator.write_text("import time\ntime.sleep(900)\n")
     text = feature('Given system "demo" is installed\n' + IS_RUNNING)
@@ -301,7 +304,7 @@ def test_a_cluster_to_keep_survives_an_interrupted_start_and_install(suite, star
 
 def test_an_existing_cluster_gets_its_system_back(demo, kept, start, tmp_path):
     assert demo.run_text(feature('Given system "demo" is installed\n' + IS_RUNNING)).status == 0
-    kubeconfig = lifecycle.cluster_in(lifecycle.kept_folder(demo.folder)).kubeconfig
+    kubeconfig = lifecycle.cluster_in(lifecycle.kept_directory(demo.directory)).kubeconfig
     # The sentence would read the pods' logs, which this cluster's API server cannot serve.
     halt = demo.write(
         tmp_path / "test_halt.py",

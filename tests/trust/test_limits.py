@@ -90,7 +90,7 @@ def test_runaways_fail_their_scenario_and_the_run_goes_on(demo, tmp_path):
 
 
 def test_a_log_past_the_limit_gives_no_verdict_and_is_exported_in_part(demo):
-    logs = lifecycle.kept_folder(demo.folder) / "logs" / "pods"
+    logs = lifecycle.kept_directory(demo.directory) / "logs" / "pods"
     ran = demo.run_text(
         f'''
         Feature: f

@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 import pytest
 
-from gherkube.checks.masking import Masker
+from gherkube.masking.masker import Masker
 
 VALUE = 'p@ss "wörd" <1>/&2'
 

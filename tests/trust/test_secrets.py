@@ -35,26 +35,26 @@ def leaks(texts):
     )
 
 
-def written(ran, folder):
-    files = [file for file in (*ran.report.rglob("*"), *folder.glob("out/*")) if file.is_file()]
+def written(ran, directory):
+    files = [file for file in (*ran.report.rglob("*"), *directory.glob("out/*")) if file.is_file()]
     return {"terminal": ran.output, **{str(file): file.read_text() for file in files}}
 
 
 @pytest.fixture(scope="module")
-def folder(demo):
-    made = shutil.copytree(SOURCE, demo.folder / "secrets")
+def directory(demo):
+    made = shutil.copytree(SOURCE, demo.directory / "secrets")
     (made / "out").mkdir()
     return made
 
 
-def run(demo, folder, *arguments):
+def run(demo, directory, *arguments):
     settings = ["--set=phrase=hush-by-set", "--set=pin=Q9s"]
-    return demo.run(folder, *settings, f"--junitxml={folder}/out/junit.xml", *arguments)
+    return demo.run(directory, *settings, f"--junitxml={directory}/out/junit.xml", *arguments)
 
 
 @pytest.fixture(scope="module")
-def ran(demo, folder):
-    return run(demo, folder, "-n", "2", "-v", "-rA", "--traceback", "--showlocals")
+def ran(demo, directory):
+    return run(demo, directory, "-n", "2", "-v", "-rA", "--traceback", "--showlocals")
 
 
 def test_each_scenario_gets_as_far_as_its_leak(ran):
@@ -66,8 +66,8 @@ def test_each_scenario_gets_as_far_as_its_leak(ran):
             assert "<secret: " in json.dumps([result["failure"], result["evidence"]]), name
 
 
-def test_no_value_is_shown_or_written(ran, folder):
-    texts = written(ran, folder)
+def test_no_value_is_shown_or_written(ran, directory):
+    texts = written(ran, directory)
     assert any("cluster-logs" in name and "<secret: " in text for name, text in texts.items())
     assert not (found := leaks(texts)), "\n".join(found)
 
@@ -84,22 +84,22 @@ def test_ordinary_words_and_names_stay_readable(ran):
     assert "admin is true on 5432 by default, with a password" in message
 
 
-def test_a_later_run_on_the_kept_cluster_exports_no_earlier_value(ran, demo, folder):
+def test_a_later_run_on_the_kept_cluster_exports_no_earlier_value(ran, demo, directory):
     later = demo.run_text('Feature: f\nScenario: s\nThen within 0.1 seconds, Pod "a" exists')
-    texts = written(later, folder)
+    texts = written(later, directory)
     assert any("<secret: " in text for name, text in texts.items() if "demo-system" in name)
     assert not leaks(texts)
 
 
-def test_show_secrets_reveals(demo, folder):
-    shown = run(demo, folder, "--show-secrets", "-k", "mismatch or Examples")
-    (folder / "out" / "junit.xml").unlink()
+def test_show_secrets_reveals(demo, directory):
+    shown = run(demo, directory, "--show-secrets", "-k", "mismatch or Examples")
+    (directory / "out" / "junit.xml").unlink()
     assert all(value in shown.output for value in ("hush-expected", "hush-actual", "hush-in-row"))
     assert "<secret: " not in shown.output
 
 
 def test_files_with_credentials_are_private(ran, demo):
-    kept = lifecycle.kept_folder(demo.folder)
+    kept = lifecycle.kept_directory(demo.directory)
     assert stat.S_IMODE(kept.stat().st_mode) == 0o700
     holders = [
         file
@@ -160,4 +160,4 @@ def test_a_systems_own_secrets_and_its_known_defect(suite):
     )
     assert ran.scenarios["defect"]["status"] == "known defect"
     assert ran.status == 3, ran.output
-    assert not (found := leaks(written(ran, suite.folder))), "\n".join(found)
+    assert not (found := leaks(written(ran, suite.directory))), "\n".join(found)

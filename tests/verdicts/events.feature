@@ -88,7 +88,7 @@ Feature: Events
   Scenario: An event that should not be
     Then Widget "web" has no event "Rendered"
 
-  # says: nothing shows that the system has had its chance
+  # says: no reconcile was observed
   Scenario: No event, without evidence
     Then Widget "web" has no Warning event
 

@@ -38,14 +38,14 @@ Feature: Claims that something did not happen
     And Widget "web" is reconciled
     Then ConfigMap "web" was not recreated
 
-  # says: has had its chance
+  # says: no reconcile was observed
   Scenario: A reconcile before the last action is no evidence
     When ConfigMap "web" is annotated with "note" = "mine"
     And Widget "web" is reconciled
     And ConfigMap "web" is labelled with "team" = "blue"
     Then ConfigMap "web" annotation "note" is preserved
 
-  # says: has had its chance
+  # says: no reconcile was observed
   Scenario: A reconcile before the remembering is no evidence
     When Widget "web" is reconciled
     And ConfigMap "web" is remembered

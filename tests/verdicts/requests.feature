@@ -104,11 +104,11 @@ Feature: Requests
     Then system "demo" sent 2 "update" requests for the status of Widget "web"
     And system "demo" sent 1 "update" request for the status of Widget "web"
 
-  # says: nothing shows that the system has had its chance
+  # says: no reconcile was observed
   Scenario: A count without evidence
     Then system "demo" sent 1 "update" request for the status of Widget "web"
 
-  # says: nothing shows that the system has had its chance
+  # says: no reconcile was observed
   Scenario: None, without evidence
     Then system "demo" sent no "delete" request for ConfigMap "web"
 

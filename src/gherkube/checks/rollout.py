@@ -14,7 +14,7 @@ from gherkube.kube.objects import Object
 def rolled_out(obj: Object) -> list[Mismatch]:
     kind = obj.get("kind")
     if kind not in _WAITS:
-        raise InputError(f"A {kind} has no rollout; only {', '.join(WORKLOAD_KINDS)} have one.")
+        raise InputError(f"A {kind} has no rollout; only {', '.join(_WAITS)} have one.")
     if value_at(obj, ("spec", "updateStrategy", "type")) == "OnDelete":
         raise InputError(f"This {kind} updates on deletion, so it has no rollout. Check its pods.")
     generation = obj["metadata"].get("generation", 1)
@@ -61,4 +61,3 @@ def _stateful_set(obj: Object) -> Iterator[str]:
 
 
 _WAITS = {"Deployment": _deployment, "StatefulSet": _stateful_set, "DaemonSet": _daemon_set}
-WORKLOAD_KINDS = tuple(_WAITS)

@@ -39,8 +39,8 @@ class _Findings:
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self.collector = session.config.pluginmanager.get_plugin("gherkube-collector")
-        folders = [node for node in self._nodes if not isinstance(node, pytest.File)]
-        seen = {id(d): d for node in folders for d in definitions_seen_by(node)}
+        directories = [node for node in self._nodes if not isinstance(node, pytest.File)]
+        seen = {id(d): d for node in directories for d in definitions_seen_by(node)}
         self.entries = [reference.Entry.of(definition) for definition in seen.values()]
 
 
@@ -66,9 +66,11 @@ def lint(given: argparse.Namespace) -> int:
 
 
 def steps(given: argparse.Namespace) -> int:
-    folder = config_of(given).folder
-    has_features = (folder / "features").is_dir()
-    given.rest = [str(folder / "features")] if has_features else [str(folder), "--ignore-glob=*"]
+    directory = config_of(given).directory
+    has_features = (directory / "features").is_dir()
+    given.rest = (
+        [str(directory / "features")] if has_features else [str(directory), "--ignore-glob=*"]
+    )
     if (findings := _collect(given)) is None:
         return ExitStatus.BAD_INPUT
     words = " ".join(given.words).casefold().split()

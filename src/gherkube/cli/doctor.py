@@ -1,4 +1,4 @@
-"""`gherkube doctor`: what this machine can run, and how to mend the rest. It starts no cluster."""
+"""`gherkube doctor`: what this machine can run, and how to fix the rest. It starts no cluster."""
 
 from __future__ import annotations
 
@@ -10,14 +10,15 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from gherkube.cli.settings import config_of
-from gherkube.clusters import existing, programs
-from gherkube.clusters.kind.cluster import installed_kind
-from gherkube.clusters.kind.configuration import compose
-from gherkube.clusters.kind.engine import find_engine
-from gherkube.clusters.kind.references import canonical
-from gherkube.clusters.local.providing import find_sandbox
+from gherkube.clusters import programs
 from gherkube.config.model import ClusterSettings, Config, Provider
 from gherkube.errors import ExitStatus, GherkubeError, shown_path
+from gherkube.providers import existing
+from gherkube.providers.kind.cluster import installed_kind
+from gherkube.providers.kind.configuration import compose
+from gherkube.providers.kind.engine import find_engine
+from gherkube.providers.kind.references import canonical
+from gherkube.providers.local.providing import find_sandbox
 
 Examination = Callable[[ClusterSettings], Iterator[str]]
 """Yields findings, and raises at the first that keeps the provider from running."""
@@ -26,7 +27,7 @@ Examination = Callable[[ClusterSettings], Iterator[str]]
 def doctor(config: Config) -> int:
     settings = config.cluster
     print(f"Machine: {sys.platform} {platform.machine()}, Python {platform.python_version()}")
-    print(f"Cache: {programs.cache_folder()}")
+    print(f"Cache: {programs.cache_directory()}")
     examinations: dict[Provider, Examination] = {
         "local": _local,
         "kind": _kind,

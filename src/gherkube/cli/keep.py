@@ -13,9 +13,9 @@ from filelock import FileLock
 from gherkube.cli.settings import config_file, config_of
 from gherkube.clusters import lifecycle
 from gherkube.errors import ExitStatus, GherkubeError, InputError
+from gherkube.files import ClusterFiles
 
 _MARK = "# Written by `gherkube up`.\n"
-_COPIES = "kubeconfig-copies"
 
 
 def up(given: argparse.Namespace) -> int:
@@ -23,9 +23,9 @@ def up(given: argparse.Namespace) -> int:
     copy = Path(given.kubeconfig) if given.kubeconfig else None
     if copy and copy.exists() and not _may_replace(copy):
         raise InputError(f"{copy} exists, and gherkube did not write it. Name a new file.")
-    cluster = lifecycle.find_kept(config.folder, config.cluster, given.cluster)
-    cluster = cluster or lifecycle.make_kept(config.folder, config.cluster)
-    with FileLock(cluster.folder / "start.lock"):
+    cluster = lifecycle.find_kept(config.directory, config.cluster, given.cluster)
+    cluster = cluster or lifecycle.make_kept(config.directory, config.cluster)
+    with FileLock(cluster.files.start_lock):
         is_new = lifecycle.ensure_started(cluster, owner=None)
     if copy:
         try:
@@ -33,12 +33,12 @@ def up(given: argparse.Namespace) -> int:
             with os.fdopen(os.open(copy, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as out:
                 os.fchmod(out.fileno(), 0o600)
                 out.write(_MARK + cluster.kubeconfig.read_text())
-            (cluster.folder / _COPIES).mkdir(exist_ok=True)
-            (cluster.folder / _COPIES / secrets.token_hex(4)).symlink_to(copy.absolute())
+            cluster.files.kubeconfig_copies.mkdir(exist_ok=True)
+            (cluster.files.kubeconfig_copies / secrets.token_hex(4)).symlink_to(copy.absolute())
         except OSError as error:
             raise InputError(f"{copy} cannot be written: {error.strerror}.") from None
     print(
-        f"A {cluster.provider} cluster is {'up' if is_new else 'already up'} for {config.folder}."
+        f"A {cluster.provider} cluster is {'up' if is_new else 'already up'} for {config.directory}."
     )
     print(f"Its kubeconfig is {copy or cluster.kubeconfig}. `gherkube down` removes it.")
     return ExitStatus.PASSED
@@ -47,36 +47,37 @@ def up(given: argparse.Namespace) -> int:
 def down(given: argparse.Namespace) -> int:
     # The config is not read, so that a broken one cannot keep a cluster alive.
     file = config_file(given)
-    kept = lifecycle.kept_folder(file.parent if file else Path.cwd())
-    abandoned = lifecycle.abandoned_folders()
-    print("Removing the cluster of this folder." if kept.exists() else "No cluster is kept here.")
-    _remove_copies(kept)
-    for folder in abandoned:
-        _leave_existing_cluster(folder)
-    for folder in [kept, *abandoned]:
-        lifecycle.remove(folder)
+    kept = lifecycle.kept_directory(file.parent if file else Path.cwd())
+    abandoned = lifecycle.abandoned_directories()
+    print(
+        "Removing the cluster of this directory." if kept.exists() else "No cluster is kept here."
+    )
+    _remove_copies(ClusterFiles(kept))
+    for directory in abandoned:
+        _leave_existing_cluster(directory)
+    for directory in [kept, *abandoned]:
+        lifecycle.remove(directory)
     if abandoned:
         print(f"Removed what {len(abandoned)} killed run(s) left behind.")
     return ExitStatus.PASSED
 
 
-def _remove_copies(kept: Path) -> None:
+def _remove_copies(kept: ClusterFiles) -> None:
     """Of the kubeconfig, unless the user or another `up` has written to them since."""
-    for link in (kept / _COPIES).glob("*"):
+    for link in kept.kubeconfig_copies.glob("*"):
         with contextlib.suppress(OSError):
-            if link.read_bytes() == _MARK.encode() + (kept / "kubeconfig").read_bytes():
+            if link.read_bytes() == _MARK.encode() + kept.kubeconfig.read_bytes():
                 link.readlink().unlink()
 
 
-def _leave_existing_cluster(folder: Path) -> None:
+def _leave_existing_cluster(directory: Path) -> None:
     from gherkube.kube.api import RUN_LABEL
-    from gherkube.systems.guest import undo_killed_run
-    from gherkube.systems.site import RUN_FILE
+    from gherkube.systems.install.shared_cluster import undo_killed_run
 
-    cluster = lifecycle.cluster_in(folder)
-    if cluster is None or not ((folder / RUN_FILE).exists() and cluster.is_running()):
+    cluster = lifecycle.cluster_in(directory)
+    if cluster is None or not (cluster.files.run_id.exists() and cluster.is_running()):
         return
-    run = (folder / RUN_FILE).read_text()
+    run = cluster.files.run_id.read_text()
     try:
         print(f"Removing a killed run's objects from the cluster at {cluster.client.server}.")
         problems = undo_killed_run(cluster, run)

@@ -76,21 +76,21 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     prove.set_defaults(takes_rest=True)
 
     report = command("report", "report.report", "Merge the results of shards into one report.")
-    report.add_argument("folders", nargs="+", metavar="DIR", help="written by `run --report`")
+    report.add_argument("directories", nargs="+", metavar="DIR", help="written by `run --report`")
     report.add_argument("--out", required=True, metavar="DIR", help="where to write the reports")
 
     init = command("init", "init.init", "Write a small suite that passes as it stands.")
-    init.add_argument("folder", nargs="?", default=".", metavar="DIR")
+    init.add_argument("directory", nargs="?", default=".", metavar="DIR")
 
     up = command(
-        "up", "keep.up", "Keep a cluster for the runs in this folder.", "cluster", "config"
+        "up", "keep.up", "Keep a cluster for the runs in this directory.", "cluster", "config"
     )
     up.add_argument("--kubeconfig", metavar="FILE", help="write the cluster's kubeconfig there")
     command("down", "keep.down", "Remove that cluster, and what killed runs left behind.", "config")
     command(
         "doctor",
         "doctor.run_doctor",
-        "Say what this machine can run, and how to mend the rest.",
+        "Say what this machine can run, and how to fix the rest.",
         "cluster",
         "config",
     )

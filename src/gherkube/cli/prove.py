@@ -8,13 +8,13 @@ from pathlib import Path
 from gherkube.cli.run import pytest_arguments, run_pytest
 from gherkube.prove.session import Prover
 from gherkube.prove.terminal import proof_lines
-from gherkube.report.folder import ReportFolder
+from gherkube.report.directory import ReportDirectory
 from gherkube.report.text import printable
 
 
 def prove(given: argparse.Namespace) -> int:
     if given.report:
-        ReportFolder(Path(given.report)).clear()
+        ReportDirectory(Path(given.report)).clear()
     prover = Prover(given.fault or [])
     # Each rerun stops or changes a system, so there is nothing for workers to share.
     status = run_pytest([*pytest_arguments(given), "--numprocesses=0"], [prover])

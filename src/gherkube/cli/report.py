@@ -6,7 +6,7 @@ import argparse
 from pathlib import Path
 
 from gherkube.errors import ExitStatus
-from gherkube.report.folder import CLUSTER_LOGS, PAGE_NAME, ReportFolder
+from gherkube.report.directory import CLUSTER_LOGS, PAGE_NAME, ReportDirectory
 from gherkube.report.merge import merge
 from gherkube.report.record import load
 from gherkube.report.terminal import summary_lines, verdict_lines
@@ -14,8 +14,8 @@ from gherkube.report.verdict import verdict_of
 
 
 def report(given: argparse.Namespace) -> int:
-    out = ReportFolder(Path(given.out))
-    sources = list({Path(name).resolve(): Path(name) for name in given.folders}.values())
+    out = ReportDirectory(Path(given.out))
+    sources = list({Path(name).resolve(): Path(name) for name in given.directories}.values())
     others = [source for source in sources if source.resolve() != out.path.resolve()]
     if others == sources:  # first, so that a refusal leaves no earlier verdict standing
         out.clear()

@@ -9,18 +9,18 @@ from pathlib import Path
 import pytest
 
 from gherkube.cli.settings import config_file
-from gherkube.clusters.lifecycle import folder_key
-from gherkube.clusters.programs import cache_folder
+from gherkube.clusters.lifecycle import directory_key
+from gherkube.clusters.programs import cache_directory
 from gherkube.errors import ExitStatus
 from gherkube.plugin.flags import RUN_FLAGS
-from gherkube.report.folder import ReportFolder
+from gherkube.report.directory import ReportDirectory
 
 _INTERNAL_ERROR = 70
 
 
 def run(given: argparse.Namespace) -> int:
     if given.report:  # pytest may refuse its arguments before the plugin could do this
-        ReportFolder(Path(given.report)).clear()
+        ReportDirectory(Path(given.report)).clear()
     return run_pytest(pytest_arguments(given))
 
 
@@ -31,7 +31,7 @@ def pytest_arguments(given: argparse.Namespace) -> list[str]:
     root = here if is_variant or file is None else file.parent
     arguments = ["--gherkube", f"--rootdir={root}", f"--confcutdir={root}", "--no-header"]
     arguments += ["-p", "no:unraisableexception"]  # it ends each run with full garbage collections
-    arguments += ["-o", f"cache_dir={cache_folder() / 'pytest' / folder_key(root)}"]
+    arguments += ["-o", f"cache_dir={cache_directory() / 'pytest' / directory_key(root)}"]
     for flag in RUN_FLAGS:
         value = file if flag.name == "config" else getattr(given, flag.name.replace("-", "_"), None)
         if value is True:

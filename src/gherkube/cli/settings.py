@@ -10,7 +10,7 @@ from gherkube.config.model import Config
 
 
 def config_file(given: argparse.Namespace) -> Path | None:
-    """The one named; else the nearest to the first path given; else to the current folder."""
+    """The one named; else the nearest to the first path given; else to the current directory."""
     if given.config:
         return Path(given.config).absolute()
     written = (Path(word.partition(".feature")[0]) for word in getattr(given, "rest", []))

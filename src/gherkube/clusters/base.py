@@ -10,9 +10,10 @@ from typing import ClassVar
 
 from gherkube.config.model import ClusterSettings, Image, Provider
 from gherkube.errors import GherkubeError
+from gherkube.files import ClusterFiles
 from gherkube.kube.client import Client
 from gherkube.kube.discovery import PODS
-from gherkube.kube.download import Download
+from gherkube.kube.log_stream import LogStream
 from gherkube.kube.objects import Object, name_of, namespace_of
 
 SIMULATED = "simulated://"
@@ -26,21 +27,24 @@ _KUBELET_ERRORS = ("failed to ", "unable to retrieve container logs", "rpc error
 
 
 class Cluster(ABC):
-    """A handle on a cluster. All state lies in `folder`, so every process can make its own handle.
+    """A handle on a cluster. All state lies in `directory`, so every process can make its own handle.
 
-    The folder exists, and only the user can read it. Whoever made it removes it.
+    The directory exists, and only the user can read it. Whoever made it removes it.
     """
 
     provider: ClassVar[Provider]
+    is_shared: ClassVar[bool] = False
+    """Whether it was there before the run and holds other people's objects, which must stay."""
 
-    def __init__(self, settings: ClusterSettings, folder: Path) -> None:
+    def __init__(self, settings: ClusterSettings, directory: Path) -> None:
         self.settings = settings
-        self.folder = folder
+        self.directory = directory
+        self.files = ClusterFiles(directory)
 
     @property
     def kubeconfig(self) -> Path:
         """A private file with one context, an administrator's. It exists after `start`."""
-        return self.folder / "kubeconfig"
+        return self.files.kubeconfig
 
     @cached_property
     def client(self) -> Client:
@@ -77,6 +81,10 @@ class Cluster(ABC):
         """
         return None
 
+    def image_source(self, image: Image) -> object:
+        """The settings of an image that decide what this cluster runs; None if it pulls it."""
+        return None
+
     def adapt(self, workload: Object, provided: Sequence[str]) -> Object:
         """A system's workload as this cluster needs it, given the references that were provided."""
         return workload
@@ -97,7 +105,7 @@ class Cluster(ABC):
             response = self.client.stream(path, query, silence=_FOLLOW_SECONDS, accept="*/*")
         except GherkubeError:
             return lambda: None
-        download = Download(response)
+        download = LogStream(response)
         return lambda: _unless_given_up(download.whole())
 
     def pod_get(self, pod: Object, port: int, path: str, *, tls: bool = False) -> tuple[int, str]:
@@ -109,7 +117,7 @@ class Cluster(ABC):
         return reply.status, reply.text
 
     def export_logs(self, destination: Path) -> None:  # noqa: B027 - optional
-        """Copy the cluster's own logs into a folder, for a run that failed."""
+        """Copy the cluster's own logs into a directory, for a run that failed."""
 
 
 def _unless_given_up(log: str | None) -> str | None:

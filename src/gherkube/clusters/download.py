@@ -1,4 +1,4 @@
-"""Fetches pinned conda packages into a folder that either is complete or does not exist."""
+"""Fetches pinned conda packages into a directory that either is complete or does not exist."""
 
 from __future__ import annotations
 
@@ -30,38 +30,43 @@ class _BadDownload(Exception):
 
 
 def fetch(
-    packages: Sequence[Package], programs: Sequence[str], folder: Path, *, channel: str, subdir: str
+    packages: Sequence[Package],
+    programs: Sequence[str],
+    directory: Path,
+    *,
+    channel: str,
+    subdir: str,
 ) -> None:
-    """Leave `programs` in `folder/bin`, with the packages' libraries and licences beside them."""
+    """Leave `programs` in `directory/bin`, with the packages' libraries and licences beside them."""
     from filelock import FileLock, Timeout
 
     try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(folder.with_name(f"{folder.name}.lock"))
+        directory.parent.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(directory.with_name(f"{directory.name}.lock"))
         try:
             lock.acquire(timeout=0)
         except Timeout:
             progress.say(f"waiting for another run to fetch {packages[0].stem}")
             lock.acquire()
         try:
-            if not all((folder / "bin" / name).is_file() for name in programs):
-                _install(packages, programs, folder, channel, subdir)
+            if not all((directory / "bin" / name).is_file() for name in programs):
+                _install(packages, programs, directory, channel, subdir)
         finally:
             lock.release()
     except OSError as error:
         raise SetupError(
-            f"Could not store {packages[0].stem} in {folder.parent}: {error}. "
-            "Set GHERKUBE_CACHE to a writable folder with room for it."
+            f"Could not store {packages[0].stem} in {directory.parent}: {error}. "
+            "Set GHERKUBE_CACHE to a writable directory with room for it."
         ) from error
 
 
 def _install(
-    packages: Sequence[Package], programs: Sequence[str], folder: Path, channel: str, subdir: str
+    packages: Sequence[Package], programs: Sequence[str], directory: Path, channel: str, subdir: str
 ) -> None:
     from rattler.package_streaming import extract
 
     # One fixed name, guarded by the lock, so that the next run clears what a killed one left.
-    partial = folder.with_name(f"{folder.name}.partial")
+    partial = directory.with_name(f"{directory.name}.partial")
     shutil.rmtree(partial, ignore_errors=True)
     tree = partial / "tree"
     tree.mkdir(parents=True)
@@ -76,8 +81,8 @@ def _install(
                 _take(library, tree / "lib" / library.name)
             for name in programs:
                 _take(unpacked / "bin" / name, tree / "bin" / name)
-        shutil.rmtree(folder, ignore_errors=True)
-        tree.rename(folder)
+        shutil.rmtree(directory, ignore_errors=True)
+        tree.rename(directory)
     finally:
         shutil.rmtree(partial, ignore_errors=True)
 
@@ -119,7 +124,7 @@ def _download(package: Package, url: str, archive: Path) -> None:
             problem = _without_credentials(str(error))
     raise SetupError(
         f"Could not fetch {_without_credentials(url)} in {ATTEMPTS} tries: {problem}\n"
-        "Check the network, set cluster.channel to a mirror, or supply the programs in a folder "
+        "Check the network, set cluster.channel to a mirror, or supply the programs in a directory "
         "named by cluster.binaries."
     )
 

@@ -1,4 +1,4 @@
-"""Which cluster a run uses: a throw-away one, or the one that is kept for its folder."""
+"""Which cluster a run uses: a throw-away one, or the one that is kept for its directory."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from pathlib import Path
 
 from gherkube import progress
 from gherkube.clusters.base import Cluster
-from gherkube.clusters.programs import cache_folder
+from gherkube.clusters.programs import cache_directory
 from gherkube.config.model import ClusterSettings, Provider
 from gherkube.errors import InputError
 
@@ -22,27 +22,19 @@ _OWNER = "owner.lock"
 _SETTINGS = "cluster.json"
 
 
-def open_cluster(settings: ClusterSettings, folder: Path) -> Cluster:
+def open_cluster(settings: ClusterSettings, directory: Path) -> Cluster:
     """A handle; nothing starts."""
-    if settings.provider == "kind":
-        from gherkube.clusters.kind import KindCluster
-
-        return KindCluster(settings, folder)
-    if settings.provider == "existing":
-        from gherkube.clusters.existing import ExistingCluster
-
-        return ExistingCluster(settings, folder)
-    from gherkube.clusters.local import LocalCluster
-
-    return LocalCluster(settings, folder)
+    module = importlib.import_module(f"gherkube.providers.{settings.provider}")
+    cluster: Cluster = getattr(module, f"{settings.provider.title()}Cluster")(settings, directory)
+    return cluster
 
 
 def ensure_started(cluster: Cluster, owner: int | None) -> bool:
     """Start a cluster unless it has been. The caller holds a lock. Tells whether it started one."""
-    started = cluster.folder / "started"
+    started = cluster.directory / "started"
     if started.exists():
         return False
-    (cluster.folder / _SETTINGS).write_text(cluster.settings.model_dump_json(by_alias=True))
+    (cluster.directory / _SETTINGS).write_text(cluster.settings.model_dump_json(by_alias=True))
     if cluster.provider == "local":  # the others tell more themselves
         progress.say(f"starting a local cluster (Kubernetes {cluster.settings.kubernetes})")
     with ThreadPoolExecutor(1) as meanwhile:
@@ -53,68 +45,68 @@ def ensure_started(cluster: Cluster, owner: int | None) -> bool:
     return True
 
 
-def folder_key(suite: Path) -> str:
+def directory_key(suite: Path) -> str:
     return hashlib.sha256(os.fsencode(suite.resolve())).hexdigest()[:12]
 
 
-def kept_folder(suite: Path) -> Path:
-    return cache_folder() / "clusters" / folder_key(suite)
+def kept_directory(suite: Path) -> Path:
+    return cache_directory() / "clusters" / directory_key(suite)
 
 
-def cluster_in(folder: Path) -> Cluster | None:
-    """The cluster that was started in a folder, whether or not it still runs."""
+def cluster_in(directory: Path) -> Cluster | None:
+    """The cluster that was started in a directory, whether or not it still runs."""
     try:
-        written = json.loads((folder / _SETTINGS).read_text())
+        written = json.loads((directory / _SETTINGS).read_text())
     except (OSError, ValueError):
         return None
-    return open_cluster(ClusterSettings.model_validate(written), folder)
+    return open_cluster(ClusterSettings.model_validate(written), directory)
 
 
 def find_kept(suite: Path, wanted: ClusterSettings, provider: Provider | None) -> Cluster | None:
     """The running cluster kept for a suite, unless the user asked for another provider."""
-    kept = cluster_in(kept_folder(suite))
+    kept = cluster_in(kept_directory(suite))
     if kept is None or provider not in (None, kept.provider):
         return None
     if not kept.is_running():
-        if (kept.folder / "started").exists():  # else another run is starting it
-            remove(kept.folder)
+        if (kept.directory / "started").exists():  # else another run is starting it
+            remove(kept.directory)
         return None
     if kept.settings.kubernetes != wanted.kubernetes:
         raise InputError(
-            f"The cluster kept for this folder runs Kubernetes {kept.settings.kubernetes}, "
+            f"The cluster kept for this directory runs Kubernetes {kept.settings.kubernetes}, "
             f"but the config asks for {wanted.kubernetes}. Run `gherkube down` first."
         )
-    return open_cluster(wanted.model_copy(update={"provider": kept.provider}), kept.folder)
+    return open_cluster(wanted.model_copy(update={"provider": kept.provider}), kept.directory)
 
 
 def make_kept(suite: Path, settings: ClusterSettings) -> Cluster:
     """A handle on a new cluster to keep for a suite."""
     if settings.provider == "existing":
         raise InputError("Only a `local` or `kind` cluster can be kept; an existing one stays.")
-    folder = kept_folder(suite)
-    if (other := cluster_in(folder)) and other.provider != settings.provider:
+    directory = kept_directory(suite)
+    if (other := cluster_in(directory)) and other.provider != settings.provider:
         if other.is_running():
             raise InputError(
-                f"A {other.provider} cluster is kept for this folder. Run `gherkube down` first."
+                f"A {other.provider} cluster is kept for this directory. Run `gherkube down` first."
             )
-        remove(folder)
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return open_cluster(settings, folder)
+        remove(directory)
+    directory.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return open_cluster(settings, directory)
 
 
-def make_run_folder() -> tuple[Path, int]:
-    """A private folder, and a descriptor whose lock tells others that its run is alive."""
+def make_run_directory() -> tuple[Path, int]:
+    """A private directory, and a descriptor whose lock tells others that its run is alive."""
     import fcntl
 
-    folder = Path(tempfile.mkdtemp(prefix=_RUN_PREFIX))
-    descriptor = os.open(folder / "owner.new", os.O_CREAT | os.O_RDWR, 0o600)
+    directory = Path(tempfile.mkdtemp(prefix=_RUN_PREFIX))
+    descriptor = os.open(directory / "owner.new", os.O_CREAT | os.O_RDWR, 0o600)
     fcntl.flock(descriptor, fcntl.LOCK_EX)
-    (folder / "owner.new").rename(folder / _OWNER)
-    return folder, descriptor
+    (directory / "owner.new").rename(directory / _OWNER)
+    return directory, descriptor
 
 
-def abandoned_folders() -> list[Path]:
-    """The folders of this user's runs that were killed."""
+def abandoned_directories() -> list[Path]:
+    """The directories of this user's runs that were killed."""
     import fcntl
 
     abandoned = []
@@ -129,8 +121,8 @@ def abandoned_folders() -> list[Path]:
     return abandoned
 
 
-def remove(folder: Path) -> None:
-    """Stop the cluster in a folder, if there is one, and delete the folder."""
-    if cluster := cluster_in(folder):
+def remove(directory: Path) -> None:
+    """Stop the cluster in a directory, if there is one, and delete the directory."""
+    if cluster := cluster_in(directory):
         cluster.stop()
-    shutil.rmtree(folder, ignore_errors=True)
+    shutil.rmtree(directory, ignore_errors=True)

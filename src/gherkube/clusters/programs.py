@@ -1,4 +1,4 @@
-"""Finds the outside programs: in the user's folder, in the cache, or on a conda channel."""
+"""Finds the outside programs: in the user's directory, in the cache, or on a conda channel."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _SERVER = ("kube-apiserver", "kube-controller-manager")
 _PLATFORMS = {("linux", "x86_64"): "linux-64"}
 
 
-def cache_folder() -> Path:
+def cache_directory() -> Path:
     if given := os.environ.get("GHERKUBE_CACHE"):
         return Path(given).expanduser().absolute()
     import platformdirs
@@ -65,7 +65,7 @@ def _supplied(name: str, settings: ClusterSettings) -> Path | None:
         if name in CONTROL_PLANE or path.exists():
             problem = "is not an executable file" if path.exists() else "does not exist"
             raise SetupError(
-                f"{path} {problem}. The folder in cluster.binaries must hold "
+                f"{path} {problem}. The directory in cluster.binaries must hold "
                 f"{', '.join(CONTROL_PLANE)}; remove that setting to have them fetched."
             )
     if _subdir() not in _pins() and (found := shutil.which(name)):
@@ -74,7 +74,7 @@ def _supplied(name: str, settings: ClusterSettings) -> Path | None:
 
 
 def _cached_path(name: str, packages: list[Package]) -> Path:
-    return cache_folder() / "programs" / _subdir() / packages[0].stem / "bin" / name
+    return cache_directory() / "programs" / _subdir() / packages[0].stem / "bin" / name
 
 
 def _packages(name: str, settings: ClusterSettings) -> list[Package]:
@@ -83,7 +83,7 @@ def _packages(name: str, settings: ClusterSettings) -> list[Package]:
         other_way = ", or use --cluster kind" if name in CONTROL_PLANE else ""
         raise SetupError(
             f"gherkube cannot fetch {name} for {_subdir()}. Install it and put it on PATH "
-            f"or in a folder named by cluster.binaries in gherkube.yaml{other_way}."
+            f"or in a directory named by cluster.binaries in gherkube.yaml{other_way}."
         )
     if name != "kubectl" and name not in _SERVER:
         return pins[name]
@@ -94,7 +94,7 @@ def _packages(name: str, settings: ClusterSettings) -> list[Package]:
     if minor not in known:
         raise InputError(
             f"Kubernetes 1.{minor} cannot be fetched. Set cluster.kubernetes to one of "
-            f"{', '.join(f'1.{each}' for each in known)}, or supply the programs in a folder "
+            f"{', '.join(f'1.{each}' for each in known)}, or supply the programs in a directory "
             "named by cluster.binaries."
         )
     return pins[f"server-1.{minor}"]

@@ -33,15 +33,15 @@ _NEEDS = {
 
 
 def find_config(start: Path) -> Path | None:
-    """The config in this folder or a parent, up to the root of the repository."""
+    """The config in this directory or a parent, up to the root of the repository."""
     start = start.resolve()
-    for folder in (start, *start.parents):
-        found = [folder / name for name in _NAMES if (folder / name).is_file()]
+    for directory in (start, *start.parents):
+        found = [directory / name for name in _NAMES if (directory / name).is_file()]
         if len(found) > 1:
             raise InputError(f"{_NAMES[1]} is beside it. Keep one.", at=Location(found[0]))
         if found:
             return found[0]
-        if any((folder / mark).exists() for mark in _REPOSITORY_MARKS):
+        if any((directory / mark).exists() for mark in _REPOSITORY_MARKS):
             break
     return None
 
@@ -56,7 +56,7 @@ def load_config(file: Path | None) -> Config:
     if len(documents) > 1:
         raise InputError("The config must be one YAML document. Remove ---.", at=documents[1].at)
     try:
-        config = Config.model_validate(documents[0].value, context={"folder": file.parent})
+        config = Config.model_validate(documents[0].value, context={"directory": file.parent})
     except ValidationError as error:
         raise _explain(error.errors(), documents[0]) from None
     return config.read_from(file)
@@ -129,11 +129,11 @@ def _describe(error: ErrorDetails, place: _Place, schema: dict[str, Any]) -> str
     if kind in ("too_short", "string_too_short"):
         return f"{name} must not be empty."
     if kind in _NEEDS:
-        return f"{name} must be {_NEEDS[kind]}.{_mend(_NEEDS[kind], given, place)}"
+        return f"{name} must be {_NEEDS[kind]}.{_fix(_NEEDS[kind], given, place)}"
     return f"{name}: {error['msg']}."
 
 
-def _mend(needed: str, given: Any, place: _Place) -> str:
+def _fix(needed: str, given: Any, place: _Place) -> str:
     if given is None:
         return " It is empty: give a value or remove the key."
     if needed in ("text", "a path") and isinstance(given, int | float):

@@ -25,8 +25,8 @@ Provider = Literal["local", "kind", "existing"]
 
 
 def _beside_config(path: Path, info: ValidationInfo) -> Path:
-    folder: Path = (info.context or {}).get("folder", Path.cwd())
-    return folder / path.expanduser()
+    directory: Path = (info.context or {}).get("directory", Path.cwd())
+    return directory / path.expanduser()
 
 
 def _as_text(value: object) -> object:
@@ -73,7 +73,7 @@ class ClusterSettings(Settings):
     kubernetes: Annotated[str, Field(pattern=r"^v?1\.\d+(\.\d+)?$")] = "1.34"
     """The Kubernetes minor version, in quotes."""
     binaries: ConfigPath | None = None
-    """A folder with etcd, kube-apiserver and the other programs, used instead of fetching them."""
+    """A directory with etcd, kube-apiserver and the other programs, used instead of fetching them."""
     channel: str = "conda-forge"
     """The conda channel that programs are fetched from: a name, or the URL of a mirror."""
     allow_unsandboxed_pods: bool = False
@@ -111,7 +111,7 @@ class Patch(ObjectFilter):
 
 class HelmSource(Settings):
     chart: str
-    """A chart's folder, archive or reference."""
+    """A chart's directory, archive or reference."""
     release: str | None = None
     namespace: str = "default"
     values: dict[str, Any] = {}
@@ -119,9 +119,9 @@ class HelmSource(Settings):
 
 class InstallSource(Settings):
     manifests: str | None = None
-    """A file, folder, glob or URL."""
+    """A file, directory, glob or URL."""
     kustomize: str | None = None
-    """A folder with a kustomization."""
+    """A directory with a kustomization."""
     helm: HelmSource | None = None
     skip: list[ObjectFilter] = []
     """Objects to leave out."""
@@ -137,7 +137,7 @@ class Build(Settings):
     command: Command | None = None
     """A command that leaves the image, named by $IMAGE, in the container engine."""
     context: ConfigPath | None = None
-    """A folder for the container engine to build."""
+    """A directory for the container engine to build."""
     file: ConfigPath | None = None
     """The Dockerfile, if it is not the one in `context`."""
 
@@ -146,7 +146,7 @@ class Build(Settings):
         return self._require_one_of("command", "context")
 
 
-def _folder_as_build(value: object) -> object:
+def _directory_as_build(value: object) -> object:
     return {"context": value} if isinstance(value, str) else value
 
 
@@ -164,10 +164,10 @@ class Image(Settings):
     sources: list[str] = []
     """Globs of the code whose change restarts the system on a kept cluster."""
     build: (
-        Annotated[Build, BeforeValidator(_folder_as_build, json_schema_input_type=str | Build)]
+        Annotated[Build, BeforeValidator(_directory_as_build, json_schema_input_type=str | Build)]
         | None
     ) = None
-    """kind: a folder to build, or how to build; the image is then loaded into the nodes."""
+    """kind: a directory to build, or how to build; the image is then loaded into the nodes."""
     simulate: Literal["probe-delay", "pull-error"] | None = None
     """local: its simulated pods wait out their probes' `initialDelaySeconds`, or never start."""
 
@@ -285,18 +285,18 @@ class Config(Settings):
     """Values for `${name}`; `--set` overrides them."""
     systems: dict[Annotated[str, Field(pattern=r"^\w[\w.-]*$")], SystemSettings] = {}
 
-    _folder: Path = PrivateAttr(default_factory=Path.cwd)
+    _directory: Path = PrivateAttr(default_factory=Path.cwd)
     _file: Path | None = PrivateAttr(default=None)
 
     @property
-    def folder(self) -> Path:
-        """Paths are relative to this folder, and commands run in it."""
-        return self._folder
+    def directory(self) -> Path:
+        """Paths are relative to this directory, and commands run in it."""
+        return self._directory
 
     @property
     def file(self) -> Path | None:
         return self._file
 
     def read_from(self, file: Path) -> Self:
-        self._file, self._folder = file, file.parent
+        self._file, self._directory = file, file.parent
         return self

@@ -317,8 +317,8 @@ def _odd_space(line: str, language: str) -> str | None:
         for word in words
         if word != "* "
     )
-    mended = " ".join(_ODD_SPACE.sub(" ", line).split()).replace(" :", ":")
-    if line.startswith(keywords) or not mended.startswith(keywords):
+    fixed = " ".join(_ODD_SPACE.sub(" ", line).split()).replace(" :", ":")
+    if line.startswith(keywords) or not fixed.startswith(keywords):
         return None
     name = unicodedata.name(found[0], "tab").lower()
     return f"A {name} (U+{ord(found[0]):04X}) hides this line's keyword. Use a plain space or none."

@@ -1,4 +1,4 @@
-"""Kubernetes objects from text, files, folders and globs."""
+"""Kubernetes objects from text, files, directories and globs."""
 
 from __future__ import annotations
 
@@ -44,9 +44,9 @@ def parse_manifests(
 
 
 def find_files(pattern: str, base: Path) -> list[Path]:
-    """The file, the manifests directly in the folder, or what the glob matches."""
+    """The file, the manifests directly in the directory, or what the glob matches."""
     if not pattern.strip():
-        raise InputError("The path is empty. Name a file, a folder or a glob.")
+        raise InputError("The path is empty. Name a file, a directory or a glob.")
     # Unlike their pathlib twins, these two never raise, and this glob takes absolute patterns.
     pattern = os.path.expanduser(pattern)  # noqa: PTH111
     if os.path.exists(base / pattern):  # noqa: PTH110
@@ -82,7 +82,7 @@ def _files_at(path: Path) -> list[Path]:
     try:
         entries = sorted(path.iterdir())
     except OSError as error:
-        message = f"The folder cannot be read: {error.strerror}."
+        message = f"The directory cannot be read: {error.strerror}."
         raise InputError(message, at=Location(path)) from None
     return [entry for entry in entries if _is_manifest_file(entry)]
 

@@ -44,7 +44,7 @@ def read_text(path: Path, limit: int | None = None) -> str:
 
 
 def suggest_sibling(path: Path) -> str:
-    """Offers the nearest name in the folder of a path that does not exist."""
+    """Offers the nearest name in the directory of a path that does not exist."""
     try:
         return suggest(path.name, (entry.name for entry in path.parent.iterdir()))
     except (OSError, ValueError):
@@ -61,7 +61,7 @@ def _read_bytes(path: Path, limit: int) -> bytes:
     except FileNotFoundError:
         raise InputError(f"There is no such file.{suggest_sibling(path)}", at=at) from None
     except IsADirectoryError:
-        raise InputError("This is a folder. Name a file in it.", at=at) from None
+        raise InputError("This is a directory. Name a file in it.", at=at) from None
     except OSError as error:
         raise InputError(f"The file cannot be read: {error.strerror}.", at=at) from None
     if too_large or len(data) > limit:

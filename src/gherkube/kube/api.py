@@ -56,7 +56,7 @@ HARNESS = Actor()
 @dataclass(frozen=True)
 class Listing:
     items: list[Object]
-    revision: int
+    resource_version: int
     """0 if the kind is no longer served."""
 
 

@@ -25,9 +25,9 @@ class Connection:
     authorization: Callable[[], str | None]
 
 
-def connect(login: Login, folder: Path) -> Connection:
+def connect(login: Login, directory: Path) -> Connection:
     """The official client takes longer to import than a scenario to run, so it is a fallback."""
-    return _by_token_on_loopback(login) or _by_official_client(login, folder)
+    return _by_token_on_loopback(login) or _by_official_client(login, directory)
 
 
 def _by_token_on_loopback(login: Login) -> Connection | None:
@@ -51,7 +51,7 @@ def _by_token_on_loopback(login: Login) -> Connection | None:
     return Connection(cluster["server"].rstrip("/"), pool, lambda: f"Bearer {user['token']}")
 
 
-def _by_official_client(login: Login, folder: Path) -> Connection:
+def _by_official_client(login: Login, directory: Path) -> Connection:
     from kubernetes.client.configuration import Configuration
     from kubernetes.client.rest import RESTClientObject
     from kubernetes.config.kube_config import load_kube_config_from_dict
@@ -61,7 +61,7 @@ def _by_official_client(login: Login, folder: Path) -> Connection:
         login.config,
         client_configuration=configuration,
         persist_config=False,
-        temp_file_path=str(folder),
+        temp_file_path=str(directory),
     )
     if login.certificate:
         configuration.cert_file = configuration.key_file = str(login.certificate)

@@ -7,7 +7,7 @@ import threading
 import time
 from dataclasses import dataclass
 
-from gherkube.kube.objects import Object, revision_of
+from gherkube.kube.objects import Object, resource_version_of
 
 SIZE_LIMIT = 64 * 2**20
 """Bytes of JSON kept per kind. Past it the oldest versions go, which counts as a gap."""
@@ -16,7 +16,7 @@ _REPLAY_SECONDS = 0.25  # etcd feeds a watch that starts in the past on a 100 ms
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    revision: int
+    resource_version: int
     type: str
     """ADDED, MODIFIED or DELETED."""
     obj: Object
@@ -31,10 +31,10 @@ class Feed:
         self._changed = changed
         self._entries: list[Entry] = []
         self._size = 0
-        self.revision = start
+        self.resource_version = start
         """How far the watch has come."""
         self.lost_until = start
-        """Versions up to this revision may be missing."""
+        """Versions up to this resourceVersion may be missing."""
         self.why_lost = "the API server no longer held those versions"
         self.connected_at: float | None = None
         self.problem = "it is still connecting"
@@ -46,42 +46,44 @@ class Feed:
         since = self.connected_at
         return since is not None and time.monotonic() - since > _REPLAY_SECONDS
 
-    def after(self, revision: int) -> list[Entry]:
+    def after(self, resource_version: int) -> list[Entry]:
         with self._changed:
-            return self._entries[self._index_after(revision) :]
+            return self._entries[self._index_after(resource_version) :]
 
     def add(self, type_: str, obj: Object, size: int) -> None:
-        revision = revision_of(obj)
+        resource_version = resource_version_of(obj)
         with self._changed:
-            if revision <= self.revision:
+            if resource_version <= self.resource_version:
                 return
-            self.revision = revision
+            self.resource_version = resource_version
             if type_ == "BOOKMARK":
                 return
-            self._entries.append(Entry(revision, type_, obj, time.time(), size))
+            self._entries.append(Entry(resource_version, type_, obj, time.time(), size))
             self._size += size
             if self._size > SIZE_LIMIT:
                 self.why_lost = (
                     f"it outgrew the journal's limit of {SIZE_LIMIT // 2**20} MiB a kind; "
                     "something rewrites these objects in a hot loop"
                 )
-                self.forget_until(self._entries[len(self._entries) // 4].revision)
+                self.forget_until(self._entries[len(self._entries) // 4].resource_version)
             self._changed.notify_all()
 
-    def skip_to(self, revision: int, why: str) -> None:
-        """Go on from a later revision, without the versions between."""
+    def skip_to(self, resource_version: int, why: str) -> None:
+        """Go on from a later resourceVersion, without the versions between."""
         with self._changed:
-            if revision > self.revision:
-                self.revision = self.lost_until = revision
+            if resource_version > self.resource_version:
+                self.resource_version = self.lost_until = resource_version
                 self.why_lost = why
                 self._changed.notify_all()
 
-    def forget_until(self, revision: int) -> None:
+    def forget_until(self, resource_version: int) -> None:
         with self._changed:
-            if count := self._index_after(revision):
-                self.lost_until = max(self.lost_until, self._entries[count - 1].revision)
+            if count := self._index_after(resource_version):
+                self.lost_until = max(self.lost_until, self._entries[count - 1].resource_version)
                 self._size -= sum(entry.size for entry in self._entries[:count])
                 del self._entries[:count]
 
-    def _index_after(self, revision: int) -> int:
-        return bisect.bisect_right(self._entries, revision, key=lambda entry: entry.revision)
+    def _index_after(self, resource_version: int) -> int:
+        return bisect.bisect_right(
+            self._entries, resource_version, key=lambda entry: entry.resource_version
+        )

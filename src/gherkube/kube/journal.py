@@ -17,18 +17,18 @@ class Journal:
         self.api = api
         self.changed = threading.Condition()
         self.start = 0
-        """The revision at which the present scenario began."""
+        """The resourceVersion at which the present scenario began."""
         self._watches: dict[Kind, Watch] = {}
         self._last_used: dict[Kind, int] = {}
         self._scenarios = 0
 
-    def begin(self, revision: int) -> None:
+    def begin(self, resource_version: int) -> None:
         """Start a scenario: free what came before, and watches that nobody uses."""
-        self.start = revision
+        self.start = resource_version
         self._scenarios += 1
         for kind, watch in list(self._watches.items()):
             if watch.feed.is_served and self._scenarios - self._last_used[kind] < _IDLE_SCENARIOS:
-                watch.release_until(revision)
+                watch.release_until(resource_version)
             else:
                 self._watches.pop(kind).close()
                 del self._last_used[kind]
@@ -37,7 +37,7 @@ class Journal:
     def watch(self, kind: Kind) -> Watch:
         """A kind that is first named late is replayed from the scenario's start."""
         if kind not in self._watches:
-            start = self.start or self.api.list(kind, name="gherkube-revision").revision
+            start = self.start or self.api.list(kind, name="gherkube-revision").resource_version
             self._watches[kind] = Watch(self.api.client, kind, start, self.changed)
         self._last_used[kind] = self._scenarios
         return self._watches[kind]

@@ -38,7 +38,7 @@ class Login:
         if self.user.keys() & {"token", "tokenFile", "username", "client-certificate-data"}:
             self._plugin = None  # as in kubectl
         self._token_file: str | None = self.user.pop("tokenFile", None)
-        self._folder = kubeconfig.parent
+        self._directory = kubeconfig.parent
         self._lock = threading.Lock()
         self._token: str | None = None
         self._expiry = 0.0
@@ -50,7 +50,7 @@ class Login:
         """The token file's token, or the plugin's, from a new run if the last has expired."""
         if self._token_file:
             try:
-                return (self._folder / self._token_file).read_text().strip()
+                return (self._directory / self._token_file).read_text().strip()
             except OSError as error:
                 raise SetupError(f"The kubeconfig's tokenFile cannot be read: {error}") from error
         with self._lock:
@@ -109,7 +109,7 @@ class Login:
         self._token = status.get("token")
         if status.get("clientCertificateData") or not self._token:
             pem = status["clientCertificateData"] + "\n" + status["clientKeyData"]
-            descriptor, name = tempfile.mkstemp(dir=self._folder, suffix=".pem")
+            descriptor, name = tempfile.mkstemp(dir=self._directory, suffix=".pem")
             with os.fdopen(descriptor, "w") as file:
                 file.write(pem)
             self.certificate = Path(name).replace(self.certificate or name)

@@ -19,7 +19,7 @@ def uid_of(obj: Object) -> str:
     return str(obj["metadata"].get("uid", ""))
 
 
-def revision_of(obj: Object) -> int:
+def resource_version_of(obj: Object) -> int:
     """The resourceVersion, which orders the versions of objects of one kind."""
     return int(obj["metadata"].get("resourceVersion") or 0)
 

@@ -1,4 +1,4 @@
-"""Some objects as of one revision, which can be moved forward a version at a time."""
+"""Some objects as of one resourceVersion, which can be moved forward a version at a time."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from gherkube.kube.api import Listing, Ref
 from gherkube.kube.discovery import Kind
 from gherkube.kube.feed import Entry
 from gherkube.kube.journal import Journal
-from gherkube.kube.objects import Object, name_of, namespace_of, revision_of
+from gherkube.kube.objects import Object, name_of, namespace_of, resource_version_of
 
 
 class LabelSelector(Protocol):
@@ -47,7 +47,7 @@ class View:
         self.watch = journal.watch(query.kind)
         self.feed = self.watch.feed
         self._api = journal.api
-        self.revision: int
+        self.resource_version: int
         self._move_to(start or self.read_present())
 
     @property
@@ -56,10 +56,10 @@ class View:
 
     @property
     def has_gap(self) -> bool:
-        return self.feed.lost_until > self.revision
+        return self.feed.lost_until > self.resource_version
 
     def has_news(self) -> bool:
-        return self.has_gap or bool(self.feed.after(self.revision))
+        return self.has_gap or bool(self.feed.after(self.resource_version))
 
     def read_present(self) -> Listing:
         query = self.query
@@ -71,11 +71,11 @@ class View:
 
     def advance(self) -> Iterator[Entry]:
         """Apply each version that has arrived and concerns these objects. Stops at a gap."""
-        entries = self.feed.after(self.revision)
+        entries = self.feed.after(self.resource_version)
         if self.has_gap:  # read after the entries, since a gap may open at any moment
             return
         for entry in entries:
-            self.revision = entry.revision
+            self.resource_version = entry.resource_version
             if entry.type != "DELETED" and self.query.matches(entry.obj):
                 self._objects[_key(entry.obj)] = entry.obj
                 yield entry
@@ -92,22 +92,22 @@ class View:
     def has_reached(self, present: Listing) -> bool:
         """Whether every version up to a listing has been applied.
 
-        A listing's own revision is never awaited: it is global, and may never come on this watch.
+        A listing's own resourceVersion is never awaited: it is global, and may never come on this watch.
         """
-        if self.revision >= present.revision > 0:
+        if self.resource_version >= present.resource_version > 0:
             return True
-        if any(revision_of(obj) > self.revision for obj in present.items):
+        if any(resource_version_of(obj) > self.resource_version for obj in present.items):
             return False
         if self._objects.keys() - {_key(obj) for obj in present.items}:
             return False
         if self.query.name and present.items:
             return True
         # A listing cannot show an object that came and went, so the watch must be trusted.
-        return self.feed.is_steady or not present.revision
+        return self.feed.is_steady or not present.resource_version
 
     def _move_to(self, listing: Listing) -> None:
         self._objects = {_key(obj): obj for obj in listing.items}
-        self.revision = listing.revision or self.feed.revision
+        self.resource_version = listing.resource_version or self.feed.resource_version
 
 
 def _key(obj: Object) -> tuple[str | None, str]:

@@ -28,9 +28,9 @@ class Watch:
         self._client = client
         self._kind = kind
         # Read before the caller goes on to write, so that a refused replay loses nothing later.
-        self._opened_at = self._present_revision() or start
-        # A kind stored in another etcd counts its revisions apart.
-        self._shares_revisions = self._opened_at >= start
+        self._opened_at = self._present_resource_version() or start
+        # A kind stored in another etcd counts its resourceVersions apart.
+        self._shares_resource_versions = self._opened_at >= start
         self._needed_from = 0
         self.feed = Feed(min(start, self._opened_at), changed)
         self._response: urllib3.BaseHTTPResponse | None = None
@@ -38,15 +38,17 @@ class Watch:
         threading.Thread(target=self._follow, name=f"watch {kind.resource}", daemon=True).start()
 
     @property
-    def past_revision(self) -> int:
-        """The latest revision known to precede whatever the caller reads or writes next."""
-        return max(self.feed.revision, self._needed_from, self._opened_at)
+    def past_resource_version(self) -> int:
+        """The latest resourceVersion known to precede whatever the caller reads or writes next."""
+        return max(self.feed.resource_version, self._needed_from, self._opened_at)
 
-    def release_until(self, revision: int) -> None:
-        """Nobody needs the versions up to this revision any more."""
-        if self._shares_revisions:
-            self._needed_from = revision
-        self.feed.forget_until(revision if self._shares_revisions else self.feed.revision)
+    def release_until(self, resource_version: int) -> None:
+        """Nobody needs the versions up to this resourceVersion any more."""
+        if self._shares_resource_versions:
+            self._needed_from = resource_version
+        self.feed.forget_until(
+            resource_version if self._shares_resource_versions else self.feed.resource_version
+        )
 
     def reconnect(self) -> None:
         if response := self._response:
@@ -56,7 +58,7 @@ class Watch:
         self._closed.set()
         self.reconnect()
 
-    def _present_revision(self) -> int:
+    def _present_resource_version(self) -> int:
         query = {"limit": 1}
         reply = self._client.request("GET", self._kind.path(), query=query, tolerate=(404,))
         if reply.status == 404:
@@ -80,7 +82,7 @@ class Watch:
         self.feed.skip_to(self._needed_from, "they precede this scenario")
         query = {
             "watch": "true",
-            "resourceVersion": self.feed.revision,
+            "resourceVersion": self.feed.resource_version,
             "allowWatchBookmarks": "true",
             "timeoutSeconds": _WATCH_SECONDS,
         }
@@ -94,8 +96,10 @@ class Watch:
         except ApiError as error:
             if error.status != 410:
                 raise
-            was_replay = self.feed.revision < self._opened_at
-            self.feed.skip_to(self._opened_at if was_replay else self._present_revision(), _EXPIRED)
+            was_replay = self.feed.resource_version < self._opened_at
+            self.feed.skip_to(
+                self._opened_at if was_replay else self._present_resource_version(), _EXPIRED
+            )
 
     def _lines(self, query: dict[str, object]) -> Iterator[bytes]:
         response = self._client.stream(self._kind.path(), query, silence=_WATCH_SECONDS + 30)

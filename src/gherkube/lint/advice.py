@@ -14,7 +14,6 @@ from gherkube.steps.prefixes import split_prefixes
 CLUSTER_CAPABILITIES = ("real-pods", "audit")
 _PLAIN_TAGS = ("exclusive", "quiet", "static", "skip")
 _VALUED_TAGS = ("requires", "timeout", "id")
-_NEEDS_EVIDENCE = "Needs evidence."
 
 
 def advise(
@@ -32,7 +31,7 @@ def advise(
             had_chance = True
         elif sentence.role == "action":
             had_chance = not sentence.is_built_in
-        elif _NEEDS_EVIDENCE in (sentence.function.__doc__ or "") and not had_chance:
+        elif sentence.traits.get("needs_evidence") and not had_chance:
             yield InputError(
                 "This step will have no evidence that the system had its chance. Put `OBJECT is "
                 "reconciled` or a repair before it, or begin it with `for N seconds,`.",

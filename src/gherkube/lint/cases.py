@@ -19,7 +19,7 @@ from gherkube.documents.manifests import read_manifests
 from gherkube.errors import InputError, Location
 from gherkube.lint.advice import advise
 from gherkube.lint.vocabulary import Vocabulary
-from gherkube.scenario.run import unknown_system
+from gherkube.run.run import unknown_system
 from gherkube.scenario.variables import BUILT_IN
 from gherkube.steps.definition import Sentence
 
@@ -124,5 +124,5 @@ def _read_step(
 
 
 @functools.cache
-def _read_once(pattern: str, folder: Path, names: frozenset[str], is_partial: bool) -> None:
-    read_manifests(pattern, folder, dict.fromkeys(names, _UNKNOWN_YET), partial=is_partial)
+def _read_once(pattern: str, directory: Path, names: frozenset[str], is_partial: bool) -> None:
+    read_manifests(pattern, directory, dict.fromkeys(names, _UNKNOWN_YET), partial=is_partial)

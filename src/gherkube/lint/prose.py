@@ -42,19 +42,19 @@ def swallowed_lines(feature: FeatureFile, vocabulary: Vocabulary) -> Iterator[In
         step = _nearest(word, steps, 0.7)
         heading = _nearest(text.partition(":")[0].strip(), headings, 0.8) if ":" in text else None
         if heading:
-            mend = f"Write `{heading}:`."
+            fix = f"Write `{heading}:`."
         elif step == word and vocabulary.matching(rest):
-            mend = "It stands outside any scenario; check the heading above it."
+            fix = "It stands outside any scenario; check the heading above it."
         elif vocabulary.matching(rest) or (
             step and step != word and _is_no_prose(word, rest, steps)
         ):
-            mend = f'Did you mean "{step}"?' if step else "Begin it with Given, When or Then."
+            fix = f'Did you mean "{step}"?' if step else "Begin it with Given, When or Then."
         elif vocabulary.matching(text):
-            mend = "Begin it with Given, When or Then."
+            fix = "Begin it with Given, When or Then."
         else:
             continue
         message = f'This line begins with "{word}", so it is read as description and never runs.'
-        yield InputError(f"{message} {mend}", at=Location(feature.file, line))
+        yield InputError(f"{message} {fix}", at=Location(feature.file, line))
 
 
 def _nearest(word: str, keywords: set[str], cutoff: float) -> str | None:

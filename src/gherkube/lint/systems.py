@@ -9,7 +9,7 @@ from gherkube.config.model import Config
 from gherkube.documents.text import read_text
 from gherkube.documents.yaml import parse
 from gherkube.errors import InputError, Location, suggest
-from gherkube.systems.sources import is_url, read_source
+from gherkube.systems.manifests.sources import is_url, read_source
 
 
 def system_problems(name: str, config: Config) -> Iterator[InputError]:

@@ -32,9 +32,11 @@ def _config_of(config: pytest.Config) -> Path | None:
     """A config at or above what is to be tested, but not above pytest's root."""
     for argument in config.args:
         path = (config.invocation_params.dir / argument.partition("::")[0]).resolve()
-        for folder in (path, *path.parents):
-            if not folder.is_relative_to(config.rootpath.resolve()):
+        for directory in (path, *path.parents):
+            if not directory.is_relative_to(config.rootpath.resolve()):
                 break
-            if found := [folder / name for name in _CONFIG_NAMES if (folder / name).is_file()]:
+            if found := [
+                directory / name for name in _CONFIG_NAMES if (directory / name).is_file()
+            ]:
                 return found[0]
     return None

@@ -13,13 +13,13 @@ from gherkube import progress
 from gherkube.errors import GherkubeError
 from gherkube.plugin.collection import Collector
 from gherkube.plugin.console import send_progress
-from gherkube.plugin.director import Director
-from gherkube.plugin.execution import Executor
+from gherkube.plugin.free_memory import Releaser
+from gherkube.plugin.main_process import MainProcessPlugin
 from gherkube.plugin.options import Options
-from gherkube.plugin.releasing import Releaser
 from gherkube.plugin.signals import Signals
-from gherkube.plugin.stage import Stage
-from gherkube.report.folder import ReportFolder
+from gherkube.plugin.worker import WorkerPlugin
+from gherkube.plugin.worker_input import WorkerInput
+from gherkube.report.directory import ReportDirectory
 from gherkube.steps import sentence_modules
 
 _MARKERS = {
@@ -37,22 +37,22 @@ def activate(config: pytest.Config, file: Path | None) -> None:
     plugins.register(signals, "gherkube-signals")
     try:
         if not worker_input and (report := config.getoption("gherkube_report")):
-            ReportFolder(Path(report)).clear()
+            ReportDirectory(Path(report)).clear()
         options = Options.read(config, file)
         if worker_input:
-            stage = Stage(**worker_input["gherkube"])
-            send_progress(Path(stage.folder))
+            stage = WorkerInput(**worker_input["gherkube"])
+            send_progress(stage.files)
         else:
-            director = Director(config, options)
+            director = MainProcessPlugin(config, options)
             plugins.register(director, "gherkube-director")
             stage = director.stage
         run = stage.run(options)
-        is_guest = stage.provider == "existing" and not worker_input
-        signals.join(run.folder, leaves_slowly=is_guest)
+        must_uninstall = run.cluster.is_shared and not worker_input
+        signals.join(run.files, leaves_slowly=must_uninstall)
         plugins.register(Collector(config, options, stage, run.masker), "gherkube-collector")
     except GherkubeError as error:
         raise pytest.UsageError(str(error)) from None
-    plugins.register(Executor(options, run), "gherkube-executor")
+    plugins.register(WorkerPlugin(options, run), "gherkube-executor")
     plugins.register(Releaser(), "gherkube-releaser")
     for module in sentence_modules():
         plugins.register(module)
@@ -63,7 +63,7 @@ def activate(config: pytest.Config, file: Path | None) -> None:
 
 
 def _load_root_conftest(config: pytest.Config) -> None:
-    """pytest has not, if the features lie outside the suite's folder."""
+    """pytest has not, if the features lie outside the suite's directory."""
     plugins, file = config.pluginmanager, config.rootpath / "conftest.py"
     if plugins.has_plugin(str(file)) or not file.is_file() or config.getoption("noconftest"):
         return

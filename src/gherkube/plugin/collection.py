@@ -12,24 +12,24 @@ import pytest
 from pytest_bdd.compat import get_fixture_names, getfixturedefs
 from pytest_bdd.steps import StepFunctionContext, step_function_context_registry
 
-from gherkube.checks.masking import Masker
-from gherkube.checks.written_secrets import concealed
 from gherkube.documents.features import Case, read_feature
 from gherkube.errors import ExitStatus, InputError, Location
 from gherkube.lint.cases import read_case
 from gherkube.lint.prose import swallowed_lines
 from gherkube.lint.systems import system_problems
 from gherkube.lint.vocabulary import Vocabulary
+from gherkube.masking.feature_text import concealed
+from gherkube.masking.masker import Masker
+from gherkube.masking.records import masked
 from gherkube.plugin.items import ScenarioItem, planned_result
 from gherkube.plugin.options import Options
-from gherkube.plugin.provenance import scope_of
-from gherkube.plugin.stage import Plan, Stage
-from gherkube.report.masks import masked
+from gherkube.plugin.run_metadata import scope_of
+from gherkube.plugin.worker_input import CollectedScenarios, WorkerInput
 
 
 class Collector:
     def __init__(
-        self, config: pytest.Config, options: Options, stage: Stage, masker: Masker
+        self, config: pytest.Config, options: Options, stage: WorkerInput, masker: Masker
     ) -> None:
         self.options = options
         self.masker = masker
@@ -75,7 +75,7 @@ class Collector:
         warnings = (
             f"{w.at}: warning: {w.message}" for item in cases for w in item.reading.warnings
         )
-        plan = Plan(warnings=list(dict.fromkeys(warnings)))
+        plan = CollectedScenarios(warnings=list(dict.fromkeys(warnings)))
         if problems := self.problems or stray_lines:
             items.clear()
             ordered = sorted(
@@ -102,11 +102,11 @@ class Collector:
     def _read_paths(self, config: pytest.Config) -> None:
         """Takes `:LINE` off the paths, and supplies the default one."""
         if config.getoption("gherkube") and config.args_source != pytest.Config.ArgsSource.ARGS:
-            folders = [config.invocation_params.dir, self.options.config.folder]
-            default = next((f / "features" for f in folders if (f / "features").is_dir()), None)
+            directories = [config.invocation_params.dir, self.options.config.directory]
+            default = next((f / "features" for f in directories if (f / "features").is_dir()), None)
             if default is None:
                 raise InputError(
-                    "There is no folder features/ here. Name the files to run, or start a suite "
+                    "There is no directory features/ here. Name the files to run, or start a suite "
                     "with `gherkube init`."
                 )
             config.args[:] = [str(default)]

@@ -9,7 +9,6 @@ import shlex
 import shutil
 import sys
 import threading
-from pathlib import Path
 from typing import Any
 
 import pytest
@@ -17,14 +16,14 @@ import pytest
 from gherkube import progress
 from gherkube.clusters.programs import program
 from gherkube.errors import GherkubeError
+from gherkube.files import RunFiles
 from gherkube.report.text import printable
 from gherkube.scenario.context import Context
 
-_PIPE = "progress"
 _LONGEST_LINE = 300  # so that a line, even in JSON, reaches the pipe in one piece
 
 
-def show_progress(config: pytest.Config, folder: Path) -> None:
+def show_progress(config: pytest.Config, files: RunFiles) -> None:
     """For the process that owns the terminal. It alone knows whether a line is unfinished."""
     lock = threading.Lock()
 
@@ -37,8 +36,8 @@ def show_progress(config: pytest.Config, folder: Path) -> None:
     config.add_cleanup(lambda: progress.route(progress.write))
     if not config.getoption("tx", None):
         return
-    os.mkfifo(folder / _PIPE)
-    pipe = os.open(folder / _PIPE, os.O_RDWR)  # as a writer too, so that it never reads an end
+    os.mkfifo(files.progress_pipe)
+    pipe = os.open(files.progress_pipe, os.O_RDWR)  # as a writer too, so that it never reads an end
 
     def relay() -> None:
         with os.fdopen(pipe, "rb") as lines:
@@ -54,12 +53,12 @@ def show_progress(config: pytest.Config, folder: Path) -> None:
     config.add_cleanup(stop)
 
 
-def send_progress(folder: Path) -> None:
+def send_progress(files: RunFiles) -> None:
     """For a worker."""
 
     def send(text: str) -> None:
         try:
-            pipe = os.open(folder / _PIPE, os.O_WRONLY | os.O_NONBLOCK)
+            pipe = os.open(files.progress_pipe, os.O_WRONLY | os.O_NONBLOCK)
             with os.fdopen(pipe, "wb", buffering=0) as out:
                 out.write(json.dumps(text[:_LONGEST_LINE]).encode() + b"\n")
         except OSError:

@@ -27,7 +27,7 @@ RUN_FLAGS = [
     Flag("shard", "run the I-th of N parts", metavar="I/N"),
     Flag("repeat", "run each scenario N times, to bring out flakes", metavar="N"),
     Flag("pause-on-failure", "hold a failed scenario before its clean-up", action="store_true"),
-    Flag("keep", "keep the cluster for later runs in this folder", action="store_true"),
+    Flag("keep", "keep the cluster for later runs in this directory", action="store_true"),
     Flag("show-secrets", "do not mask the values of Secrets", action="store_true"),
     Flag("traceback", "show Python tracebacks", action="store_true"),
 ]

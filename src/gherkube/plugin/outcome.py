@@ -9,17 +9,17 @@ from pathlib import Path
 import pytest
 
 from gherkube.config.model import KnownDefect
+from gherkube.diagnostics.attribution import with_authors
+from gherkube.diagnostics.changes import changes_of
+from gherkube.diagnostics.collect import gather
 from gherkube.errors import GherkubeError, Location, SetupError
+from gherkube.masking.records import masked
 from gherkube.plugin.items import ScenarioItem, planned_result
 from gherkube.plugin.rerun import forbid_reruns, rerun_command
-from gherkube.plugin.scene import gather
-from gherkube.report.masks import masked
 from gherkube.report.record import Failure, ScenarioResult, Status
 from gherkube.report.terminal import cleanup_text, failure_text
-from gherkube.scenario.authors import with_authors
-from gherkube.scenario.run import Run
+from gherkube.run.run import Run
 from gherkube.scenario.scenario import Scenario
-from gherkube.scenario.timeline import changes_of
 
 _MOST_CHANGES = 200
 
@@ -124,7 +124,7 @@ class Outcome:
             )
         else:
             message = f"It passed, but {defect.id} is listed under `knownDefects`. "
-            message += "If that is mended, take it out."
+            message += "If that is fixed, take it out."
             result.status, result.failure = "failed", Failure("KnownDefectPassed", message)
         report.outcome, report.longrepr = "failed", failure_text(self.masked())
 

@@ -11,7 +11,7 @@ import pytest
 from gherkube.config.loading import find_config
 from gherkube.errors import shown_path
 from gherkube.plugin.items import ScenarioItem
-from gherkube.scenario.run import Run
+from gherkube.run.run import Run
 
 _SECRET_NAME = re.compile("pass|token|secret|key|credential", re.IGNORECASE)
 

@@ -8,11 +8,11 @@ import signal
 import threading
 import time
 from collections.abc import Generator
-from pathlib import Path
 from typing import IO
 
 import pytest
 
+from gherkube.files import RunFiles
 from gherkube.interruption import INTERRUPTED
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -39,10 +39,10 @@ class Signals:
         signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)
         config.add_cleanup(self._restore)
 
-    def join(self, folder: Path, *, leaves_slowly: bool) -> None:
+    def join(self, files: RunFiles, *, leaves_slowly: bool) -> None:
         """The controller holds two locks: one until it is interrupted, and one until it dies."""
         self._leaves_slowly = leaves_slowly
-        self._locks = [(folder / name).open("a") for name in ("going.lock", "alive.lock")]
+        self._locks = [files.running_lock.open("a"), files.alive_lock.open("a")]
         if self._is_worker:
             threading.Thread(target=self._follow_controller, daemon=True).start()
             return

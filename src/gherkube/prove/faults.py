@@ -11,13 +11,13 @@ from gherkube.errors import SetupError
 from gherkube.kube.audit import AuditReader
 from gherkube.kube.objects import uid_of
 from gherkube.kube.removal import remove
+from gherkube.kube.workloads import exits_of, statuses_of
 from gherkube.prove.attempts import Attempt, Runner, shrunk
 from gherkube.prove.proof import Cell, FaultProof
 from gherkube.prove.selection import Seeded
-from gherkube.scenario.run import Run
+from gherkube.run.run import Run
 from gherkube.scenario.scenario import Scenario
-from gherkube.systems.pods import Pods, accounts_of
-from gherkube.systems.workloads import exits_of, statuses_of
+from gherkube.systems.runtime.pods import Pods, accounts_of
 
 _PATIENT = 3
 _MOST_ATTEMPTS = 3
@@ -184,17 +184,17 @@ class Hunt:
         else:
             return None
         if log is None:
-            mend = ""
+            fix = ""
         elif declared:
-            mend = f' Its log lacks "{declared}", which `crashes` declares.'
+            fix = f' Its log lacks "{declared}", which `crashes` declares.'
         else:
-            mend = " If it is meant to crash, give `crashes:` a text from its log."
-        return "inconclusive", f"{what}, which is no catch.{mend}\n{attempt.account()}"
+            fix = " If it is meant to crash, give `crashes:` a text from its log."
+        return "inconclusive", f"{what}, which is no catch.{fix}\n{attempt.account()}"
 
     def _attempt(self, seeded: Seeded, clean: Attempt, scale: float) -> Attempt:
         if self._in_force is not seeded or self._needs_restart:
             self._in_force, self._start_failure = seeded, ""
-            self._audit = self._run.site.audit_from_now()
+            self._audit = self._run.session.audit_from_now()
             try:
                 self._system.reinstall(seeded.fault)
             except SetupError as error:
@@ -202,7 +202,7 @@ class Hunt:
             self._restarted = time.monotonic()
         if scale > 1:
             self._await_warmth()
-        pods, self._crash_log = Pods(self._run.site, self._objects), None
+        pods, self._crash_log = Pods(self._run.session, self._objects), None
         # One exit at the start may be a race with something else that was starting.
         is_excused = not (self._start_failure or seeded.fault.crashes)
         earlier = {uid_of(pod): exits_of(pod) for pod in pods.all} if is_excused else {}
@@ -233,7 +233,7 @@ class Hunt:
     def _finalize(self, scenario: Scenario) -> None:
         """What the faulty system will not let go, the sound one must, or it would linger."""
         custom = [(ref, uid) for ref, uid in scenario.created() if not ref.kind.is_built_in]
-        if remove(self._run.site.journal, custom, _FINALIZER_SECONDS):
+        if remove(self._run.session.journal, custom, _FINALIZER_SECONDS):
             self._lift_for_clean_up()
 
     def _lift_for_clean_up(self) -> None:

@@ -11,9 +11,9 @@ from gherkube.config.model import Config, Fault
 from gherkube.documents.features import read_feature
 from gherkube.errors import InputError, Location, suggest
 from gherkube.plugin.items import ScenarioItem
-from gherkube.systems.forms import read_form
-from gherkube.systems.sources import read_system
-from gherkube.systems.tailoring import varied
+from gherkube.systems.manifests.forms import read_form
+from gherkube.systems.manifests.overrides import varied
+from gherkube.systems.manifests.sources import read_system
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def mistakes_in(
     at = Location(config.file) if config.file else None
     known = {name for item in collected for name in item.case.tag_values("id")}
     if any(name not in known for seeded in faults for name in seeded.fault.caught_by):
-        known |= set(_ids_below(config.folder))
+        known |= set(_ids_below(config.directory))
     for seeded in faults:
         for name in seeded.fault.caught_by:
             if name not in known:
@@ -83,10 +83,10 @@ def mistakes_in(
                 yield InputError(f'Fault "{seeded.title}": {error.message}', at=at)
 
 
-def _ids_below(folder: Path) -> Iterator[str]:
+def _ids_below(directory: Path) -> Iterator[str]:
     """An id may belong to a feature file that this run did not collect."""
-    for parent, folders, files in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith(".")]
+    for parent, directories, files in os.walk(directory):
+        directories[:] = [name for name in directories if not name.startswith(".")]
         for name in files:
             if name.endswith(".feature"):
                 for case in read_feature(Path(parent, name)).cases:

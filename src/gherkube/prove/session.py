@@ -12,17 +12,17 @@ from gherkube import progress
 from gherkube.errors import GherkubeError, InputError, SetupError
 from gherkube.kube.audit import AuditReader
 from gherkube.plugin.collection import Collector
-from gherkube.plugin.director import Director
 from gherkube.plugin.items import ScenarioItem
-from gherkube.prove.absence import Absence
+from gherkube.plugin.main_process import MainProcessPlugin
 from gherkube.prove.attempts import Attempt, Runner
 from gherkube.prove.faults import Hunt
-from gherkube.prove.grants import permission_use
+from gherkube.prove.no_operator import Absence
+from gherkube.prove.permissions import permission_use
 from gherkube.prove.proof import FaultProof, Proof, ScenarioProof
 from gherkube.prove.sections import sections_of
 from gherkube.prove.selection import Seeded, faults_named, mistakes_in
 from gherkube.report.text import counted
-from gherkube.scenario.run import Run
+from gherkube.run.run import Run
 
 Quarry = tuple[Seeded, FaultProof, list[Attempt]]
 """A fault, its entry, and the clean runs of the scenarios that are to meet it."""
@@ -45,7 +45,7 @@ class Prover:
     def pytest_sessionstart(self, session: pytest.Session) -> None:
         plugins: Any = session.config.pluginmanager
         self._collector: Collector = plugins.getplugin("gherkube-collector")
-        self._director: Director = plugins.getplugin("gherkube-director")
+        self._director: MainProcessPlugin = plugins.getplugin("gherkube-director")
         self._run: Run = plugins.getplugin("gherkube-executor").run
         self._absence = Absence(self._runner, self._run)
         plugins.register(self._runner, "gherkube-reruns")
@@ -108,7 +108,7 @@ class Prover:
         if "audit" not in run.cluster.capabilities:
             self.proof.notes.append("Permissions are not listed: this cluster has no audit log.")
             return None
-        was_up, audit = run.has_cluster, run.site.audit_from_now()
+        was_up, audit = run.has_cluster, run.session.audit_from_now()
         own = [
             item for item in self._selected if item in self._own and "skip" not in item.case.tags
         ]

@@ -2,9 +2,9 @@
 
 To give a finished run's report.html and summary.md an extra section:
 
-    record = gherkube.report.record.load(folder)
+    record = gherkube.report.record.load(directory)
     record.add(Section("Title", "One sentence.", columns=[...], rows=[[...]]))
-    gherkube.report.folder.ReportFolder(folder).publish(record)
+    gherkube.report.directory.ReportDirectory(directory).publish(record)
 
 The section is stored in the record, so it outlasts `gherkube report`.
 """

@@ -54,7 +54,7 @@ def _blocks(record: Record) -> Iterator[str]:
         label = ", ".join(filter(None, [incident.scenario.status, incident.label]))
         yield f"#### {_text(incident.scenario.name)} ({label})"
         yield _fenced(trouble_text(incident.attempt))
-        yield f"Evidence: `{incident.folder}/`"
+        yield f"Evidence: `{incident.directory}/`"
     if len(incidents) > _MOST_FAILURES:
         yield f"report.html has {len(incidents) - _MOST_FAILURES} more."
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from gherkube.errors import ExitStatus, InputError
-from gherkube.report.record import Record, RunEnd, Scope, Setting, SystemFacts
+from gherkube.report.record import Environment, Record, RunEnd, Scope, SystemFacts
 
 T = TypeVar("T")
 Parts = Mapping[Path, Record]
@@ -30,7 +30,9 @@ def merge(parts: Parts) -> Record:
     """Refuses parts that are not of one suite, or that overlap. Lesser differences are noted."""
     for what, value_of in _MUST_AGREE.items():
         if len(_distinct(map(value_of, parts.values()))) > 1:
-            found = "".join(f"\n  {folder}: {value_of(part)}" for folder, part in parts.items())
+            found = "".join(
+                f"\n  {directory}: {value_of(part)}" for directory, part in parts.items()
+            )
             raise InputError(f"These are not shards of one run. They have different {what}:{found}")
     _refuse_overlap(parts)
     records = sorted(parts.values(), key=lambda record: record.scope.shards)
@@ -63,12 +65,12 @@ def merge(parts: Parts) -> Record:
 
 def _refuse_overlap(parts: Parts) -> None:
     holders: dict[str, Path] = {}
-    for folder, record in parts.items():
+    for directory, record in parts.items():
         shards = [f"shard {n}/{record.scope.shard_count}" for n in record.scope.shards]
         for held in [*shards, *record.scenarios]:
-            if holders.setdefault(held, folder) != folder:
+            if holders.setdefault(held, directory) != directory:
                 raise InputError(
-                    f"{holders[held]} and {folder} both hold {held}. Name each shard once, and "
+                    f"{holders[held]} and {directory} both hold {held}. Name each shard once, and "
                     "merge the shards of each cluster apart."
                 )
 
@@ -102,7 +104,7 @@ def _systems(records: list[Record]) -> dict[str, list[SystemFacts]]:
     return systems
 
 
-def _setting(records: list[Record]) -> Setting:
+def _setting(records: list[Record]) -> Environment:
     reached = [record.setting for record in records if record.setting.kubernetes]
     systems = [
         SystemFacts(
@@ -122,7 +124,7 @@ def _setting(records: list[Record]) -> Setting:
         for name, facts in _systems(records).items()
     ]
     versions = " and ".join(_distinct(setting.kubernetes for setting in reached))
-    return Setting(versions, all(setting.has_real_pods for setting in reached), systems)
+    return Environment(versions, all(setting.has_real_pods for setting in reached), systems)
 
 
 def _end(records: list[Record], merged: Record) -> RunEnd:

@@ -48,8 +48,8 @@ class Incident:
     scenario: ScenarioResult
     attempt: ScenarioResult
     number: int
-    folder: str
-    """Of its evidence, within the report's folder."""
+    directory: str
+    """Of its evidence, within the report's directory."""
 
     @property
     def label(self) -> str:
@@ -108,8 +108,8 @@ def incidents_of(record: Record) -> list[Incident]:
         stem = f"evidence/{index:03}-{slug(result.name)[:50].strip('-') or 'scenario'}"
         for number, attempt in enumerate([*result.attempts, result], start=1):
             if attempt.has_failure:
-                folder = f"{stem}-attempt-{number}" if result.attempts else stem
-                incidents.append(Incident(result, attempt, number, folder))
+                directory = f"{stem}-attempt-{number}" if result.attempts else stem
+                incidents.append(Incident(result, attempt, number, directory))
     return incidents
 
 

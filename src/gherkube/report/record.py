@@ -14,13 +14,24 @@ from typing import Any, Literal, TypeVar, cast
 from pydantic import TypeAdapter
 
 from gherkube.errors import InputError, Location
-from gherkube.scenario.timeline import ObjectChange
 
 FORMAT = 1
 RECORD_NAME = "results.jsonl"
 
 Status = Literal["passed", "failed", "skipped", "known defect", "flaky", "not run"]
 T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class ObjectChange:
+    time: float
+    """When it reached the journal, in seconds since the epoch."""
+    subject: str
+    what: str
+    """created, changed, deleted, or had an event."""
+    managers: list[str]
+    lines: list[str]
+    """A line for each field that moved, masked."""
 
 
 @dataclass
@@ -51,7 +62,7 @@ class Failure:
 
 
 @dataclass
-class Sighting:
+class TimelineEntry:
     """An event, a denied request or a line of a system's log."""
 
     kind: Literal["event", "warning", "denial", "log"]
@@ -68,7 +79,7 @@ class Evidence:
     namespace: str = ""
     changes: list[ObjectChange] = field(default_factory=list)
     """Of all objects that the scenario named."""
-    sightings: list[Sighting] = field(default_factory=list)
+    sightings: list[TimelineEntry] = field(default_factory=list)
     objects: dict[str, str] = field(default_factory=dict)
     """YAML, by the object's title."""
     gaps: list[str] = field(default_factory=list)
@@ -163,7 +174,7 @@ class SystemFacts:
 
 
 @dataclass
-class Setting:
+class Environment:
     """What the scenarios ran against."""
 
     kubernetes: str = ""
@@ -195,11 +206,11 @@ class RunEnd:
     """What went wrong outside any scenario."""
 
 
-Entry = RunInfo | Scope | Setting | ScenarioResult | Section | RunEnd
+Entry = RunInfo | Scope | Environment | ScenarioResult | Section | RunEnd
 _TYPES: dict[str, type[Entry]] = {
     "run": RunInfo,
     "scope": Scope,
-    "setting": Setting,
+    "setting": Environment,
     "scenario": ScenarioResult,
     "section": Section,
     "end": RunEnd,
@@ -210,15 +221,15 @@ _NAMES = {type_: name for name, type_ in _TYPES.items()}
 class Record:
     """A later line on a scenario replaces an earlier one, so planned ones start as `not run`."""
 
-    def __init__(self, info: RunInfo, folder: Path | None = None) -> None:
+    def __init__(self, info: RunInfo, directory: Path | None = None) -> None:
         self.info = info
         self.scope = Scope()
-        self.setting = Setting()
+        self.setting = Environment()
         self.scenarios: dict[str, ScenarioResult] = {}
         self.sections: dict[str, Section] = {}
         self.end: RunEnd | None = None
         """None for a run that was killed."""
-        self._file = folder / RECORD_NAME if folder else None
+        self._file = directory / RECORD_NAME if directory else None
         if self._file:
             self._file.parent.mkdir(parents=True, exist_ok=True)
             self._file.write_text(_line(info))
@@ -229,7 +240,7 @@ class Record:
                 self.scenarios[entry.id] = entry
             case Scope():
                 self.scope = entry
-            case Setting():
+            case Environment():
                 self.setting = entry
             case Section():
                 self.sections[entry.title] = entry
@@ -264,14 +275,14 @@ class Record:
         return "".join(self.lines())
 
 
-def load(folder: Path) -> Record:
+def load(directory: Path) -> Record:
     """Read a run's record. One that breaks off, even within a line, has no `end`."""
-    file = folder / RECORD_NAME
+    file = directory / RECORD_NAME
     try:
         lines = file.read_bytes().removeprefix(b"\xef\xbb\xbf").rstrip().split(b"\n")
     except OSError as error:
         raise InputError(
-            f"{error.strerror}. Name a folder that `gherkube run --report` wrote.",
+            f"{error.strerror}. Name a directory that `gherkube run --report` wrote.",
             at=Location(file),
         ) from None
     record = Record(_info_from(lines[0], Location(file, 1)))

@@ -7,10 +7,9 @@ import textwrap
 from pathlib import Path
 
 from gherkube.errors import shown_path
-from gherkube.report.record import Evidence, Record, ScenarioResult
+from gherkube.report.record import Evidence, ObjectChange, Record, ScenarioResult
 from gherkube.report.text import clock, counted, printable, tally
 from gherkube.report.verdict import Level, verdict_of
-from gherkube.scenario.timeline import ObjectChange
 
 _MOST_CHANGES = 12
 _MOST_LINES = 8

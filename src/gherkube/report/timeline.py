@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from gherkube.report.record import ScenarioResult, Sighting
+from gherkube.report.record import ScenarioResult, TimelineEntry
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def moments_of(result: ScenarioResult) -> list[Moment]:
     return sorted(moments, key=lambda moment: moment.offset)
 
 
-def log_of(result: ScenarioResult) -> list[Sighting]:
+def log_of(result: ScenarioResult) -> list[TimelineEntry]:
     return [s for s in result.evidence.sightings if s.kind == "log"] if result.evidence else []
 
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Collection
 
 from gherkube.errors import InputError
+from gherkube.rbac.grants import grants_to, stored_rbac
+from gherkube.rbac.parse import read_permission
+from gherkube.rbac.permissions import Permission, account_user, is_allowed
 from gherkube.scenario.context import Context
 from gherkube.scenario.control import SystemControl
 from gherkube.scenario.observer import Observer
 from gherkube.scenario.target import Target
 from gherkube.scenario.waits import Waits
-from gherkube.systems.grants import grants_to, stored_rbac
-from gherkube.systems.permissions import Permission, account_user, is_allowed
-from gherkube.systems.resources import read_permission
 
 
 class Access:

@@ -30,13 +30,15 @@ class Claim:
     value: Any
     stored: Object
     """The object as the write left it."""
-    revision: int
+    resource_version: int
     at_creation: bool
     until: int | None = None
-    """The revision of a later write to a part of this value."""
+    """The resourceVersion of a later write to a part of this value."""
 
-    def is_in_force(self, revision: int) -> bool:
-        return self.revision <= revision and (self.until is None or revision < self.until)
+    def is_in_force(self, resource_version: int) -> bool:
+        return self.resource_version <= resource_version and (
+            self.until is None or resource_version < self.until
+        )
 
     def mismatches(self, obj: Object) -> list[Mismatch]:
         actual = value_at(obj, self.path)
@@ -71,14 +73,16 @@ class Claims:
         ref: Ref,
         changes: list[Change],
         stored: Object,
-        revision: int,
+        resource_version: int,
         *,
         at_creation: bool = False,
     ) -> None:
         claims = self.on(ref)
         fresh: list[Claim] = []
         for path, value in changes:
-            claim = Claim(ref, path, _as_stored(path, value, stored), stored, revision, at_creation)
+            claim = Claim(
+                ref, path, _as_stored(path, value, stored), stored, resource_version, at_creation
+            )
             claims = [kept for old in claims for kept in _overwritten(old, claim)]
             fresh = [old for old in fresh if not _is_within(old.path, path)] + [claim]
         self._claims[ref.key] = claims + fresh
@@ -89,7 +93,7 @@ class Claims:
         manager: str,
         sent: Object,
         stored: Object,
-        revision: int,
+        resource_version: int,
         *,
         at_creation: bool,
     ) -> None:
@@ -99,7 +103,7 @@ class Claims:
         before = [] if at_creation else self._last_applied.get((ref.key, manager), [])
         dropped = [(path, value_at(stored, path)) for path in before if path not in paths]
         self._last_applied[ref.key, manager] = paths
-        self.record(ref, dropped + changes, stored, revision, at_creation=at_creation)
+        self.record(ref, dropped + changes, stored, resource_version, at_creation=at_creation)
 
 
 def changes_of(sent: Patch, stored: Object) -> list[Change]:
@@ -159,14 +163,14 @@ def _overwritten(old: Claim, new: Claim) -> list[Claim]:
         return []
     if not _is_within(new.path, old.path) or old.until is not None:
         return [old]
-    ended = dataclasses.replace(old, until=new.revision)
+    ended = dataclasses.replace(old, until=new.resource_version)
     if not isinstance(old.value, list) or uid_of(old.stored) != uid_of(new.stored):
         return [ended]
     inner = new.path[len(old.path) :]
     if value_at(old.value, inner[:1]) is ABSENT:
         return [old]
     value = with_value({"list": old.value}, ("list", *inner), new.value)["list"]
-    return [ended, dataclasses.replace(old, value=value, revision=new.revision)]
+    return [ended, dataclasses.replace(old, value=value, resource_version=new.resource_version)]
 
 
 def _is_within(path: Segments, outer: Segments) -> bool:

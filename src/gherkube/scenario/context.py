@@ -15,9 +15,9 @@ from gherkube.errors import InputError, Location
 from gherkube.kube.api import HARNESS, Listing, Ref, with_run_label
 from gherkube.kube.audit import AUDIT_LIMIT
 from gherkube.kube.discovery import NAMESPACES, Kind
-from gherkube.kube.objects import Object, namespace_of, revision_of, title_of
+from gherkube.kube.objects import Object, namespace_of, resource_version_of, title_of
 from gherkube.kube.view import Query, View
-from gherkube.scenario.run import Run
+from gherkube.run.run import Run
 from gherkube.scenario.target import Target
 from gherkube.scenario.variables import ScenarioVariables
 
@@ -50,9 +50,9 @@ class Evidence:
 class Context:
     def __init__(self, run: Run, at: Location, *, exclusive: bool, timeout: float | None) -> None:
         self.run = run
-        self.site = run.site
-        self.api = self.site.api
-        self.journal = self.site.journal
+        self.session = run.session
+        self.api = self.session.api
+        self.journal = self.session.journal
         self.masker = run.masker
         self.secrets = run.secrets
         self.exclusive = exclusive
@@ -60,7 +60,7 @@ class Context:
         """The step that is running."""
         self.docstring_at = at
         self.is_then = False
-        self.folder: Path = at.file.parent
+        self.directory: Path = at.file.parent
         self.id = _unique_id()
         self.namespace = f"gherkube-{self.id}"
         self.variables = ScenarioVariables(
@@ -80,9 +80,9 @@ class Context:
         """What the scenario has named, and how that stood when it first looked."""
         self.step_queries: list[Query] = []
         self.notes: list[str] = []
-        self.audit = self.site.audit_from_now(limit=AUDIT_LIMIT)
+        self.audit = self.session.audit_from_now(limit=AUDIT_LIMIT)
         self.namespace_object = self._create_namespace()
-        self.journal.begin(revision_of(self.namespace_object))
+        self.journal.begin(resource_version_of(self.namespace_object))
 
     def begin_step(self, at: Location, docstring_at: Location, *, is_then: bool) -> None:
         self.at, self.docstring_at, self.is_then = at, docstring_at, is_then
@@ -118,7 +118,7 @@ class Context:
 
     def view(self, query: Query, start: Listing | None = None) -> View:
         view = View(self.journal, query, start)
-        self.look_at(query, Listing(view.objects, view.revision))
+        self.look_at(query, Listing(view.objects, view.resource_version))
         return view
 
     def look_at(self, query: Query, state: Listing | None = None) -> None:
@@ -129,7 +129,7 @@ class Context:
 
     def describe(self, obj: Object, mismatches: Iterable[Mismatch]) -> list[str]:
         """Mismatches as lines fit to be shown."""
-        return [f"{title_of(obj)}: {m.render(self.masker.shower(obj))}" for m in mismatches]
+        return [f"{title_of(obj)}: {m.render(self.masker.formatter_for(obj))}" for m in mismatches]
 
     def _create_namespace(self) -> Object:
         metadata = {"name": self.namespace, "labels": self.run.config.namespace.labels}

@@ -10,17 +10,17 @@ from gherkube.errors import GherkubeError, Inconclusive, InputError, SetupError,
 from gherkube.interruption import INTERRUPTED
 from gherkube.kube.audit import AUDIT_LIMIT, Request
 from gherkube.kube.objects import Object, namespace_of, uid_of
+from gherkube.kube.workloads import exits_of, is_ready
 from gherkube.process import last_lines
+from gherkube.rbac.grants import grants_to, stored_rbac
+from gherkube.rbac.permissions import Permission, explain_denials, is_allowed
 from gherkube.scenario.context import Context
-from gherkube.scenario.system_log import SystemLog
 from gherkube.scenario.waits import Waits
-from gherkube.systems.grants import grants_to, stored_rbac
-from gherkube.systems.permissions import Permission, explain_denials, is_allowed
-from gherkube.systems.pods import accounts_of
-from gherkube.systems.runs import RunHistory
-from gherkube.systems.sources import read_system
+from gherkube.systems.manifests.sources import read_system
+from gherkube.systems.runtime.log import SystemLog
+from gherkube.systems.runtime.pods import accounts_of
+from gherkube.systems.runtime.restarts import RunHistory
 from gherkube.systems.system import System
-from gherkube.systems.workloads import exits_of, is_ready
 
 
 class SystemControl:
@@ -44,7 +44,7 @@ class SystemControl:
         self._earlier_exits = {uid_of(pod): exits_of(pod) for pod in self.pods.all}
         self._crash: Object | None = None
         self._pods_seen = {uid_of(pod): pod for pod in self.pods.live}
-        history = RunHistory(context.site.journal, self.pods)
+        history = RunHistory(context.session.journal, self.pods)
         # Only a scenario that runs alone can call the log its own.
         self._log = SystemLog(self.name, self.pods, history, from_now=context.exclusive)
         self._is_disturbed = False

@@ -8,11 +8,11 @@ from typing import Literal
 from gherkube.clusters.base import is_simulated
 from gherkube.errors import Inconclusive, InputError
 from gherkube.kube.objects import title_of
+from gherkube.kube.workloads import exit_statuses_of
 from gherkube.scenario.context import Context
 from gherkube.scenario.control import SystemControl
 from gherkube.scenario.observer import simulation_notice
 from gherkube.scenario.waits import Waits
-from gherkube.systems.workloads import exit_statuses_of
 
 
 class Crashes:

@@ -11,11 +11,11 @@ from typing import Any
 from gherkube.checks.fields import field_present
 from gherkube.checks.mismatch import ABSENT, Mismatch
 from gherkube.checks.paths import FieldPath, Segments, to_pointer, value_at, with_value
-from gherkube.checks.rollout import WORKLOAD_KINDS
 from gherkube.errors import GherkubeError, InputError
 from gherkube.kube.api import CONFLICT_TRIES, Patch, Ref
 from gherkube.kube.client import ApiError
-from gherkube.kube.objects import Object, revision_of
+from gherkube.kube.objects import Object, resource_version_of
+from gherkube.kube.workloads import WORKLOAD_KINDS
 from gherkube.scenario.claims import Claims, changes_of, leaves
 from gherkube.scenario.context import Context
 from gherkube.scenario.observer import Observer
@@ -34,7 +34,7 @@ class Put:
     value: Any
     before: Object
     after: Object
-    revision: int
+    resource_version: int
     """The latest at which the object is known to have been as `after`."""
 
 
@@ -54,7 +54,7 @@ class Editor:
             context.masker.learn({**patch, "kind": ref.kind.name})
             patch = {"status": patch} if status and "status" not in patch else patch
         _refuse_ignored_part(ref, patch, status)
-        known_until = context.journal.watch(ref.kind).past_revision
+        known_until = context.journal.watch(ref.kind).past_resource_version
         context.evidence.acted()
         try:
             stored = context.api.patch(ref, patch, context.actor, status=status)
@@ -64,8 +64,8 @@ class Editor:
             self._observer.get(target)
             stored = context.api.patch(ref, patch, context.actor, status=status)
         context.masker.learn(stored)
-        revision = max(revision_of(stored), known_until)
-        self._claims.record(ref, changes_of(patch, stored), stored, revision)
+        resource_version = max(resource_version_of(stored), known_until)
+        self._claims.record(ref, changes_of(patch, stored), stored, resource_version)
         return stored
 
     def set_field(self, target: Target, path: str, value: Any) -> Object:
@@ -127,12 +127,14 @@ class Editor:
     def put(self, target: Target, field: FieldPath, choose: Callable[[Any], Any]) -> Put:
         """Replace one field with a value chosen from its present one, with no write between."""
         context = self._context
-        past = context.journal.watch(context.kind(target.kind)).past_revision
+        past = context.journal.watch(context.kind(target.kind)).past_resource_version
         for _ in range(CONFLICT_TRIES):
             ref = Ref.of(context.kind(target.kind), before := self._observer.get(target))
             path = field.target(before)
             value = choose(value_at(before, path))
-            guard = _operation("replace", ("metadata", "resourceVersion"), str(revision_of(before)))
+            guard = _operation(
+                "replace", ("metadata", "resourceVersion"), str(resource_version_of(before))
+            )
             try:
                 patch = [guard, _operation_for(before, path, value)]
                 after = context.api.patch(ref, patch, context.actor, status=path[0] == "status")
@@ -141,7 +143,7 @@ class Editor:
                     raise
             else:
                 context.masker.learn(after)
-                return Put(ref, path, value, before, after, max(revision_of(after), past))
+                return Put(ref, path, value, before, after, max(resource_version_of(after), past))
         raise GherkubeError(f"{target} changes so fast that {field} could not be set.")
 
     def _claim(self, put: Put) -> Object:
@@ -149,7 +151,7 @@ class Editor:
         changes = list(leaves(put.path, put.value))
         if put.value is ABSENT and isinstance(put.path[-1], int):  # the items behind it moved up
             changes = [(put.path[:-1], value_at(put.after, put.path[:-1]))]
-        self._claims.record(put.ref, changes, put.after, put.revision)
+        self._claims.record(put.ref, changes, put.after, put.resource_version)
         return put.after
 
     def _refuse_path_through_list(self, target: Target, field: FieldPath) -> None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from gherkube.checks.conditions import contains_fragment, require_text
 from gherkube.errors import InputError
 from gherkube.kube.discovery import EVENTS
-from gherkube.kube.objects import Object, name_of, revision_of, uid_of
+from gherkube.kube.objects import Object, name_of, resource_version_of, uid_of
 from gherkube.kube.view import Query, View
 from gherkube.scenario.context import Context
 from gherkube.scenario.sightings import last_seen, versions_seen
@@ -112,7 +112,7 @@ class Events:
             event
             for event in versions_seen(self._context, log)
             if any(is_about(event, obj) for obj in objects)
-            and is_recent(self._context, event, log.revision)
+            and is_recent(self._context, event, log.resource_version)
         ]
 
 
@@ -125,10 +125,10 @@ def is_about(event: Object, obj: Object) -> bool:
 
 
 def is_recent(context: Context, event: Object, present: int) -> bool:
-    """Whether it was written since the scenario began. `present` is the Events' revision."""
+    """Whether it was written since the scenario began. `present` is the Events' resourceVersion."""
     if present >= context.journal.start:
-        return revision_of(event) > context.journal.start
-    # Events that are kept in an etcd of their own count their revisions apart.
+        return resource_version_of(event) > context.journal.start
+    # Events that are kept in an etcd of their own count their resourceVersions apart.
     return time_of(event) >= str(context.namespace_object["metadata"]["creationTimestamp"])[:-1]
 
 

@@ -17,7 +17,7 @@ from gherkube.checks.rollout import rolled_out
 from gherkube.clusters.base import is_simulated
 from gherkube.errors import Inconclusive, InputError
 from gherkube.kube.api import Listing, Ref
-from gherkube.kube.objects import Object, is_terminating, revision_of, uid_of
+from gherkube.kube.objects import Object, is_terminating, resource_version_of, uid_of
 from gherkube.kube.view import Query, View
 from gherkube.scenario.claims import Claim, Claims
 from gherkube.scenario.context import Context
@@ -32,7 +32,7 @@ from gherkube.scenario.writer import target_at
 class Baseline:
     ref: Ref
     obj: Object
-    revision: int
+    resource_version: int
     moment: int = 0
     """On the evidence's clock."""
 
@@ -50,10 +50,10 @@ class History:
     def remember(self, target: Target) -> Object:
         """Make the object as it is now the starting point for the claims below."""
         context = self._context
-        known_until = context.journal.watch(context.kind(target.kind)).past_revision
+        known_until = context.journal.watch(context.kind(target.kind)).past_resource_version
         ref = Ref.of(context.kind(target.kind), obj := self._observer.get(target))
-        revision = max(revision_of(obj), known_until)
-        baseline = Baseline(ref, obj, revision, context.evidence.now())
+        resource_version = max(resource_version_of(obj), known_until)
+        baseline = Baseline(ref, obj, resource_version, context.evidence.now())
         self._baselines[ref.key] = self._baselines[target] = baseline
         return obj
 
@@ -103,13 +103,13 @@ class History:
                 f"This scenario has not changed {ref} since creating it, so nothing can be "
                 "preserved. A script's writes do not count; for those, use `is unchanged`."
             )
-        first = min(claims, key=lambda claim: claim.revision)
-        baseline = Baseline(first.ref, first.stored, first.revision)
+        first = min(claims, key=lambda claim: claim.resource_version)
+        baseline = Baseline(first.ref, first.stored, first.resource_version)
         view = self._view_from(baseline)
         by_path = list(dict.fromkeys(format_path(claim.path) for claim in claims))
 
         def kept(obj: Object) -> list[Mismatch]:
-            in_force = [claim for claim in claims if claim.is_in_force(view.revision)]
+            in_force = [claim for claim in claims if claim.is_in_force(view.resource_version)]
             return [mismatch for claim in in_force for mismatch in claim.mismatches(obj)]
 
         self._expect_always(baseline, view, kept)
@@ -154,7 +154,7 @@ class History:
             )
 
         self._expect_always(baseline, self._view_from(baseline), unchanged)
-        shown = self._context.masker.shower(baseline.obj)(place, before)
+        shown = self._context.masker.formatter_for(baseline.obj)(place, before)
         self._context.notes.append(f"{baseline.ref} {field} stayed {shown}")
 
     def expect_not_recreated(self, target: Target) -> None:
@@ -202,7 +202,7 @@ class History:
             raise Inconclusive(simulation_notice(pods[0]))
         if not evidence.had_chance(since):
             raise Inconclusive(
-                "No verdict: nothing shows that the system has had its chance since the last "
+                "No verdict: no reconcile was observed since the last "
                 f"action or remembering. {evidence.caveat}".strip()
                 + "\nPut `OBJECT is reconciled` "
                 "or a repair before this step, or begin it with `for N seconds,`."
@@ -227,7 +227,7 @@ class History:
 
     def _view_from(self, baseline: Baseline) -> View:
         return self._context.view(
-            Query.of(baseline.ref), Listing([baseline.obj], baseline.revision)
+            Query.of(baseline.ref), Listing([baseline.obj], baseline.resource_version)
         )
 
     def _baseline(self, target: Target) -> Baseline:
@@ -258,7 +258,11 @@ class History:
 
     def _without_recipes(self, baseline: Baseline, obj: Object) -> Object:
         for put in reversed(self.recipe_writes):
-            is_between = baseline.revision < revision_of(put.after) <= revision_of(obj)
+            is_between = (
+                baseline.resource_version
+                < resource_version_of(put.after)
+                <= resource_version_of(obj)
+            )
             is_ours = put.ref.key == baseline.ref.key and is_between
             if is_ours and value_at(obj, put.path) == value_at(put.after, put.path):
                 old = value_at(put.before, put.path)

@@ -60,7 +60,7 @@ class Observer:
 
         self._waits.expect([view], judge)
         for obj in satisfied[:3] if seen else ():
-            show = self._context.masker.shower(obj)
+            show = self._context.masker.formatter_for(obj)
             self._context.notes += [
                 f"{title_of(obj)} {format_path(path)}: {show(path, value)}"
                 for path, value in (seen(obj) if seen else ())

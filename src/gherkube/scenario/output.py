@@ -8,6 +8,7 @@ from gherkube.checks.conditions import contains_fragment, require_text
 from gherkube.clusters.base import is_simulated
 from gherkube.errors import Inconclusive, InputError
 from gherkube.kube.objects import Object, is_terminating, title_of
+from gherkube.kube.workloads import containers_of, statuses_of
 from gherkube.process import last_lines
 from gherkube.scenario.context import Context
 from gherkube.scenario.control import SystemControl
@@ -15,7 +16,6 @@ from gherkube.scenario.history import History
 from gherkube.scenario.observer import simulation_notice
 from gherkube.scenario.target import Target
 from gherkube.scenario.waits import Waits
-from gherkube.systems.workloads import containers_of, statuses_of
 
 _SHOWN_LINES = 8
 _GAP = "has a gap: lines went with a pod, an earlier run or a rotation before they were read."
@@ -146,7 +146,7 @@ class Output:
         self._note(body, text)
 
     def _get(self, pod: Object, port: int, path: str) -> tuple[int, str]:
-        cluster = self._context.site.cluster
+        cluster = self._context.session.cluster
         plain = cluster.pod_get(pod, port, path)
         if plain[0] not in (400, 500, 502, 503):  # how a TLS port takes plain HTTP
             return plain
@@ -180,7 +180,7 @@ class Output:
                 f'{title_of(pod)} has no container "{container}". It has {", ".join(names)}.'
             )
         return "\n".join(
-            self._context.site.cluster.pod_log(pod, status["name"], previous=previous)
+            self._context.session.cluster.pod_log(pod, status["name"], previous=previous)
             for status in statuses_of(pod)
             if container in (None, status["name"])
             for previous in ([True, False] if status["restartCount"] else [False])

@@ -255,7 +255,7 @@ class Requests:
             return []
         if request.body is None:
             return ["nothing can match: the audit log holds no body of a read, or for a Secret"]
-        show = self._context.masker.shower({"kind": scope.query.kind.name, "metadata": {}})
+        show = self._context.masker.formatter_for({"kind": scope.query.kind.name, "metadata": {}})
         return [mismatch.render(show) for mismatch in match(expected, request.body)]
 
 

@@ -11,6 +11,8 @@ from gherkube.documents.manifests import Manifest, read_manifests
 from gherkube.documents.variables import expand_text
 from gherkube.errors import CleanupFailed, GherkubeError, InputError, Location, SetupError
 from gherkube.interruption import INTERRUPTED, hurried
+from gherkube.run.cluster_lock import lock_cluster
+from gherkube.run.run import Run, unknown_system
 from gherkube.scenario.access import Access
 from gherkube.scenario.admission import Admission
 from gherkube.scenario.claims import Claims
@@ -24,12 +26,10 @@ from gherkube.scenario.observer import Observer
 from gherkube.scenario.output import Output
 from gherkube.scenario.reconciler import Reconciler
 from gherkube.scenario.requests import Requests
-from gherkube.scenario.run import Run, unknown_system
 from gherkube.scenario.scripts import Scripts
 from gherkube.scenario.seeds import Seeds
 from gherkube.scenario.shipped import Shipped
 from gherkube.scenario.target import Target
-from gherkube.scenario.turns import take_turn
 from gherkube.scenario.waits import Waits
 from gherkube.scenario.writer import Writer
 
@@ -157,8 +157,8 @@ class Scenario:
         return expand_text(text, self.variables)
 
     def read(self, pattern: str, *, partial: bool = False) -> list[Manifest]:
-        """The manifests of a file, folder or glob beside the feature file, variables expanded."""
-        return read_manifests(pattern, self.context.folder, self.variables, partial=partial)
+        """The manifests of a file, directory or glob beside the feature file, variables expanded."""
+        return read_manifests(pattern, self.context.directory, self.variables, partial=partial)
 
     def note(self, text: str) -> None:
         """Show a value that this step saw in the reports."""
@@ -259,7 +259,7 @@ def open_scenario(
 ) -> Iterator[Scenario]:
     """Take a turn on the cluster, make a namespace, and clean up afterwards."""
     alone = exclusive or quiet
-    with take_turn(run.site.cluster.folder, alone=alone):
+    with lock_cluster(run.session.cluster.files, exclusive=alone):
         try:
             if quiet and (problems := run.await_namespaces(of_any_run=True)):
                 raise GherkubeError(f"The cluster did not fall quiet. {problems[0]}")

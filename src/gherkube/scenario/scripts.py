@@ -31,7 +31,7 @@ class Scripts:
         return self._output is not None
 
     def run(self, script: str, *, is_action: bool = True) -> str:
-        """Run `sh -e` in the feature's folder, and return what it printed."""
+        """Run `sh -e` in the feature's directory, and return what it printed."""
         context = self._context
         if not script.strip():
             raise InputError("The script is empty.")
@@ -39,14 +39,14 @@ class Scripts:
             raise InputError("A script cannot run `as manager`. Give kubectl --field-manager.")
         if is_action:
             context.evidence.acted()
-        with tempfile.TemporaryDirectory(dir=context.run.folder) as name:
+        with tempfile.TemporaryDirectory(dir=context.run.files.directory) as name:
             file = Path(name) / "script"
             file.write_text(script + "\n")
             try:
                 self._output = process.run(
                     ["sh", "-e", file],
                     timeout=context.timeout,
-                    cwd=context.folder,
+                    cwd=context.directory,
                     env=self._environment(Path(name)),
                     merge_output=True,
                     output_limit=OUTPUT_LIMIT,
@@ -69,18 +69,18 @@ class Scripts:
             shown = process.last_lines(self._context.masker.text(self._output[-100_000:]))
             raise CheckFailed(f'The output lacks "{fragment}". It was:\n{shown or "  (empty)"}')
 
-    def _environment(self, folder: Path) -> dict[str, str]:
+    def _environment(self, directory: Path) -> dict[str, str]:
         context = self._context
-        cluster = context.site.cluster
+        cluster = context.session.cluster
         # A copy, so that a script's `kubectl config` cannot redirect the run.
         kubeconfig = parse_one(cluster.kubeconfig.read_text(), Location(cluster.kubeconfig, 1))
         kubeconfig["contexts"][0]["context"]["namespace"] = context.namespace
         if context.actor.user:
             kubeconfig["users"][0]["user"]["as"] = context.actor.user
-        (folder / "kubeconfig").touch(0o600)
-        (folder / "kubeconfig").write_text(json.dumps(kubeconfig))
-        (folder / "bin").mkdir()
-        (folder / "bin" / "kubectl").symlink_to(program("kubectl", cluster.settings))
+        (directory / "kubeconfig").touch(0o600)
+        (directory / "kubeconfig").write_text(json.dumps(kubeconfig))
+        (directory / "bin").mkdir()
+        (directory / "bin" / "kubectl").symlink_to(program("kubectl", cluster.settings))
         variables = {
             name: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
             for name, value in context.variables.items()
@@ -89,7 +89,7 @@ class Scripts:
         return {
             **os.environ,
             **variables,
-            "KUBECONFIG": str(folder / "kubeconfig"),
-            "KUBECACHEDIR": str(folder / "cache"),
-            "PATH": f"{folder / 'bin'}{os.pathsep}{os.environ.get('PATH', os.defpath)}",
+            "KUBECONFIG": str(directory / "kubeconfig"),
+            "KUBECACHEDIR": str(directory / "cache"),
+            "PATH": f"{directory / 'bin'}{os.pathsep}{os.environ.get('PATH', os.defpath)}",
         }

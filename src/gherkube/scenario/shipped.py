@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from gherkube.checks.fields import matches
 from gherkube.errors import CheckFailed, InputError
 from gherkube.kube.objects import Object, name_of, title_of
+from gherkube.rbac.grants import CLUSTER_ROLES, Grant, grants_of_roles, grants_to
+from gherkube.rbac.parse import read_permission
+from gherkube.rbac.permissions import Permission
+from gherkube.run.run import unknown_system
 from gherkube.scenario.context import Context
-from gherkube.scenario.run import unknown_system
-from gherkube.systems.forms import read_form, with_bundles_unpacked
-from gherkube.systems.grants import CLUSTER_ROLES, Grant, grants_of_roles, grants_to
-from gherkube.systems.permissions import Permission
-from gherkube.systems.pods import accounts_of
-from gherkube.systems.resources import read_permission
+from gherkube.systems.manifests.forms import read_form, with_bundles_unpacked
+from gherkube.systems.runtime.pods import accounts_of
 
 _BUILT_IN = "kubernetes.io/bootstrapping=rbac-defaults"
 
@@ -49,9 +49,9 @@ class Shipped:
         if not granted and wide:
             raise CheckFailed(_listed(f"{self._title} grant {what}:", wide))
         if granted and not any(grant.is_for_all_names for grant in wide):
-            mend = f"This rule, in a role bound to its account, would: {permission.rule}"
+            fix = f"This rule, in a role bound to its account, would: {permission.rule}"
             narrow = [f"{grant} only" for grant in found]
-            raise CheckFailed(_listed(f"{self._title} do not grant {what}:", [*narrow, mend]))
+            raise CheckFailed(_listed(f"{self._title} do not grant {what}:", [*narrow, fix]))
         context.notes += map(str, wide)
 
     def expect_none(self, kind: str) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gherkube.kube.objects import Object, revision_of, uid_of
+from gherkube.kube.objects import Object, resource_version_of, uid_of
 from gherkube.kube.view import View
 from gherkube.scenario.context import Context
 
@@ -15,7 +15,9 @@ def versions_seen(context: Context, view: View) -> list[Object]:
         *(e.obj for e in view.feed.after(context.journal.start) if view.query.matches(e.obj)),
         *view.objects,
     ]
-    return sorted({(uid_of(v), revision_of(v)): v for v in versions}.values(), key=revision_of)
+    return sorted(
+        {(uid_of(v), resource_version_of(v)): v for v in versions}.values(), key=resource_version_of
+    )
 
 
 def last_seen(context: Context, view: View) -> list[Object]:

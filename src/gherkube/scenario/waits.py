@@ -81,11 +81,11 @@ class Waits:
                 for entry in view.advance():
                     if problems := judge():
                         at = time.strftime("%H:%M:%S", time.localtime(entry.received))
-                        self.fail(f"It stopped being so at {at}:", problems)
+                        self.fail(f"The check stopped holding at {at}:", problems)
                 _refuse_gap(view)
 
         if problems := judge():
-            self.fail("It was not so from the start:", problems)
+            self.fail("The check did not hold at the start:", problems)
         judge_arrivals()
         while (left := began + (window or 0) - time.monotonic()) > 0:
             self.pause(views, left)
@@ -122,7 +122,7 @@ class Waits:
             if window is None and not problems:
                 return
             if window is not None and problems:
-                self.fail(f"It was not so after {timer.elapsed:.1f} s:", problems)
+                self.fail(f"The check stopped holding after {timer.elapsed:.1f} s:", problems)
             if is_last and problems:
                 self.time_out(problems)
             if is_last:
@@ -145,7 +145,7 @@ class Waits:
 
     def time_out(self, problems: list[str]) -> NoReturn:
         self.raise_on_crash()
-        self.fail(f"Still not so after {self._context.timeout:g} s:", problems)
+        self.fail(f"Timed out after {self._context.timeout:g} s:", problems)
 
     def fail(self, headline: str, problems: list[str]) -> NoReturn:
         shown = problems[:_MOST_PROBLEMS]

@@ -10,7 +10,7 @@ from gherkube.errors import GherkubeError
 from gherkube.kube.api import Ref, run_of, with_run_label
 from gherkube.kube.client import ApiError
 from gherkube.kube.discovery import CRD, NAMESPACES, UnknownKind
-from gherkube.kube.objects import Object, is_terminating, revision_of, title_of, uid_of
+from gherkube.kube.objects import Object, is_terminating, resource_version_of, title_of, uid_of
 from gherkube.kube.removal import Created, await_absence, remove
 from gherkube.kube.view import Query
 from gherkube.scenario.claims import Claims, changes_of
@@ -50,9 +50,11 @@ class Writer:
         )
         if is_new:
             self._adopt(ref, stored)
-        revision = max(revision_of(stored), known_until)
+        resource_version = max(resource_version_of(stored), known_until)
         settable = _without_ignored_status(ref, sent)
-        self._claims.record_apply(ref, manager, settable, stored, revision, at_creation=is_new)
+        self._claims.record_apply(
+            ref, manager, settable, stored, resource_version, at_creation=is_new
+        )
         return stored
 
     def create(self, obj: Object) -> Object:
@@ -68,7 +70,7 @@ class Writer:
         context.look_at(Query.of(ref))
         self._adopt(ref, stored)
         changes = changes_of(_without_ignored_status(ref, sent), stored)
-        self._claims.record(ref, changes, stored, revision_of(stored), at_creation=True)
+        self._claims.record(ref, changes, stored, resource_version_of(stored), at_creation=True)
         return stored
 
     def delete(self, target: Target) -> None:
@@ -117,7 +119,7 @@ class Writer:
         return remove(context.journal, created, seconds)
 
     def _prepare(self, ref: Ref, sent: Object) -> int:
-        """Returns a revision up to which the journal is known to precede the write."""
+        """Returns a resourceVersion up to which the journal is known to precede the write."""
         context = self._context
         context.masker.learn(sent)
         context.evidence.acted()
@@ -127,7 +129,7 @@ class Writer:
         self._has_new_crds |= ref.kind.name == CRD
         if ref.name:
             context.look_at(Query.of(ref))
-        return context.journal.watch(ref.kind).past_revision
+        return context.journal.watch(ref.kind).past_resource_version
 
     def _clear_the_way(self, ref: Ref) -> Object | None:
         """The object that a write would change, unless an earlier clean-up is removing it."""
@@ -138,7 +140,7 @@ class Writer:
         if is_terminating(present) and run_of(present) and not ref.kind.namespaced:
             self._await_absence(ref, present)
             return None
-        if context.site.cluster.provider == "existing" and self._is_bystander(present):
+        if context.session.cluster.is_shared and self._is_bystander(present):
             raise GherkubeError(
                 f"{ref} was there before this scenario, and applying would overwrite it. "
                 "Put ${ID} in the name; or, to change it on purpose, use `is patched with:`."
@@ -151,7 +153,7 @@ class Writer:
             run_of(obj) != self._context.run.id
             and (
                 obj["metadata"]["creationTimestamp"] < start["metadata"]["creationTimestamp"]
-                or revision_of(obj) < revision_of(start)
+                or resource_version_of(obj) < resource_version_of(start)
             )
             and obj["metadata"].get("namespace") != self._context.namespace
         )

@@ -37,6 +37,8 @@ class Traits(TypedDict, total=False):
     """Systems that the sentence installs, other than one in a `"system"` argument."""
     defines: str
     """The parameter that names a variable which the sentence sets."""
+    needs_evidence: bool
+    """The sentence says that something did not happen, so `lint` looks for a reconcile before it."""
     takes_window: bool
     """A trial that may begin with `for N seconds,`."""
     ignore_case: bool

@@ -8,9 +8,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from gherkube.rbac.permissions import account_user
 from gherkube.scenario.scenario import Scenario
 from gherkube.steps.grammar import QUOTED, unquote
-from gherkube.systems.permissions import account_user
 
 _PREFIX = re.compile(
     rf"""(?: (?P<timing>within|for)\s+(?P<amount>\d{{1,6}}(?:\.\d+)?)

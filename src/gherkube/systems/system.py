@@ -7,18 +7,18 @@ from collections.abc import Iterator
 
 from filelock import FileLock
 
+from gherkube.clusters.session import ClusterSession
 from gherkube.config.model import Variation
 from gherkube.errors import ExitStatus, GherkubeError, InputError, SetupError
 from gherkube.kube.objects import Object
-from gherkube.systems import scaling
-from gherkube.systems.installation import Installation
-from gherkube.systems.installer import Installer
-from gherkube.systems.permissions import Permission, explain_denials, revoked
-from gherkube.systems.pods import Pods, accounts_of, ref_of
-from gherkube.systems.readiness import Readiness
-from gherkube.systems.sharing import InUse, Usage
-from gherkube.systems.site import Site
-from gherkube.systems.tailoring import varied
+from gherkube.rbac.permissions import Permission, explain_denials, revoked
+from gherkube.systems.install.apply import Installer
+from gherkube.systems.install.state import Installation
+from gherkube.systems.install.usage_lock import InUse, Usage
+from gherkube.systems.manifests.overrides import varied
+from gherkube.systems.runtime import scaling
+from gherkube.systems.runtime.pods import Pods, accounts_of, ref_of
+from gherkube.systems.runtime.readiness import Readiness
 
 _RUNS_REMEMBERED = 20
 
@@ -30,20 +30,18 @@ class BadSystem(SetupError):
 
 
 class System:
-    def __init__(self, site: Site, name: str) -> None:
-        self.site = site
+    def __init__(self, session: ClusterSession, name: str) -> None:
+        self.session = session
         self.name = name
-        self.settings = site.config.systems[name]
+        self.settings = session.config.systems[name]
         self._fault: Variation | None = None  # part of the installation, so it outlasts `restore`
-        self._file = site.systems_folder / f"{name}.json"
-        # On disk, so that another worker restores the system if this one dies.
-        self._changed = site.systems_folder / f"{name}.changed"
-        self._lock = FileLock(site.systems_folder / f"{name}.lock")
+        files = session.cluster.files.system(name)
+        self._file, self._changed, self._lock = files.state, files.changed, FileLock(files.lock)
         self._installation: Installation | None = None
         self._variation = Variation()
         self._lost: list[Permission] = []
         self._applied: list[Object] = []
-        self.usage = Usage(site, name)
+        self.usage = Usage(session, name)
         self.is_stopped = False
         self.is_held = False
         """While set, a stopped system stays so, and starting it does nothing."""
@@ -88,24 +86,24 @@ class System:
         self._applied = self.installation.objects
 
     def pods(self) -> Pods:
-        return Pods(self.site, self.installation.objects)
+        return Pods(self.session, self.installation.objects)
 
     def await_ready(self) -> None:
         if self.is_held:
             return
         with self._explained():
-            Readiness(self.site, self.name, self._applied).wait()
+            Readiness(self.session, self.name, self._applied).wait()
 
     def stop(self) -> None:
         self._changed.touch()
-        scaling.stop(self.site, self.name, self.installation.objects)
+        scaling.stop(self.session, self.name, self.installation.objects)
         self.is_stopped = True
 
     def start(self) -> None:
         """Does not wait."""
         if self.is_held:
             return
-        scaling.start(self.site, self._applied)
+        scaling.start(self.session, self._applied)
         self.is_stopped = False
 
     def vary(self, variation: Variation) -> None:
@@ -143,14 +141,14 @@ class System:
     def revive(self) -> None:
         """Start a system that was left stopped, without waiting. A later run restores the rest."""
         if self._changed.exists() and (state := Installation.load(self._file)):
-            scaling.start(self.site, state.objects)
+            scaling.start(self.session, state.objects)
 
     def uninstall(self) -> list[str]:
         """Remove what installing created. Returns a line for each object that stayed."""
         state = Installation.load(self._file)
         if state and state.preinstalled:  # a worker may have died, and no later run will know
             self.revive()
-        return Installer(self.site, self.name, state, self._file).uninstall() if state else []
+        return Installer(self.session, self.name, state, self._file).uninstall() if state else []
 
     def _has_crashed(self) -> bool:
         """A new pod does not wait out an old one's back-off."""
@@ -171,14 +169,14 @@ class System:
         self._changed.touch()
         for obj in objects:
             if obj not in self._applied:
-                self.site.api.apply(
-                    ref_of(self.site, obj), scaling.stopped(obj) if self.is_stopped else obj
+                self.session.api.apply(
+                    ref_of(self.session, obj), scaling.stopped(obj) if self.is_stopped else obj
                 )
         self._applied = objects
 
     def _load_or_install(self) -> Installation:
         state = Installation.load(self._file) or Installation(run="")
-        if self.site.run not in state.runs:
+        if self.session.run_id not in state.runs:
             return self._install(state)
         if not state.failure:
             self.usage.begin()
@@ -188,7 +186,7 @@ class System:
         state.failure, before = None, state.fingerprint
         try:
             with self._explained(state):
-                Installer(self.site, self.name, state, self._file).install(self._fault)
+                Installer(self.session, self.name, state, self._file).install(self._fault)
             self.usage.begin()
         except GherkubeError as error:
             state.failure, state.failure_status = str(error), error.exit_status
@@ -198,14 +196,17 @@ class System:
             state.save(self._file)
             raise
         others = state.runs if state.fingerprint == before and not state.failure else []
-        state.run, state.runs = self.site.run, [*others[-_RUNS_REMEMBERED:], self.site.run]
+        state.run, state.runs = (
+            self.session.run_id,
+            [*others[-_RUNS_REMEMBERED:], self.session.run_id],
+        )
         state.save(self._file)
         return state
 
     @contextlib.contextmanager
     def _explained(self, state: Installation | None = None) -> Iterator[None]:
         """A system that does not start has often been denied something; say so first."""
-        audit = self.site.audit_from_now()
+        audit = self.session.audit_from_now()
         try:
             yield
         except (InputError, InUse):

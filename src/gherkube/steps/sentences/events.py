@@ -22,6 +22,7 @@ def has_event(
 
 @check(
     f"OBJECT has no {_EVENT}",
+    needs_evidence=True,
     example='for 0.2 seconds, Deployment "web" has no Warning event',
 )
 def has_no_event(

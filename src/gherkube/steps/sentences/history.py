@@ -56,6 +56,7 @@ def settles(scenario: Scenario, target: Target) -> None:
 
 @check(
     'OBJECT (what=annotation|label|field) "key" is preserved',
+    needs_evidence=True,
     example='Deployment "web" annotation "example.com/on-call" is preserved',
 )
 def preserved(scenario: Scenario, target: Target, what: str, key: str) -> None:
@@ -64,7 +65,9 @@ def preserved(scenario: Scenario, target: Target, what: str, key: str) -> None:
 
 
 @check(
-    "the changes to OBJECT are preserved", example='the changes to Deployment "web" are preserved'
+    "the changes to OBJECT are preserved",
+    needs_evidence=True,
+    example='the changes to Deployment "web" are preserved',
 )
 def changes_preserved(scenario: Scenario, target: Target) -> None:
     """All that the scenario's actions set after creating it. Needs evidence."""
@@ -73,6 +76,7 @@ def changes_preserved(scenario: Scenario, target: Target) -> None:
 
 @check(
     "OBJECT is unchanged[[,] except LIST]",
+    needs_evidence=True,
     example='ConfigMap "settings" is unchanged except ".data.mode"',
 )
 def unchanged(scenario: Scenario, target: Target, items: Sequence[str] = ()) -> None:
@@ -82,6 +86,7 @@ def unchanged(scenario: Scenario, target: Target, items: Sequence[str] = ()) -> 
 
 @check(
     'OBJECT field "path" is unchanged',
+    needs_evidence=True,
     example='Deployment "web" field ".spec.replicas" is unchanged',
 )
 def field_unchanged(scenario: Scenario, target: Target, path: str) -> None:
@@ -89,13 +94,17 @@ def field_unchanged(scenario: Scenario, target: Target, path: str) -> None:
     scenario.expect_field_unchanged(target, path)
 
 
-@check("OBJECT was not recreated", example='Deployment "web" was not recreated')
+@check(
+    "OBJECT was not recreated", needs_evidence=True, example='Deployment "web" was not recreated'
+)
 def not_recreated(scenario: Scenario, target: Target) -> None:
     """Needs evidence."""
     scenario.expect_not_recreated(target)
 
 
-@check("OBJECT rolled out N time[s]", example='Deployment "web" rolled out 1 time')
+@check(
+    "OBJECT rolled out N time[s]", needs_evidence=True, example='Deployment "web" rolled out 1 time'
+)
 def rolled_out(scenario: Scenario, target: Target, n: int) -> None:
     """And no more: its pod template changed so often, and the rollout finished. Needs evidence."""
     scenario.expect_rollouts(target, n)

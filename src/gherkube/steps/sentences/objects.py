@@ -29,7 +29,7 @@ def write_resources(scenario: Scenario, verb: str, manifests: list[Manifest]) ->
     example='file "settings.yaml" is applied',
 )
 def write_file(scenario: Scenario, file: str, verb: str) -> None:
-    """A file, folder or glob, relative to the feature file. `patched` sends merge patches."""
+    """A file, directory or glob, relative to the feature file. `patched` sends merge patches."""
 
     def patch(obj: Object) -> None:
         scenario.patch(scenario.target_of(obj), obj)

@@ -28,6 +28,7 @@ def log_contains(scenario: Scenario, system: str, text: str, since: str = "") ->
 @check(
     f'system "system" log does not contain "text"{_SINCE}[[,] except in lines containing LIST]',
     exclusive=True,
+    needs_evidence=True,
     example='system "demo" log does not contain "ERROR" except in lines containing "conflict"',
 )
 def log_lacks(

@@ -56,6 +56,7 @@ def sent_with_body(
 @check(
     f'system "system" sent no ("verb" request[s]|write[s]) {_ABOUT}',
     requires="audit",
+    needs_evidence=True,
     example='for 0.2 seconds, system "demo" sent no "delete" request for ConfigMap "web"',
 )
 def sent_none(
@@ -75,6 +76,7 @@ def sent_none(
     'system "system" sent no writes[ at all][[,] except for LIST]',
     requires="audit",
     exclusive=True,
+    needs_evidence=True,
     example='for 0.2 seconds, system "demo" sent no writes except for "cm", "widgets", "events"',
 )
 def sent_no_writes(scenario: Scenario, system: str, items: Sequence[str] = ()) -> None:

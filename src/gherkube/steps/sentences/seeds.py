@@ -25,7 +25,7 @@ def seed(scenario: Scenario, manifests: list[Manifest]) -> None:
     for_each(manifests, scenario.seed)
 
 
-@action('file "file" is seeded', example='file "seed.yaml" is seeded')
+@action('file "file" is seeded', reads_file="manifests", example='file "seed.yaml" is seeded')
 def seed_file(scenario: Scenario, file: str) -> None:
     seed(scenario, scenario.read(file))
 

@@ -56,7 +56,7 @@ def accepted(scenario: Scenario, manifests: list[Manifest]) -> None:
 
 @trial("the script runs:", example='the script runs:\n"""\nkubectl get configmaps\n"""')
 def run_script(scenario: Scenario, source: str) -> None:
-    """`sh -e` in the feature's folder, with KUBECONFIG, the variables, and kubectl on PATH."""
+    """`sh -e` in the feature's directory, with KUBECONFIG, the variables, and kubectl on PATH."""
     scenario.run_script(source, is_action=not scenario.context.is_then)
 
 

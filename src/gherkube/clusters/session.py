@@ -1,0 +1,31 @@
+"""One process's access to one started cluster."""
+
+from __future__ import annotations
+
+from gherkube.clusters.base import Cluster
+from gherkube.config.model import Config
+from gherkube.kube.api import Api
+from gherkube.kube.audit import AuditReader
+from gherkube.kube.journal import Journal
+
+
+class ClusterSession:
+    """A cluster's client, discovery, watches and audit log, shared by a process's scenarios."""
+
+    def __init__(self, cluster: Cluster, config: Config, run_id: str) -> None:
+        self.cluster = cluster
+        self.config = config
+        self.run_id = run_id
+        """The value of the label on all that this run creates."""
+        self.api = Api(cluster.client)
+        self.journal = Journal(self.api)
+        if cluster.is_shared:
+            cluster.files.run_id.write_text(run_id)
+
+    def audit_from_now(self, limit: int | None = None) -> AuditReader | None:
+        """Start reading the audit log, if the cluster has one."""
+        log = self.cluster.audit_log
+        return AuditReader(log, limit=limit) if log else None
+
+    def close(self) -> None:
+        self.journal.close()

@@ -1,0 +1,1 @@
+"""Collects what explains a failure: objects, their changes, events, denials and logs."""

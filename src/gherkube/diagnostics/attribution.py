@@ -1,0 +1,82 @@
+"""Who removed a field or an object. managedFields keep no trace of that, but the audit log does."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime
+from urllib.parse import parse_qs, urlsplit
+
+from gherkube.kube.audit import Request
+from gherkube.report.record import ObjectChange
+from gherkube.scenario.context import Context
+
+_WRITES = ("create", "update", "patch", "delete")
+
+
+def with_authors(context: Context, changes: list[ObjectChange]) -> list[ObjectChange]:
+    """The changes, with a writer for those that name none. Where two are possible, both are."""
+    writes: dict[str, list[Request]] = {}
+    for request in context.audit.requests() if context.audit else ():
+        if request.verb in _WRITES and request.status < 300 and not request.is_dry_run:
+            for subject in _subjects(context, request):
+                writes.setdefault(subject, []).append(request)
+    named = list(changes)
+    for subject, own in writes.items():
+        places = [n for n, change in enumerate(changes) if change.subject == subject]
+        for place, found in zip(places, suspects([changes[n] for n in places], own), strict=True):
+            if authors := dict.fromkeys(_author(context, write) for write in found):
+                named[place] = replace(changes[place], managers=[" or ".join(authors)])
+    return named
+
+
+def suspects(changes: Sequence[ObjectChange], writes: Sequence[Request]) -> Iterator[list[Request]]:
+    """For each change of one object that names no manager, the writes that can have made it.
+
+    The log does not say which version a write made, so each other change claims one first.
+    """
+    claimed: dict[int, int] = {}
+    managers, start = [_manager(write) for write in writes], 0
+    for index, change in enumerate(changes):
+        own = next((n for n in range(start, len(writes)) if managers[n] in change.managers), None)
+        if own is not None:
+            claimed[index], start = own, own + 1
+    taken, start = set(claimed.values()), 0
+    for index, change in enumerate(changes):
+        start = claimed.get(index, start - 1) + 1
+        verbs = _verbs_behind(change)
+        yield [
+            write
+            for number, write in enumerate(writes[start:] if verbs else [], start)
+            if number not in taken
+            and write.verb in verbs
+            and datetime.fromisoformat(write.received).timestamp() <= change.time
+        ]
+
+
+def _verbs_behind(change: ObjectChange) -> tuple[str, ...]:
+    if change.managers:
+        return ()
+    if change.what == "deleted" or any(".deletionTimestamp: " in line for line in change.lines):
+        return ("delete",)
+    return ("update", "patch") if change.what == "changed" and change.lines else ()
+
+
+def _subjects(context: Context, request: Request) -> set[str]:
+    return {
+        f'{query.kind.name} "{request.name}"'
+        for query in context.looked_at
+        if (query.kind.group, query.kind.plural) == (request.group, request.resource.split("/")[0])
+        and query.namespace in (None, request.namespace)
+    }
+
+
+def _author(context: Context, request: Request) -> str:
+    for name, control in context.systems.items():
+        if request.user in control.accounts:
+            return f'system "{name}"'
+    return _manager(request) or request.impersonated or request.user
+
+
+def _manager(request: Request) -> str | None:
+    return next(iter(parse_qs(urlsplit(request.uri).query).get("fieldManager", [])), None)

@@ -1,0 +1,141 @@
+"""What the objects of a scenario went through, drawn from the journal."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+from gherkube.checks.differences import differences, without_bookkeeping
+from gherkube.checks.mismatch import ABSENT
+from gherkube.checks.ownership import managers_of
+from gherkube.checks.paths import Segments, format_path
+from gherkube.errors import GherkubeError
+from gherkube.kube.discovery import EVENTS
+from gherkube.kube.objects import Object, namespace_of, resource_version_of, title_of, uid_of
+from gherkube.kube.view import Query
+from gherkube.report.record import ObjectChange
+from gherkube.scenario.context import Context
+from gherkube.scenario.events import describe_event, is_about, is_recent, time_of
+
+_MOST_VERSIONS = 2000
+_EVENT = "had an event"
+
+
+def changes_of(context: Context, queries: Iterable[Query]) -> list[ObjectChange]:
+    """Each version since the scenario began, as a difference from the one before."""
+    by_kind: dict[Any, list[Query]] = {}
+    for query in queries:
+        by_kind.setdefault(query.kind, []).append(query)
+    changes = []
+    subjects: dict[str, Object] = {}
+    for kind, wanted in by_kind.items():
+        seen = (context.looked_at.get(query) for query in wanted)
+        latest = {uid_of(obj): obj for listing in seen if listing for obj in listing.items}
+        entries = context.journal.watch(kind).feed.after(context.journal.start)
+        entries = [e for e in entries if any(query.matches(e.obj) for query in wanted)]
+        subjects |= latest | {uid_of(entry.obj): entry.obj for entry in entries}
+        for entry in entries[-_MOST_VERSIONS:]:
+            obj, before = entry.obj, latest.get(uid_of(entry.obj))
+            before = (
+                before if before and resource_version_of(before) < entry.resource_version else None
+            )
+            latest[uid_of(obj)] = obj
+            what = {"ADDED": "created", "DELETED": "deleted"}.get(entry.type, "changed")
+            lines = list(_lines(context, before, obj)) if before and what == "changed" else []
+            managers = _managers(before, obj) if what == "created" or (before and lines) else []
+            changes.append(
+                (
+                    entry.resource_version,
+                    ObjectChange(entry.received, title_of(obj), what, managers, lines),
+                )
+            )
+    with contextlib.suppress(GherkubeError):  # the failure may be that the server is gone
+        changes += _events(context, list(subjects.values()))
+    ordered = [change for _, change in sorted(changes, key=lambda pair: pair[0])]
+    for index, change in enumerate(ordered[1:], 1):
+        if change.what == _EVENT:  # its own time is cut to the second
+            ordered[index] = replace(change, time=max(change.time, ordered[index - 1].time))
+    return ordered
+
+
+def _events(context: Context, subjects: list[Object]) -> Iterator[tuple[int, ObjectChange]]:
+    for namespace in {namespace_of(obj) or "default" for obj in subjects}:
+        listing = context.api.list(EVENTS, namespace)
+        for event in listing.items:
+            about = next((obj for obj in subjects if is_about(event, obj)), None)
+            if about and is_recent(context, event, listing.resource_version):
+                when = datetime.fromisoformat(time_of(event)).timestamp()
+                line = context.masker.text(describe_event(event))
+                yield (
+                    resource_version_of(event),
+                    ObjectChange(when, title_of(about), _EVENT, [], [line]),
+                )
+
+
+def _lines(context: Context, before: Object, after: Object) -> Iterator[str]:
+    context.masker.learn(before)
+    show = context.masker.formatter_for(after)
+    for path, old, new in differences(*(_keyed(without_bookkeeping(o)) for o in (before, after))):
+        if path[-1] in ("lastTransitionTime", "lastUpdateTime"):
+            continue
+        for place, was, now in _opened(path, old, new):
+            if now is ABSENT:
+                yield f"- {format_path(place)}: {show(place, was)}"
+            elif was is ABSENT:
+                yield f"+ {format_path(place)}: {show(place, now)}"
+            else:
+                yield f"~ {format_path(place)}: {show(place, was)} -> {show(place, now)}"
+
+
+def _opened(path: Segments, old: Any, new: Any) -> list[tuple[Segments, Any, Any]]:
+    """A map that came or went is shown by its keys, unless it is one condition."""
+    whole = new if old is ABSENT else old if new is ABSENT else None
+    if not (isinstance(whole, dict) and whole) or path[-2:-1] == ("conditions",):
+        return [(path, old, new)]
+    pairs = [
+        ((*path, k), *((ABSENT, v) if old is ABSENT else (v, ABSENT))) for k, v in whole.items()
+    ]
+    return [opened for place, was, now in pairs for opened in _opened(place, was, now)]
+
+
+def _keyed(obj: Object) -> Object:
+    """Conditions by type, so that a new one does not show as a new list."""
+    status = obj.get("status")
+    conditions = status.get("conditions") if isinstance(status, dict) else None
+    if not (
+        isinstance(conditions, list)
+        and all(isinstance(c, dict) and "type" in c for c in conditions)
+    ):
+        return obj
+    told = {
+        c["type"]: {k: c[k] for k in ("status", "reason", "message") if k in c} for c in conditions
+    }
+    return {**obj, "status": {**obj["status"], "conditions": told}}
+
+
+def _managers(before: Object | None, after: Object) -> list[str]:
+    """A writer's entry gains a field or a newer time; one that only lost fields was the victim."""
+    old = {_entry_key(entry): entry for entry in _entries(before)}
+    writers = set()
+    for entry in _entries(after):
+        previous = old.get(_entry_key(entry), {})
+        moved = differences(previous.get("fieldsV1", {}), entry.get("fieldsV1", {}))
+        if entry.get("time") != previous.get("time") or any(was is ABSENT for _, was, _ in moved):
+            writers.add(entry.get("manager", ""))
+    if writers or before is None:
+        return sorted(writers)
+    moved = differences(without_bookkeeping(before), without_bookkeeping(after))
+    return sorted(
+        {m for path, _, new in moved if new is not ABSENT for m in managers_of(after, path)}
+    )
+
+
+def _entries(obj: Object | None) -> list[Object]:
+    return (obj["metadata"].get("managedFields") or []) if obj else []
+
+
+def _entry_key(entry: Object) -> tuple[Any, ...]:
+    return entry.get("manager"), entry.get("operation"), entry.get("subresource")

@@ -1,0 +1,82 @@
+"""Names every file that gherkube's processes share, and replaces a file atomically.
+
+A kept cluster outlives the release that started it, so the names in its directory must not change.
+"""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+
+
+class RunFiles:
+    """The files through which the main process and the workers of one run talk."""
+
+    def __init__(self, directory: Path) -> None:
+        self.directory = directory
+        self.owner_lock = directory / "owner.lock"  # free once the run is dead
+        self.running_lock = directory / "running.lock"  # free once the run is interrupted
+        self.alive_lock = directory / "alive.lock"  # free once the main process is dead
+        self.collected = directory / "collected.jsonl"
+        self.progress_pipe = directory / "progress"
+        self.start_failure = directory / "start-failure"
+
+
+class ClusterFiles:
+    """The state that all runs on one cluster share. Its provider keeps its own files beside it."""
+
+    def __init__(self, directory: Path) -> None:
+        self.directory = directory
+        self.kubeconfig = directory / "kubeconfig"
+        self.kubeconfig_copies = directory / "kubeconfig-copies"  # links to those that `up` wrote
+        self.settings = directory / "cluster.json"
+        self.start_lock = directory / "start.lock"
+        self.started = directory / "started"
+        self.run_id = directory / "run"  # by which `down` finds a killed run's objects
+        self.scenario_lock = directory / "turn.lock"
+        self.queue_lock = directory / "queue.lock"
+        self.issuer_certificate = directory / "issuer.crt"
+        self.issuer_key = directory / "issuer.key"
+        self.issuer_lock = directory / "issuer.lock"
+        self._systems = directory / "systems"
+
+    def system(self, name: str) -> SystemFiles:
+        self._systems.mkdir(exist_ok=True)
+        return SystemFiles(self._systems, name)
+
+    def system_states(self) -> Iterator[Path]:
+        return self._systems.glob("*.json")
+
+    def own_masks(self, run_id: str) -> Path:
+        return self.directory / f"masks.{run_id}.{os.getpid()}"
+
+    def masks(self, run_id: str = "*") -> Iterator[Path]:
+        return self.directory.glob(f"masks.{run_id}.*")
+
+
+class SystemFiles:
+    """The state of one system on a cluster."""
+
+    def __init__(self, directory: Path, name: str) -> None:
+        self.state = directory / f"{name}.json"
+        self.lock = directory / f"{name}.lock"
+        self.changed = directory / f"{name}.changed"  # lets another worker restore the system
+        self.users = directory / f"{name}.users"  # a lock for each run that uses it
+
+
+def write_atomically(
+    path: Path, content: bytes | str | Iterator[str], *, mode: int = 0o600
+) -> None:
+    """Replace a file so that a reader finds all of it or none. By default only the user can."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}.{threading.get_ident()}")
+    try:
+        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "wb") as file:
+            for piece in [content] if isinstance(content, bytes | str) else content:
+                file.write(
+                    piece.encode(errors="backslashreplace") if isinstance(piece, str) else piece
+                )
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

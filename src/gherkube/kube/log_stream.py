@@ -1,0 +1,37 @@
+"""A streamed reply that is read in the background, until the server ends it."""
+
+from __future__ import annotations
+
+import contextlib
+import threading
+from typing import TYPE_CHECKING
+
+from gherkube.interruption import hurried
+from gherkube.kube.client import cut_off
+
+if TYPE_CHECKING:
+    import urllib3
+
+END_SECONDS = 10.0  # a kubelet looks once a second whether the container still runs
+
+
+class LogStream:
+    def __init__(self, response: urllib3.BaseHTTPResponse) -> None:
+        self._response = response
+        self._text: str | None = None
+        self._reader = threading.Thread(target=self._read, name="download", daemon=True)
+        self._reader.start()
+
+    def whole(self) -> str | None:
+        """None if the reply broke off, or does not end."""
+        self._reader.join(hurried(END_SECONDS))
+        text = self._text
+        if self._reader.is_alive():
+            cut_off(self._response)
+        return text
+
+    def _read(self) -> None:
+        from urllib3.exceptions import HTTPError
+
+        with contextlib.suppress(HTTPError, OSError):
+            self._text = self._response.read().decode(errors="replace")

@@ -1,0 +1,1 @@
+"""Keeps the values of Secrets out of all output."""

@@ -1,0 +1,170 @@
+"""Finds the values of Secrets in a scenario's own text, before any step has run."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from gherkube.documents.features import Case, Step
+from gherkube.documents.variables import Variables, expand_text, sole_name
+from gherkube.masking.masker import Masker
+
+_INNER = r'(?:[^"\\]|\\.)*+'
+_REFERENCE = re.compile(r"\$\{([^{}\n]*)\}")
+_OBJECT_NAME = re.compile(r'\b[A-Z][a-z]\w* "([a-z0-9.-]+)"')
+_ABOUT_A_SECRET = re.compile(r'\bsecrets?(?:\.v1\.?)?\s+(?:"|labelled\s)', re.IGNORECASE)
+_ONE_VALUE = re.compile(
+    rf'\b(?P<part>key|field|setting)\s+"(?P<place>{_INNER})"(?P<words>[a-z\s]++)'
+    rf'(?:"(?P<quoted>{_INNER})"|(?P<number>-?\d[\d.]*))'
+)
+_NO_VALUE_FOLLOWS = re.compile(r"remembered|owned|\bkeys?\b|except|namespace")
+_IN_DATA = re.compile(r"""[{$]*(?:\.|\[['"])?(data|stringData)\b""")
+_LITERAL = re.compile(r"""--from-literal[= ]['"]?[\w.-]+=(?:'([^']*)'|"([^"]*)"|([^\s'"]+))""")
+_SAYS_SECRET = re.compile(r"""kind['"]?\s*:\s*['"]?Secret\b""")
+
+
+class _Written(NamedTuple):
+    start: int
+    end: int
+    value: str
+    is_encoded: bool = False
+
+
+def concealed(case: Case, masker: Masker, variables: Variables) -> Case:
+    """The case as it may be shown. The masker learns the values, also those given by `--set`."""
+    values: list[str] = []
+
+    def hide(text: str, found: list[_Written]) -> str:
+        for start, end, value, is_encoded in sorted(set(found), reverse=True):
+            for name in _REFERENCE.findall(value):
+                masker.learn_value(variables.get(name), encoded=is_encoded)
+            if value and sole_name(value) is None:
+                values.append(value)
+                expanded = expand_text(value, variables, keep_unknown=True)
+                masker.learn_value(expanded, encoded=is_encoded)
+                text = text[:start] + masker.hidden(expanded, encoded=is_encoded) + text[end:]
+        return text
+
+    def conceal(step: Step) -> Step:
+        masker.never_mask(*_OBJECT_NAME.findall(step.text))
+        is_about_one = bool(_ABOUT_A_SECRET.search(step.text))
+        docstring, table = step.docstring, step.table
+        if not is_about_one and "secret" not in (docstring or "").lower():
+            return step
+        if table and "value" in table[0] and not re.search("annotat|label(led with|s)", step.text):
+            rows = [
+                tuple(
+                    hide(cell, [_Written(0, len(cell), cell)] if column == "value" else [])
+                    for column, cell in zip(table[0], row, strict=True)
+                )
+                for row in table[1:]
+            ]
+            table = (table[0], *rows)
+        return dataclasses.replace(
+            step,
+            text=hide(step.text, list(_in_sentence(step.text)) if is_about_one else []),
+            docstring=docstring and hide(docstring, _in_docstring(docstring, is_about_one)),
+            table=table,
+        )
+
+    steps = tuple(map(conceal, case.steps))
+    if masker.reveals or not values:
+        return case
+    return dataclasses.replace(case, name=_name(case, values, masker), steps=steps)
+
+
+def _name(case: Case, values: list[str], masker: Masker) -> str:
+    """Depends on this case alone, since it becomes the node id."""
+    cells = {c for c in case.example if any(c == v or (len(c) > 3 and c in v) for v in values)}
+    name = case.name
+    if cells := cells - {""}:
+        pattern = "|".join(
+            re.escape(cell) if len(cell) > 2 else rf"(?<!\w){re.escape(cell)}(?!\w)"
+            for cell in sorted(cells, key=len, reverse=True)
+        )
+        name = re.sub(pattern, lambda found: masker.hidden(found[0]), name)
+    own = Masker()
+    own.never_mask(*(name for step in case.steps for name in _OBJECT_NAME.findall(step.text)))
+    for value in values:
+        own.learn_value(value)
+    return own.text(name)
+
+
+def _in_sentence(text: str) -> Iterator[_Written]:
+    for found in _ONE_VALUE.finditer(text):
+        section = _IN_DATA.match(found["place"]) if found["part"] != "key" else None
+        if (section or found["part"] == "key") and not _NO_VALUE_FOLLOWS.search(found["words"]):
+            group = "number" if found["number"] else "quoted"
+            is_encoded = bool(section and section[1] == "data")
+            yield _Written(*found.span(group), found[group].replace('\\"', '"'), is_encoded)
+
+
+@functools.lru_cache(256)
+def _in_docstring(text: str, is_about_one: bool) -> list[_Written]:
+    if "create secret" in text:
+        return [
+            _Written(*found.span(found.lastindex or 0), value)
+            for found in _LITERAL.finditer(text)
+            if not (value := found[found.lastindex or 0]).startswith("$")
+        ]
+    if not (is_about_one or _SAYS_SECRET.search(text)):
+        return []
+    import yaml
+
+    # Read loosely, keeping positions: variables are not expanded yet, and it may not be YAML.
+    loose = _REFERENCE.sub(lambda found: f"$\ue000{found[1]}\ue001", text)
+    try:
+        documents = list(yaml.compose_all(loose, yaml.BaseLoader))
+    except (yaml.YAMLError, RecursionError):
+        documents = []
+    if not any(isinstance(document, yaml.CollectionNode) for document in documents):
+        # A script with a manifest in it, or a key's value.
+        return [_Written(0, len(text), text)]
+    return list(_in_nodes(text, documents, is_about_one))
+
+
+def _in_nodes(text: str, documents: list[Any], is_about_one: bool) -> Iterator[_Written]:
+    waiting, seen = [(document, is_about_one) for document in documents], set()
+    while waiting:
+        node, is_secret = waiting.pop()
+        if id(node) in seen or node.id == "scalar":
+            continue
+        seen.add(id(node))
+        fields = _fields(node)
+        inner = node.value if node.id == "sequence" else fields.values()
+        waiting += [(each, is_secret and node.id == "sequence") for each in inner]
+        if not (is_secret or _scalar(fields.get("kind")) == "Secret"):
+            continue
+        for section in ("data", "stringData"):
+            is_patch = _scalar(fields.get("path")).startswith(f"/{section}")
+            if (holder := fields.get("value" if is_patch else section)) is None:
+                continue
+            for each in _leaves(holder):
+                start, end = each.start_mark.index, each.end_mark.index
+                written = text[start:end].rstrip()
+                value = _scalar(each).replace("\ue000", "{").replace("\ue001", "}")
+                if written not in ("null", "~"):
+                    yield _Written(start, start + len(written), value, section == "data")
+
+
+def _leaves(top: Any) -> Iterator[Any]:
+    waiting, seen = [top], set()
+    while waiting:
+        if id(node := waiting.pop()) in seen:  # by an alias
+            continue
+        seen.add(id(node))
+        if node.id == "scalar":
+            yield node
+        else:
+            waiting += node.value if node.id == "sequence" else _fields(node).values()
+
+
+def _fields(node: Any) -> dict[str, Any]:
+    return {_scalar(key): value for key, value in node.value} if node.id == "mapping" else {}
+
+
+def _scalar(node: Any) -> str:
+    return node.value if node is not None and node.id == "scalar" else ""

@@ -1,0 +1,55 @@
+"""Teaches the masker the Secrets that no step names: a system may log what it made or read."""
+
+from __future__ import annotations
+
+import contextlib
+import threading
+from collections.abc import Iterable
+
+from gherkube.clusters.session import ClusterSession
+from gherkube.documents.yaml import parse_one
+from gherkube.errors import GherkubeError, Location
+from gherkube.kube.discovery import SECRETS
+from gherkube.kube.objects import Object
+from gherkube.kube.watch import Watch
+from gherkube.masking.masker import Masker
+
+
+class SecretWatch:
+    """Follows every Secret of a cluster that is ours. Of another's it reads single namespaces."""
+
+    def __init__(self, session: ClusterSession, masker: Masker) -> None:
+        self._session = session
+        self._masker = masker
+        self._watch: Watch | None = None
+        kubeconfig = session.cluster.kubeconfig
+        for entry in parse_one(kubeconfig.read_text(), Location(kubeconfig, 1)).get("users") or ():
+            for field in ("token", "password"):
+                masker.learn_value((entry.get("user") or {}).get(field))
+        if not session.cluster.is_shared:
+            resource_version = self._learn_listed(None)
+            self._watch = Watch(
+                session.api.client, SECRETS, resource_version, threading.Condition()
+            )
+            masker.news = self._news
+
+    def look_into(self, namespaces: Iterable[str | None]) -> None:
+        for namespace in set(namespaces) - {None} if self._watch is None else ():
+            with contextlib.suppress(GherkubeError):
+                self._learn_listed(namespace)
+
+    def close(self) -> None:
+        if self._watch:
+            self._watch.close()
+
+    def _learn_listed(self, namespace: str | None) -> int:
+        listing = self._session.api.list(SECRETS, namespace)
+        for secret in listing.items:
+            self._masker.learn(secret)
+        return listing.resource_version
+
+    def _news(self) -> list[Object]:
+        entries = self._watch.feed.after(0) if self._watch else []
+        if self._watch and entries:
+            self._watch.feed.forget_until(entries[-1].resource_version)
+        return [entry.obj for entry in entries]

@@ -1,0 +1,187 @@
+"""What a run's verdict rests on: the commit, how much of the suite was picked, and the systems."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import hashlib
+import os
+import re
+import time
+from collections.abc import Iterator, Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+import pytest
+
+from gherkube import process
+from gherkube.errors import GherkubeError, shown_path
+from gherkube.kube.workloads import images_of, repository_of
+from gherkube.plugin.items import ScenarioItem, planned_result
+from gherkube.plugin.options import Options
+from gherkube.report.record import (
+    RECORD_NAME,
+    Environment,
+    RunInfo,
+    ScenarioResult,
+    Scope,
+    SystemFacts,
+)
+from gherkube.run.run import Run
+from gherkube.systems.install.state import Installation
+
+_PYTEST_FILTERS = {
+    "keyword": "-k",
+    "markexpr": "-m",
+    "deselect": "--deselect",
+    "ignore": "--ignore",
+    "ignore_glob": "--ignore-glob",
+    "lf": "--lf",
+    "stepwise": "--stepwise",
+}
+_NOT_OF_A_SUITE = {"__pycache__", "node_modules", "vendor"}
+_MOST_PATHS = 5
+
+
+def run_info(id_: str, provider: str, root: Path, options: Options) -> RunInfo:
+    info = RunInfo(id_, time.time(), provider)
+    if options.report:
+        info.harness, info.suite = version("gherkube"), root.name
+        info.config = _within(root, options.config.file) if options.config.file else None
+        with contextlib.suppress(GherkubeError):  # no Git, no repository or no commit
+            info.commit, info.dirty = _commit(root, options.report)
+    return info
+
+
+def scope_of(
+    config: pytest.Config,
+    options: Options,
+    collected: Sequence[pytest.Item],
+    picked: Sequence[pytest.Item],
+    own: Sequence[pytest.Item],
+) -> Scope:
+    """`picked` passed the filters, and `own` is this shard's part of those."""
+    scope = shard_scope(options)
+    if not options.report:
+        return scope
+    read = {item.path.resolve() for item in collected if isinstance(item, ScenarioItem)}
+    root = config.rootpath.resolve()
+    files = _suite_files(root, read, options.report.resolve())
+    digest = hashlib.sha256()
+    for name, file in sorted((_within(root, file), file) for file in files):
+        with contextlib.suppress(OSError):
+            digest.update(os.fsencode(name) + b"\0" + hashlib.sha256(file.read_bytes()).digest())
+    scope.features_digest = f"sha256:{digest.hexdigest()}"
+    scope.left_out, scope.elsewhere = _stubs(collected, picked), _stubs(picked, own)
+    scope.filters = list(_filters(config, read, {file for file in files if _is_feature(file)}))
+    if scope.left_out and not scope.filters:
+        scope.filters = [f"{len(picked)} of {len(collected)} scenarios"]
+    return scope
+
+
+def shard_scope(options: Options) -> Scope:
+    return (
+        Scope(shards=[options.shard[0]], shard_count=options.shard[1]) if options.shard else Scope()
+    )
+
+
+def setting_of(run: Run, kubernetes: str = "") -> Environment:
+    """Give `kubernetes` if the version is known already."""
+    if not kubernetes:
+        with contextlib.suppress(GherkubeError):
+            reply = run.cluster.client.request("GET", "/version", patience=0)
+            kubernetes = reply.json()["gitVersion"]
+    systems = []
+    for name, settings in run.config.systems.items():
+        state = Installation.load(run.cluster.files.system(name).state)
+        if state and run.id in state.runs:
+            digest = state.manifests_digest and f"sha256:{state.manifests_digest}"
+            systems.append(
+                SystemFacts(
+                    name,
+                    settings.description,
+                    digest,
+                    _images(state),
+                    state.simulated_pods,
+                    state.preinstalled,
+                    started=state.failure is None,
+                )
+            )
+    return Environment(kubernetes, "real-pods" in run.cluster.capabilities, systems)
+
+
+def _images(state: Installation) -> dict[str, str | None]:
+    """By their full references: for an image that was pulled, the tag is all there is."""
+    ids, used = state.images, [image for obj in state.objects for image in images_of(obj)]
+    unused = {key: id_ for key, id_ in ids.items() if key not in map(repository_of, used)}
+    return {image: ids.get(image) or ids.get(repository_of(image)) for image in used} | unused
+
+
+def _commit(root: Path, report: Path) -> tuple[str, bool]:
+    def git(*arguments: str) -> str:
+        return process.run(["git", "--no-optional-locks", *arguments], cwd=root, timeout=30).stdout
+
+    top, commit = git("rev-parse", "--show-toplevel", "HEAD").splitlines()
+    changes = git("status", "--porcelain", "-z", "--untracked-files=all").split("\0")
+    untracked = [Path(top, change[3:]) for change in changes if change.startswith("?? ")]
+    reports = {report.resolve(), *(file.parent for file in untracked if file.name == RECORD_NAME)}
+    reports -= {root.resolve(), *root.resolve().parents}
+    added = [
+        file
+        for file in untracked
+        if reports.isdisjoint(file.parents) and "__pycache__" not in file.parts
+    ]
+    return commit, bool(added) or any(change and change[:2] != "??" for change in changes)
+
+
+def _suite_files(root: Path, read: set[Path], report: Path) -> set[Path]:
+    """All of features/, data files included; without that directory, each feature below the root."""
+    if (root / "features").is_dir():
+        files = set(_files_below(root / "features", report))
+    else:
+        files = set(filter(_is_feature, _files_below(root, report)))
+    beside = {file.parent for file in read - files}
+    return (
+        files
+        | read
+        | {f.resolve() for directory in beside for f in directory.glob("[!.]*.feature")}
+    )
+
+
+def _files_below(top: Path, report: Path) -> Iterator[Path]:
+    for directory, subdirectories, names in os.walk(top):
+        is_foreign = RECORD_NAME in names or "pyvenv.cfg" in names or Path(directory) == report
+        if is_foreign and Path(directory) != top:
+            subdirectories.clear()
+            continue
+        subdirectories[:] = [s for s in subdirectories if s[0] != "." and s not in _NOT_OF_A_SUITE]
+        yield from (Path(directory, name).resolve() for name in names if name[0] != ".")
+
+
+def _is_feature(file: Path) -> bool:
+    return file.suffix.lower() == ".feature"
+
+
+def _filters(config: pytest.Config, read: set[Path], features: set[Path]) -> Iterator[str]:
+    if (tags := config.getoption("gherkube_tags")) is not None:
+        yield f"--tags {tags}"
+    for name, flag in _PYTEST_FILTERS.items():
+        if value := config.getoption(name, None):
+            words = [] if value is True else value if isinstance(value, list) else [value]
+            yield " ".join([flag, *words])
+    yield from (path for path in config.args if "::" in path)
+    written = map(str, config.invocation_params.args)  # the collector took the lines off `args`
+    yield from (word for word in written if re.fullmatch(r".*\.feature(:\d+)+", word))
+    if features - read:
+        names = [shown_path(Path(path)) for path in config.args]
+        named = f" ({', '.join(names)})" if 0 < len(names) <= _MOST_PATHS else ""
+        yield f"{len(read)} of {len(features)} feature files{named}"
+
+
+def _stubs(items: Sequence[pytest.Item], kept: Sequence[pytest.Item]) -> list[ScenarioResult]:
+    known = set(kept)
+    return [dataclasses.replace(planned_result(i), steps=[]) for i in items if i not in known]
+
+
+def _within(root: Path, file: Path) -> str:
+    return Path(os.path.relpath(file, root)).as_posix()

@@ -1,0 +1,128 @@
+"""Runs scenarios in one process: the `scenario` fixture, skips, and each step's outcome."""
+
+from __future__ import annotations
+
+import dataclasses
+import time
+from collections.abc import Generator, Iterator
+from pathlib import Path
+
+import pytest
+from pytest_bdd import parser
+
+from gherkube.diagnostics.collect import simulated_pods
+from gherkube.errors import Location
+from gherkube.plugin.collection import runs_alone
+from gherkube.plugin.console import pause
+from gherkube.plugin.items import ScenarioItem
+from gherkube.plugin.options import Options
+from gherkube.plugin.outcome import Outcome
+from gherkube.plugin.reporting import share_masks
+from gherkube.run.run import Run
+from gherkube.scenario.scenario import Scenario, open_scenario
+
+_OUTCOME = pytest.StashKey[Outcome]()
+_CLUSTER_CAPABILITIES = {"real-pods", "audit"}
+
+
+class WorkerPlugin:
+    def __init__(self, options: Options, run: Run) -> None:
+        self._options = options
+        self.run = run
+        self._masks_shared = 0
+
+    @pytest.fixture
+    def scenario(self, request: pytest.FixtureRequest) -> Iterator[Scenario]:
+        """A namespace on the run's cluster, and the API that the sentences use."""
+        item = request.node
+        is_case = isinstance(item, ScenarioItem)
+        with open_scenario(
+            self.run,
+            Location(item.path, (item.location[1] or 0) + 1),
+            exclusive=runs_alone(item),
+            quiet="quiet" in item.case.tags if is_case else bool(item.get_closest_marker("quiet")),
+            timeout=item.reading.timeout if is_case else None,
+        ) as opened:
+            if is_case and item.reading.expects_crash:
+                opened.expect_crashes()
+            item.stash[_OUTCOME].scenario = opened
+            yield opened
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None]:
+        item.stash[_OUTCOME] = Outcome(item, self.run, traceback=self._options.traceback)
+        if isinstance(item, ScenarioItem) and (reason := self._skip_reason(item)):
+            item.add_marker(pytest.mark.skip(reason=reason))
+        yield
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None]:
+        yield
+        if scenario := item.stash[_OUTCOME].scenario:
+            scenario.waits.raise_on_crash()
+
+    def pytest_bdd_before_step(
+        self, request: pytest.FixtureRequest, feature: parser.Feature, step: parser.Step
+    ) -> None:
+        item, outcome = request.node, request.node.stash[_OUTCOME]
+        at = Location(Path(feature.filename), step.line_number)
+        docstring_at = at.below(2)
+        if isinstance(item, ScenarioItem):
+            docstring_at = Location(at.file, item.case.steps[outcome.begin_step()].docstring_line)
+        scenario: Scenario = outcome.scenario or request.getfixturevalue("scenario")
+        scenario.context.directory = at.file.parent
+        scenario.context.begin_step(at, docstring_at, is_then=step.type == "then")
+
+    def pytest_bdd_after_step(self, request: pytest.FixtureRequest) -> None:
+        request.node.stash[_OUTCOME].end_step("passed")
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        outcome = item.stash[_OUTCOME]
+        report = yield
+        outcome.take(call, report)
+        if call.when == "call" and outcome.scenario:
+            context = outcome.scenario.context
+            if self._options.report:
+                outcome.result.simulated_pods = simulated_pods(context)
+            if report.failed and self._options.pause_on_failure:
+                pause(item, context, report.longreprtext)
+        if call.when == "teardown":
+            self._share_masks()
+            outcome.result.seconds = time.time() - outcome.result.started
+            # Plain data on a report reaches the xdist controller.
+            report.gherkube = dataclasses.asdict(outcome.masked())  # type: ignore[attr-defined]
+            del item.stash[_OUTCOME]
+        return report
+
+    @pytest.hookimpl(trylast=True)  # after the clean-up of an interrupted scenario
+    def pytest_sessionfinish(self) -> None:
+        self._share_masks()
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_unconfigure(self) -> None:
+        self.run.close()
+
+    def _share_masks(self) -> None:
+        self._masks_shared = share_masks(self.run, self._masks_shared)
+
+    def _skip_reason(self, item: ScenarioItem) -> str | None:
+        if "skip" in item.case.tags:
+            return "tagged @skip"
+        systems, cluster = self.run.config.systems, self.run.cluster
+        names = [name for name in item.reading.systems or systems if name in systems]
+        offered = {
+            *cluster.capabilities,
+            *(c for name in names for c in systems[name].capabilities),
+        }
+        for needed in item.reading.requires:
+            if needed not in offered:
+                lacking = (
+                    f"the {cluster.provider} cluster"
+                    if needed in _CLUSTER_CAPABILITIES
+                    else "the system"
+                )
+                return f'needs "{needed}", which {lacking} lacks'
+        return None

@@ -1,0 +1,65 @@
+"""What the processes of one run agree on, and the files through which they talk."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from gherkube.clusters.lifecycle import open_cluster
+from gherkube.config.model import Provider
+from gherkube.files import RunFiles, write_atomically
+from gherkube.masking.masker import Masker
+from gherkube.plugin.options import Options
+from gherkube.report.record import ScenarioResult, Scope, parsed, result_from
+from gherkube.run.run import Run
+
+
+@dataclass
+class CollectedScenarios:
+    """What collection found."""
+
+    scenarios: list[ScenarioResult] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    """Any of these stops the run before a cluster starts."""
+    exit_status: int = 0
+    scope: Scope = field(default_factory=Scope)
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class WorkerInput:
+    """Plain values only, since xdist sends them to its workers."""
+
+    id: str
+    directory: str
+    cluster_directory: str
+    provider: Provider
+    owner: int | None
+
+    @property
+    def files(self) -> RunFiles:
+        return RunFiles(Path(self.directory))
+
+    def run(self, options: Options) -> Run:
+        settings = options.config.cluster.model_copy(update={"provider": self.provider})
+        cluster = open_cluster(settings, Path(self.cluster_directory))
+        masker = Masker(reveal=options.show_secrets)
+        return Run(self.id, options.config, cluster, self.files, self.owner, masker)
+
+    def save_plan(self, plan: CollectedScenarios) -> None:
+        # A line a scenario, so that no copy of them all is made.
+        parts: list[Any] = [dataclasses.replace(plan, scenarios=[]), *plan.scenarios]
+        lines = (json.dumps(dataclasses.asdict(part)) + "\n" for part in parts)
+        write_atomically(self.files.collected, lines)
+
+    def load_plan(self) -> CollectedScenarios | None:
+        file = self.files.collected
+        if not file.exists():
+            return None
+        with file.open() as lines:
+            plan = parsed(CollectedScenarios, json.loads(next(lines)))
+            plan.scenarios = [result_from(json.loads(line)) for line in lines]
+        return plan

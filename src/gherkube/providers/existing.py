@@ -1,0 +1,151 @@
+"""The `existing` provider: a cluster that the user's kubeconfig names. It is only ever read."""
+
+from __future__ import annotations
+
+import json
+import os
+from pathlib import Path
+
+from gherkube import process, progress
+from gherkube.clusters.base import Cluster
+from gherkube.clusters.programs import program
+from gherkube.config.model import ClusterSettings
+from gherkube.errors import GherkubeError, SetupError, shown_path, suggest
+from gherkube.kube.client import ApiError, Unreachable
+from gherkube.kube.objects import Object
+
+_WHO_AM_I = "/apis/authentication.k8s.io/v1/selfsubjectreviews"
+_ANONYMOUS = "system:anonymous"
+_LOG_IN = "Log in, until `kubectl auth whoami` works with the same kubeconfig and context."
+
+
+class ExistingCluster(Cluster):
+    provider = "existing"
+    is_shared = True
+
+    @property
+    def capabilities(self) -> frozenset[str]:
+        return frozenset({"real-pods"})
+
+    def start(self, owner: int | None) -> None:
+        config = resolve(self.settings)
+        progress.say(f"using the existing cluster {describe(config)}")
+        self.kubeconfig.touch(mode=0o600)
+        self.kubeconfig.write_text(json.dumps(config, indent=2))
+        try:
+            self._check_login()
+        except BaseException:
+            self.stop()
+            raise
+
+    def is_running(self) -> bool:
+        return self.kubeconfig.exists()
+
+    def stop(self) -> None:
+        if client := vars(self).pop("client", None):
+            client.close()
+        self.kubeconfig.unlink(missing_ok=True)
+
+    def _check_login(self) -> None:
+        review = {"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"}
+        try:
+            client = self.client
+        except GherkubeError:
+            raise
+        except Exception as error:  # the official client's errors share no base class
+            raise SetupError(f"The kubeconfig's credentials cannot be used: {error}") from error
+        try:
+            # A review stores nothing. A cluster before 1.28 has none, and any may forbid it.
+            reply = client.request("POST", _WHO_AM_I, body=review, tolerate=(403, 404), patience=0)
+        except Unreachable as error:
+            raise SetupError(
+                f"The cluster at {client.server} does not answer: {error.__cause__}\n"
+                "Check that it runs, or choose another with --kubeconfig and --context."
+            ) from error
+        except ApiError as error:
+            fix = f"\n{_LOG_IN}" if error.status == 401 else ""
+            raise SetupError(f"The cluster at {client.server} refused: {error}{fix}") from error
+        if _ANONYMOUS in reply.text:
+            raise SetupError(f"The cluster at {client.server} sees {_ANONYMOUS}.\n{_LOG_IN}")
+
+
+def kubeconfig_files(settings: ClusterSettings) -> list[Path]:
+    """The files that kubectl would read, the one that wins first."""
+    if settings.kubeconfig:
+        return [settings.kubeconfig]
+    if listed := os.environ.get("KUBECONFIG"):
+        return [Path(each) for each in listed.split(os.pathsep) if each]
+    return [Path.home() / ".kube" / "config"]
+
+
+def resolve(settings: ClusterSettings) -> Object:
+    """The chosen context as a kubeconfig that works from any directory. Contacts no cluster."""
+    candidates = kubeconfig_files(settings)
+    files = [file for file in candidates if file.exists()]
+    if not files:
+        raise SetupError(
+            f"There is no kubeconfig at {_listed(candidates)}. "
+            "Name one with --kubeconfig or KUBECONFIG."
+        )
+    source = [f"--kubeconfig={settings.kubeconfig}"] if settings.kubeconfig else []
+    merged = _view(settings, *source)
+    contexts = _names(merged, "contexts")
+    context = settings.context or merged.get("current-context")
+    if context not in contexts:
+        problem = f'no context "{context}"' if context else "no current context"
+        hint = suggest(context, contexts) if context else ""
+        known = f"one of {', '.join(contexts)}" if contexts else "one that you add"
+        raise SetupError(f"There is {problem} in {_listed(files)}.{hint} Pass --context {known}.")
+    config = _view(settings, *source, f"--context={context}", "--minify", "--flatten")
+    if not (config.get("clusters") and config["clusters"][0]["cluster"].get("server")):
+        raise SetupError(f'The context "{context}" in {_listed(files)} names no server. Add one.')
+    for user in config.get("users") or ():
+        _anchor_paths(user, files, settings)
+        if config["clusters"][0]["cluster"]["server"].startswith("http://"):
+            # Like kubectl, send no credentials in the clear.
+            user["user"] = {key: value for key, value in user["user"].items() if key[:2] == "as"}
+    return config
+
+
+def describe(config: Object) -> str:
+    context = config["contexts"][0]["context"]
+    return (
+        f'"{context["cluster"]}" at {config["clusters"][0]["cluster"]["server"]} '
+        f'as user "{context.get("user", "")}" (context "{config["current-context"]}")'
+    )
+
+
+def _anchor_paths(entry: Object, files: list[Path], settings: ClusterSettings) -> None:
+    """Flattening leaves two paths relative to the file that defined the user."""
+    user = entry["user"]
+    plugin = user.get("exec") or {}
+    paths = [(user, "tokenFile")] if user.get("tokenFile") else []
+    paths += [(plugin, "command")] if os.sep in plugin.get("command", "") else []
+    for holder, key in paths:
+        if not Path(holder[key]).is_absolute():
+            origin = next(
+                file
+                for file in files
+                if entry["name"] in _names(_view(settings, f"--kubeconfig={file}"), "users")
+            )
+            holder[key] = str(origin.absolute().parent / holder[key])
+
+
+def _view(settings: ClusterSettings, *options: str) -> Object:
+    command = [str(program("kubectl", settings)), "config", "view", "--output=json", *options]
+    viewed = process.run(command, timeout=30, check=False)
+    if viewed.status != 0:
+        raise SetupError(
+            f"kubectl cannot use the kubeconfig:\n{process.last_lines(viewed.stderr)}\n"
+            "Fix the file, or name another with --kubeconfig."
+        )
+    config: Object = json.loads(viewed.stdout)
+    return config
+
+
+def _names(config: Object, section: str) -> list[str]:
+    return [entry["name"] for entry in config.get(section) or ()]
+
+
+def _listed(files: list[Path]) -> str:
+    return " or ".join(map(shown_path, files))

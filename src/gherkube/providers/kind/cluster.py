@@ -1,0 +1,204 @@
+"""The `kind` provider."""
+
+from __future__ import annotations
+
+import contextlib
+import copy
+import json
+import os
+import secrets
+import shutil
+import subprocess
+import tempfile
+import threading
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from gherkube import process, progress
+from gherkube.clusters.audit_policy import AUDIT_POLICY
+from gherkube.clusters.base import Cluster
+from gherkube.clusters.programs import program
+from gherkube.config.model import ClusterSettings, Image
+from gherkube.errors import GherkubeError, SetupError
+from gherkube.kube.objects import Object
+from gherkube.providers.kind import collector, configuration, watcher
+from gherkube.providers.kind.engine import LONG_SECONDS, Engine, find_engine
+from gherkube.providers.kind.images import Images
+from gherkube.providers.kind.nodes import Nodes
+from gherkube.providers.kind.references import canonical
+from gherkube.providers.kind.waiting import wait_until
+
+
+class KindCluster(Cluster):
+    provider = "kind"
+
+    def __init__(self, settings: ClusterSettings, directory: Path) -> None:
+        super().__init__(settings, directory)
+        self._watcher: subprocess.Popen[bytes] | None = None
+        self._images: Images | None = None
+        self._stopping = threading.Lock()
+
+    @property
+    def capabilities(self) -> frozenset[str]:
+        return frozenset({"real-pods", "audit"})
+
+    @property
+    def audit_log(self) -> Path:
+        return self.directory / "audit" / configuration.LOG_FILE
+
+    def start(self, owner: int | None) -> None:
+        config = configuration.compose(self.settings, self.audit_log.parent)
+        engine = find_engine()
+        self.stop()  # the remains of a kept cluster, as after a reboot
+        for image in dict.fromkeys(node["image"] for node in config["nodes"]):
+            _pull_node_image(engine, image)
+        kind = installed_kind(self.settings) or program("kind", self.settings)
+        nodes = Nodes(self.directory, f"gherkube-{secrets.token_hex(4)}", engine, kind)
+        config_file = self.directory / "kind-config.json"
+        config_file.write_text(json.dumps(config, indent=2))
+        self._prepare_audit_log()
+        nodes.record()
+        progress.say(f"creating the kind cluster {nodes.name} on {engine.name}")
+        try:
+            if owner is not None:
+                self._watcher = watcher.spawn(nodes, owner)
+            nodes.create(config_file)
+            self._await_usable(has_cni=not config.get("networking", {}).get("disableDefaultCNI"))
+        except BaseException as error:
+            logs = self._save_logs() if isinstance(error, GherkubeError) else ""
+            with contextlib.suppress(GherkubeError):  # the first error says more
+                self.stop()
+            if isinstance(error, GherkubeError):
+                raise SetupError(f"The kind cluster could not start. {error}{logs}") from error
+            raise
+
+    def is_running(self) -> bool:
+        nodes = Nodes.recorded_in(self.directory)
+        try:
+            if not (nodes and self.kubeconfig.exists() and nodes.running("control-plane")):
+                return False
+            self.client.request("GET", "/version", patience=5)
+        except GherkubeError:
+            return False
+        return True
+
+    def stop(self) -> None:
+        with self._stopping:
+            if nodes := Nodes.recorded_in(self.directory):
+                nodes.delete()
+            if self._watcher is not None:
+                process.kill(self._watcher)
+            self._watcher = self._images = None
+            if client := vars(self).pop("client", None):
+                client.close()
+
+    def provide_image(self, references: Sequence[str], image: Image, workdir: Path) -> str | None:
+        return self._loader.provide(references, image.build, workdir) if references else None
+
+    def image_source(self, image: Image) -> object:
+        return image.build
+
+    def adapt(self, workload: Object, provided: Sequence[str]) -> Object:
+        adapted = copy.deepcopy(workload)
+        names = set(map(canonical, provided))
+        for container in _containers(adapted):
+            image = container["image"]
+            if canonical(image) in names and self._loader.are_loaded(image):
+                container["imagePullPolicy"] = "Never"
+        return adapted
+
+    def notice_crds(self) -> None:
+        collector.cover_crds(self._nodes, self.client)
+
+    def export_logs(self, destination: Path) -> None:
+        if nodes := Nodes.recorded_in(self.directory):
+            # kind copies what it can, and fails for each log that a node lacks.
+            nodes.run_kind("export", "logs", destination, check=False)
+
+    @property
+    def _nodes(self) -> Nodes:
+        if nodes := Nodes.recorded_in(self.directory):
+            return nodes
+        raise SetupError("The kind cluster is gone. Run `gherkube down`, then try again.")
+
+    @property
+    def _loader(self) -> Images:
+        self._images = self._images or Images(self._nodes)
+        return self._images
+
+    def _prepare_audit_log(self) -> None:
+        self.audit_log.parent.mkdir(exist_ok=True)
+        self.audit_log.with_name(configuration.POLICY_FILE).write_text(json.dumps(AUDIT_POLICY))
+        # A file that the API server made itself would be root's alone. The directory above is private.
+        self.audit_log.touch()
+        self.audit_log.chmod(0o666)
+
+    def _await_usable(self, *, has_cni: bool) -> None:
+        account = "/api/v1/namespaces/default/serviceaccounts/default"
+        wait_until(
+            lambda: self.client.request("GET", account, tolerate=(404,)).status == 200,
+            "The default ServiceAccount did not appear",
+        )
+        if has_cni:  # otherwise a system brings the network that the nodes wait for
+            wait_until(self._nodes_are_ready, "The nodes did not become Ready")
+        wait_until(
+            self._a_write_is_audited,
+            "Check the API server's audit flags in the kind config: no write was logged",
+            seconds=5,
+        )
+
+    def _nodes_are_ready(self) -> bool:
+        return all(
+            any(
+                (condition["type"], condition["status"]) == ("Ready", "True")
+                for condition in node["status"].get("conditions", [])
+            )
+            for node in self.client.request("GET", "/api/v1/nodes").json()["items"]
+        )
+
+    def _a_write_is_audited(self) -> bool:
+        """An audit log that stayed empty would pass every check that nothing was sent."""
+        name = "gherkube-audit-probe"
+        path = f"/api/v1/namespaces/default/configmaps/{name}"
+        self.client.request("DELETE", path, query={"dryRun": "All"}, tolerate=(404,))
+        return name.encode() in self.audit_log.read_bytes()
+
+    def _save_logs(self) -> str:
+        logs = Path(tempfile.mkdtemp(prefix="gherkube-kind-logs-"))
+        with contextlib.suppress(GherkubeError):
+            self.export_logs(logs)
+        if any(logs.iterdir()):
+            return f"\nIts logs are in {logs}"
+        logs.rmdir()
+        return ""
+
+
+def installed_kind(settings: ClusterSettings) -> Path | None:
+    """The user's own kind, which may suit their node images better than the pinned one."""
+    directories = [str(settings.binaries)] if settings.binaries else []
+    found = shutil.which("kind", path=os.pathsep.join(directories + os.get_exec_path()))
+    return Path(found).absolute() if found else None
+
+
+def _pull_node_image(engine: Engine, image: str) -> None:
+    if engine.image_id(canonical(image)):
+        return
+    progress.say(f"pulling the node image {image.partition('@')[0]}")
+    try:
+        engine.run("pull", canonical(image), timeout=LONG_SECONDS)
+    except process.CommandFailed as error:
+        raise SetupError(
+            f"The node image {image} is not in {engine.name} and could not be pulled:\n"
+            f"{process.last_lines(error.output or error.problem, 3)}\n"
+            "Check its name and the network, or name another in cluster.kind.image."
+        ) from None
+
+
+def _containers(value: object) -> Iterator[Object]:
+    """The containers of a Pod, or of a pod template at any depth."""
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            if key in ("containers", "initContainers") and isinstance(inner, list):
+                yield from (each for each in inner if isinstance(each, dict) and each.get("image"))
+            else:
+                yield from _containers(inner)

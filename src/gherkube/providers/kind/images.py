@@ -1,0 +1,122 @@
+"""Builds a system's images and puts them on the nodes, each build and each load only once."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from gherkube import process, progress
+from gherkube.config.model import Build
+from gherkube.errors import InputError, SetupError, shown_path
+from gherkube.providers.kind.engine import LONG_SECONDS
+from gherkube.providers.kind.nodes import Nodes
+from gherkube.providers.kind.references import canonical, repository_of
+
+_CTR = ("ctr", "--namespace=k8s.io", "images")
+
+
+class Images:
+    def __init__(self, nodes: Nodes) -> None:
+        self._nodes = nodes
+        self._engine = nodes.engine
+        self._built: dict[tuple[object, ...], str] = {}
+
+    def provide(self, references: Sequence[str], build: Build | None, workdir: Path) -> str | None:
+        """The id of what was loaded, or None where the nodes are left to pull."""
+        from filelock import FileLock
+
+        with FileLock(self._nodes.directory / "images.lock"):
+            if build is not None:
+                image_id = self._build(references[0], build, workdir)
+                self._load(image_id, references)
+                return image_id
+            ids = []
+            for reference in references:
+                if found := self._engine.image_id(reference):
+                    self._load(found, [reference])
+                    ids.append(found)
+            return ",".join(sorted(set(ids))) or None
+
+    def are_loaded(self, reference: str) -> bool:
+        """Whether `provide`, in any process, put this reference on the nodes."""
+        return self._receipt(reference).exists()
+
+    def _build(self, reference: str, build: Build, workdir: Path) -> str:
+        key: tuple[object, ...]
+        if build.context is not None:
+            key = (build.context.resolve(), build.file and build.file.resolve())
+            # One lasting name for each directory, so that rebuilds do not pile up tags.
+            name = f"localhost/gherkube-build:{_digest(repr(key))}"
+            command = [self._engine.name, "build", *_build_options(build, name)]
+        else:
+            name = reference.partition("@")[0]
+            name += ":latest" if name == repository_of(name) else ""
+            given = build.command or ()
+            command = [re.sub(r"\$IMAGE\b|\$\{IMAGE\}", lambda _: name, each) for each in given]
+            key = (name, workdir, *command)
+        if key not in self._built:
+            progress.say(f"building {repository_of(reference)}")
+            # An attestation would give every build, even of the same code, a new id.
+            env = {"BUILDX_NO_DEFAULT_ATTESTATIONS": "1", **os.environ, "IMAGE": name}
+            try:
+                process.run(command, cwd=workdir, env=env, timeout=LONG_SECONDS, merge_output=True)
+            except process.CommandFailed as error:
+                raise SetupError(f"The image {reference} could not be built. {error}") from None
+            if not (image_id := self._engine.image_id(name)):
+                raise SetupError(
+                    f"The build command of {repository_of(reference)} left no image {name} in "
+                    f"{self._engine.name}. Make it tag what it builds with $IMAGE."
+                )
+            self._built[key] = image_id
+        return self._built[key]
+
+    def _load(self, image_id: str, references: Sequence[str]) -> None:
+        # Engines and nodes reckon ids differently, so the engine's id travels as a tag.
+        marker = f"localhost/{self._nodes.name}:{image_id.removeprefix('sha256:')}"
+        held = {node: self._digests(node) for node in self._nodes.running()}
+        if lacking := [node for node in held if marker not in held[node]]:
+            progress.say(f"loading {repository_of(references[0])} into kind")
+            self._send(image_id, marker, lacking)
+            held |= {node: self._digests(node) for node in lacking}
+        for node, digests in held.items():
+            if marker not in digests:
+                raise SetupError(f"kind loaded {references[0]}, but the node {node} lacks it.")
+            names = dict.fromkeys(map(canonical, references))
+            if stale := [name for name in names if digests.get(name) != digests[marker]]:
+                self._engine.execute(node, *_CTR, "tag", "--force", marker, *stale)
+        for reference in references:
+            self._receipt(reference).parent.mkdir(exist_ok=True)
+            self._receipt(reference).touch()
+
+    def _send(self, image_id: str, marker: str, nodes: Sequence[str]) -> None:
+        self._engine.run("tag", image_id, marker)
+        try:
+            with tempfile.TemporaryDirectory(dir=self._nodes.directory) as scratch:
+                archive = Path(scratch, "image.tar")
+                self._engine.run("save", "--output", archive, marker, timeout=LONG_SECONDS)
+                self._nodes.run_kind("load", "image-archive", archive, "--nodes", ",".join(nodes))
+        finally:
+            process.run([self._engine.name, "rmi", "--no-prune", marker], timeout=60, check=False)
+
+    def _digests(self, node: str) -> dict[str, str]:
+        rows = (line.split() for line in self._engine.execute(node, *_CTR, "list").splitlines())
+        return {row[0]: row[2] for row in rows if len(row) > 2}
+
+    def _receipt(self, reference: str) -> Path:
+        return self._nodes.directory / f"{self._nodes.name}-images" / _digest(canonical(reference))
+
+
+def _build_options(build: Build, name: str) -> list[str]:
+    assert build.context is not None
+    if not build.context.is_dir():
+        raise InputError(f"`build` names {shown_path(build.context)}, which is not a directory.")
+    file = ["--file", str(build.file.absolute())] if build.file else []
+    return ["--tag", name, *file, str(build.context.absolute())]
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]

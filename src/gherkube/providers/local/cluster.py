@@ -1,0 +1,206 @@
+"""The handle on a local cluster. The supervisor does the work; any process can make a handle."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+
+from gherkube import process
+from gherkube.clusters.base import Cluster, LogEnding
+from gherkube.clusters.programs import CONTROL_PLANE, program
+from gherkube.config.model import ClusterSettings, Image
+from gherkube.errors import Inconclusive, SetupError
+from gherkube.kube.objects import Object, uid_of
+from gherkube.providers.local import control
+from gherkube.providers.local.layout import Layout, write_private
+
+LOG_LIMIT = 128 * 2**20
+_SUPERVISOR = "gherkube.providers.local.supervisor"
+_WORK_SECONDS = 300.0  # the supervisor gives up sooner, and says why
+_ANSWER_SECONDS = 10.0
+
+
+class LocalCluster(Cluster):
+    provider = "local"
+
+    def __init__(self, settings: ClusterSettings, directory: Path) -> None:
+        super().__init__(settings, directory)
+        self._layout = Layout(directory)
+        self._reaper: threading.Thread | None = None
+
+    @property
+    def capabilities(self) -> frozenset[str]:
+        return frozenset({"audit"})
+
+    @property
+    def audit_log(self) -> Path:
+        return self._layout.audit_log
+
+    def start(self, owner: int | None) -> None:
+        programs = {name: str(program(name, self.settings)) for name in CONTROL_PLANE}
+        if self.is_running():
+            raise SetupError(f"A local cluster already runs in {self.directory}.")
+        self.stop()
+        self._layout.reset()
+        supervisor = self._launch(programs, owner)
+        self._reaper = control.in_background(supervisor.wait)
+        try:
+            self._call("started", _WORK_SECONDS)
+        except control.SupervisorGone as error:
+            self.stop()
+            log = process.last_lines(_read(self._layout.log_of("supervisor")))
+            raise SetupError(f"{error}\n{log}".rstrip()) from error
+        except BaseException:
+            self.stop()
+            raise
+
+    def is_running(self) -> bool:
+        try:
+            self._call("started", _WORK_SECONDS)
+            self._call("check", _ANSWER_SECONDS)
+        except SetupError:
+            return False
+        return True
+
+    def stop(self) -> None:
+        try:
+            self._call("stop", _ANSWER_SECONDS)
+        except control.SupervisorGone as error:  # its end is its answer
+            if isinstance(error.__cause__, TimeoutError):
+                self._kill_supervisor()
+        if self._reaper:
+            self._reaper.join(_ANSWER_SECONDS)
+        if client := self.__dict__.pop("client", None):
+            client.close()
+
+    def provide_image(self, references: Sequence[str], image: Image, workdir: Path) -> str | None:
+        from gherkube.providers.local import images, providing
+
+        repositories = sorted({images.repository_of(reference) for reference in references})
+        for repository in repositories:
+            images.set_simulation(self._layout, repository, image.simulate)
+        if not (image.command and repositories):
+            for repository in repositories:
+                images.record_of(self._layout, repository).unlink(missing_ok=True)
+            return None
+        workdir = workdir.resolve()
+        if image.prepare:
+            providing.prepare(image.prepare, repositories[0], workdir)
+        for repository in repositories:
+            providing.describe(repository, image, workdir, self.settings).save(self._layout)
+        return providing.code_id(image, workdir, self._layout.digests)
+
+    def image_source(self, image: Image) -> object:
+        return (image.command, image.args, image.env, image.network) if image.command else None
+
+    def notice_crds(self) -> None:
+        self._call("notice_crds", _WORK_SECONDS)
+
+    def restart_api_server(self) -> None:
+        """Kill the API server, and return once a new one is ready at the same address."""
+        self._call("restart_api_server", _WORK_SECONDS)
+
+    def pod_log(self, pod: Object, container: str, *, previous: bool = False) -> str:
+        directory = self._layout.container_logs(pod, container)
+        run = max((int(log.stem) for log in directory.glob("*.log")), default=0)
+        if previous:
+            ended = _last_ended_run(pod, container)
+            run = run - 1 if ended is None else ended
+        return _read(directory / f"{run}.log")
+
+    def follow_log(self, pod: Object, container: str) -> LogEnding:
+        return lambda: self.pod_log(pod, container)  # its file outlives the pod
+
+    def pod_get(self, pod: Object, port: int, path: str, *, tls: bool = False) -> tuple[int, str]:
+        from gherkube.providers.local.fetching import http_get
+
+        try:
+            connection = control.call(
+                self._layout.control_socket,
+                "dial",
+                timeout=_ANSWER_SECONDS,
+                uid=uid_of(pod),
+                port=port,
+            )
+            assert connection is not None
+            return http_get(connection, port, path, tls=tls, timeout=_ANSWER_SECONDS)
+        except (SetupError, OSError) as error:
+            return 503, f"port {port} of the pod cannot be reached: {error}"
+
+    def export_logs(self, destination: Path) -> None:
+        if self._layout.logs.is_dir():
+            shutil.copytree(self._layout.logs, destination, dirs_exist_ok=True)
+
+    def _call(self, command: str, timeout: float) -> None:
+        control.call(self._layout.control_socket, command, timeout=timeout)
+
+    def _launch(self, programs: dict[str, str], owner: int | None) -> subprocess.Popen[bytes]:
+        layout = self._layout
+        # Listening before the supervisor exists means that nobody has to poll for it.
+        with control.listen(layout.control_socket) as listener:
+            orders = {
+                "directory": str(layout.directory),
+                "owner": owner,
+                "programs": programs,
+                "listener": listener.fileno(),
+            }
+            write_private(layout.log_of("supervisor"), "")
+            with layout.log_of("supervisor").open("ab") as log:
+                supervisor = process.spawn(
+                    [sys.executable, "-P", "-m", _SUPERVISOR, json.dumps(orders)],
+                    stdout=log,
+                    cwd=layout.plane,
+                    env=_interpreter_environment(),
+                    pass_fds=[listener.fileno()],
+                )
+        write_private(layout.supervisor_pid, str(supervisor.pid))
+        return supervisor
+
+    def _kill_supervisor(self) -> None:
+        import psutil
+
+        with contextlib.suppress(psutil.Error, OSError, ValueError):
+            supervisor = psutil.Process(int(self._layout.supervisor_pid.read_text()))
+            *_, module, orders = supervisor.cmdline()
+            if module == _SUPERVISOR and json.loads(orders)["directory"] == str(
+                self._layout.directory
+            ):
+                supervisor.kill()
+
+
+def _interpreter_environment() -> dict[str, str]:
+    """What this Python needs to find itself and gherkube, and nothing else of the user's."""
+    names = ("HOME", "LD_LIBRARY_PATH", "PYTHONHOME", "PYTHONUSERBASE", "PYTHONPYCACHEPREFIX")
+    environment = {name: os.environ[name] for name in names if name in os.environ}
+    if paths := os.environ.get("PYTHONPATH"):
+        absolute = (str(Path(path).absolute()) for path in paths.split(os.pathsep))
+        environment["PYTHONPATH"] = os.pathsep.join(absolute)
+    return environment
+
+
+def _last_ended_run(pod: Object, container: str) -> int | None:
+    status = pod.get("status", {})
+    for each in (*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])):
+        if each["name"] == container and (end := each.get("lastState", {}).get("terminated")):
+            run = end.get("containerID", "").rpartition("/")[2]
+            return int(run) if run.isdigit() else None
+    return None
+
+
+def _read(log: Path) -> str:
+    try:
+        if log.stat().st_size > LOG_LIMIT:
+            raise Inconclusive(
+                f'No verdict: the log of container "{log.parent.name}" has passed the limit of '
+                f"{LOG_LIMIT // 2**20} MiB; it may be logging in a hot loop."
+            )
+        return log.read_text(errors="replace")
+    except FileNotFoundError:
+        return ""

@@ -1,0 +1,1 @@
+"""Permissions: parsing them, asking the API server, and evaluating roles and bindings."""

@@ -1,0 +1,1 @@
+"""Installing a system's objects, and removing them."""

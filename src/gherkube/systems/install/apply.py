@@ -1,0 +1,274 @@
+"""Applies a system's objects in a working order, and only when something has changed."""
+
+from __future__ import annotations
+
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from gherkube import progress
+from gherkube.checks.conditions import has_condition
+from gherkube.clusters.base import is_simulated
+from gherkube.clusters.session import ClusterSession
+from gherkube.config.model import Variation
+from gherkube.errors import SetupError
+from gherkube.kube.api import Ref, with_run_label
+from gherkube.kube.client import ApiError
+from gherkube.kube.discovery import CRD, LEASES, UnknownKind
+from gherkube.kube.objects import Object, is_terminating, name_of, title_of, uid_of
+from gherkube.kube.removal import Created, await_absence, remove
+from gherkube.kube.view import Query, View
+from gherkube.kube.wait import wait_until
+from gherkube.kube.workloads import images_of, is_workload, pod_spec_of
+from gherkube.systems.install import shared_cluster
+from gherkube.systems.install.certificates import Authority, blank_secret_of, is_cert_manager
+from gherkube.systems.install.drift import (
+    created_refs,
+    digest_of,
+    dropped,
+    find,
+    identity_of,
+    stamps_of,
+)
+from gherkube.systems.install.images import provide_images
+from gherkube.systems.install.state import Installation
+from gherkube.systems.install.usage_lock import InUse, Usage
+from gherkube.systems.manifests.overrides import varied
+from gherkube.systems.manifests.sources import read_system
+from gherkube.systems.runtime import scaling
+from gherkube.systems.runtime.jobs import is_job
+from gherkube.systems.runtime.pods import ref_of
+from gherkube.systems.runtime.readiness import Readiness
+
+_REMOVAL_SECONDS = 120
+# Deleting one of these would take everything in it along.
+_HOLDERS = ("Namespace", CRD)
+
+
+class Installer:
+    def __init__(self, session: ClusterSession, name: str, state: Installation, file: Path) -> None:
+        self._session = session
+        self._name = name
+        self._settings = session.config.systems[name]
+        self._state = state
+        self._file = file
+        self._certificates: list[Object] = []
+        self._to_recreate: set[str] = set()
+        self._applied: list[Object] = []
+
+    def install(self, fault: Variation | None) -> None:
+        session, state, settings = self._session, self._state, self._settings
+        objects = read_system(self._name, session.config)
+        state.manifests_digest = digest_of(objects)
+        if fault:
+            objects = varied(objects, fault, settings.images)
+        is_swap = session.run_id in state.runs and not state.preinstalled
+        if settings.certificates:
+            objects = self._without_cert_manager(objects)
+        secrets = list(map(blank_secret_of, self._certificates))
+        if session.cluster.is_shared:
+            if not is_swap and (
+                live := shared_cluster.installed_already(session, settings, objects)
+            ):
+                self._use_as_it_is(live)
+                return
+            shared_cluster.without_shared(session, secrets)
+            objects = shared_cluster.without_shared(session, objects)
+        objects, state.images = provide_images(session, self._name, objects)
+        fingerprint = digest_of([objects, self._certificates, state.images, repr(settings.ready)])
+        changed = [] if is_swap else self._changed_in_cluster()
+        if fingerprint == state.fingerprint and not changed:
+            return
+        why = "its manifests or code have changed"
+        if fingerprint == state.fingerprint:
+            why = f"{title_of(changed[0])} was changed or deleted in the cluster"
+        if Usage(session, self._name).has_others():
+            raise InUse(
+                f'System "{self._name}" must be reinstalled, since {why}, but another run is '
+                "using it on this kept cluster. Run again when that one has ended."
+            )
+        if not is_swap:
+            again, reason = "re" if state.objects else "", f": {why}" if state.fingerprint else ""
+            progress.say(f'{again}installing system "{self._name}"{reason}')
+        self._to_recreate = {identity_of(obj) for obj in changed if obj["kind"] not in _HOLDERS}
+        self._to_recreate |= {identity_of(obj) for obj in state.objects if is_job(obj)}
+        state.fingerprint, state.stamps = "", {}
+        state.save(self._file)  # a run that is killed from here on leaves no whole system
+        if problems := self._take_down(dropped(state.objects, [*objects, *secrets])):
+            raise SetupError(" ".join(problems))
+        self._apply_in_order(objects)
+        state.objects, state.stamps = self._applied, stamps_of(session, self._applied)
+        state.fingerprint = fingerprint
+
+    def uninstall(self) -> list[str]:
+        """Remove what installing created. Returns a line for each object that stayed."""
+        return self._take_down(self._state.objects) if self._state.created else []
+
+    def _without_cert_manager(self, objects: list[Object]) -> list[Object]:
+        issued = [o for o in objects if is_cert_manager(o) and o["kind"] == "Certificate"]
+        self._certificates, authority = issued, Authority(self._session.cluster.directory)
+        return [authority.injected(o, issued) for o in objects if not is_cert_manager(o)]
+
+    def _changed_in_cluster(self) -> list[Object]:
+        stamps, objects = self._state.stamps, self._state.objects
+        now = stamps_of(self._session, objects) if stamps else {}
+        return [o for o in objects if now.get(identity_of(o)) != stamps.get(identity_of(o))]
+
+    def _take_down(self, doomed: list[Object]) -> list[str]:
+        """Stop the system, and remove those of these objects that installing created."""
+        session, state = self._session, self._state
+        gone = set(map(identity_of, doomed))
+        refs = created_refs(session, [obj for obj in state.created if identity_of(obj) in gone])
+        # The operator may have to finalize custom resources; without it, its webhooks refuse all.
+        problems = self._remove([each for each in refs if not each[0].kind.is_built_in])
+        self._remove(created_refs(session, list(filter(_is_webhook, state.created))))
+        try:
+            leases = scaling.stop(session, self._name, state.objects)
+        except SetupError as error:
+            leases, problems = [], [*problems, str(error)]
+        born = [
+            live["metadata"]["creationTimestamp"]
+            for obj in doomed
+            if is_workload(obj) and (live := find(session, obj))
+        ]
+        refs += [
+            (Ref.of(LEASES, lease), uid_of(lease))
+            for lease in leases
+            if born and lease["metadata"]["creationTimestamp"] >= min(born)
+        ]
+        problems += self._remove([each for each in refs if each[0].kind.is_built_in])
+        if not problems:
+            state.objects = [obj for obj in state.objects if identity_of(obj) not in gone]
+            state.created = [obj for obj in state.created if identity_of(obj) not in gone]
+        return problems
+
+    def _remove(self, created: list[Created]) -> list[str]:
+        return remove(self._session.journal, created, _REMOVAL_SECONDS, await_namespaces=True)
+
+    def _apply_in_order(self, objects: list[Object]) -> None:
+        session, state = self._session, self._state
+        groups = {(o.get("spec") or {}).get("group", "") for o in objects if o["kind"] == CRD}
+        stages: dict[str, list[Object]] = {}
+        for obj in objects:
+            stages.setdefault(_stage(obj, groups), []).append(obj)
+
+        known = set(map(uid_of, state.created)) if state.has_been_ready else set()
+        definitions = [obj for obj in self._apply(stages.get("first", [])) if obj["kind"] == CRD]
+        self._await_established(definitions)
+        with ThreadPoolExecutor(1) as background:
+            is_new = any(uid_of(obj) not in known for obj in definitions)
+            noticed = background.submit(session.cluster.notice_crds) if is_new else None
+            self._apply(stages.get("plain", []))
+            authority = Authority(session.cluster.directory)
+            self._apply([authority.secret_for(c, self._address_of) for c in self._certificates])
+            self._apply(stages.get("pods", []))
+            if noticed:
+                noticed.result()
+        self._apply(stages.get("webhooks", []))
+        scaling.start(session, self._applied)
+        self._apply(stages.get("hooks", []))
+        readiness = Readiness(session, self._name, self._applied, with_jobs=True)
+        readiness.wait()
+        self._apply(stages.get("instances", []))
+        state.has_been_ready = True
+        state.simulated_pods = [name_of(pod) for pod in readiness.all_pods if is_simulated(pod)]
+        if state.simulated_pods:
+            progress.say(
+                f'system "{self._name}" has pods that are only simulated: '
+                f"{', '.join(state.simulated_pods)}. To run one, give its image a `command`."
+            )
+
+    def _apply(self, objects: list[Object]) -> list[Object]:
+        state, stored = self._state, []
+        for obj in objects:
+            try:
+                ref, placed = self._session.api.locate(
+                    with_run_label(obj, self._session.run_id), "default"
+                )
+                result, is_new = self._write(ref, placed)
+            except (ApiError, UnknownKind) as error:
+                fix = " Or set `certificates: generate`." if is_cert_manager(obj) else ""
+                raise SetupError(f"{title_of(obj)} was refused: {error}{fix}") from error
+            self._applied.append(placed)
+            # What a failed attempt does not reach is still installed, so nothing else is dropped.
+            state.objects = _with(state.objects, placed)
+            if is_new:
+                metadata = {k: result["metadata"].get(k) for k in ("name", "namespace", "uid")}
+                typed = {"apiVersion": placed["apiVersion"], "kind": placed["kind"]}
+                state.created = _with(state.created, typed | {"metadata": metadata})
+                if self._session.cluster.is_shared:
+                    state.save(self._file)  # so that even a killed run can be undone
+            stored.append(result)
+        return stored
+
+    def _write(self, ref: Ref, obj: Object) -> tuple[Object, bool]:
+        api = self._session.api
+        # Applying would leave what someone else has added to it, and would not run a Job again.
+        if identity_of(obj) in self._to_recreate:
+            self._delete_own(obj)
+        try:
+            result, is_new = api.apply(ref, obj)
+        except ApiError as error:
+            # Some fields, such as a selector, cannot be changed.
+            if error.status != 422 or obj["kind"] == "Namespace" or not self._delete_own(obj):
+                raise
+            return api.apply(ref, obj)
+        if is_terminating(result):
+            if problems := await_absence(
+                self._session.journal, [(ref, uid_of(result))], _REMOVAL_SECONDS
+            ):
+                raise SetupError(problems[0])
+            return api.apply(ref, obj)
+        return result, is_new
+
+    def _delete_own(self, obj: Object) -> bool:
+        """Tells whether an earlier installation had created such an object."""
+        own = [each for each in self._state.created if identity_of(each) == identity_of(obj)]
+        if problems := self._remove(created_refs(self._session, own)):
+            raise SetupError(problems[0])
+        return bool(own)
+
+    def _await_established(self, definitions: list[Object]) -> None:
+        established = has_condition("Established", "True")
+        views = [
+            View(self._session.journal, Query.of(ref_of(self._session, d))) for d in definitions
+        ]
+
+        def problem() -> str | None:
+            waiting = (obj for view in views for obj in view.objects if established(obj))
+            return next((f"{title_of(o)}: {established(o)[0].render()}" for o in waiting), None)
+
+        wait_until(self._session.journal, views, problem, 30, "its CRDs were not established")
+
+    def _address_of(self, service: str, namespace: str) -> str | None:
+        ref = Ref(self._session.api.discovery.resolve("services"), namespace, service)
+        address = (self._session.api.get(ref) or {}).get("spec", {}).get("clusterIP")
+        return None if address in (None, "None") else str(address)
+
+    def _use_as_it_is(self, live: list[Object]) -> None:
+        progress.say(f'system "{self._name}" is already installed; using it as it is')
+        state = self._state
+        state.preinstalled, state.objects = True, live
+        state.images = {image: None for obj in live for image in images_of(obj)}
+        Readiness(self._session, self._name, live).wait()
+
+
+def _stage(obj: Object, own_groups: set[str]) -> str:
+    if obj["kind"] in _HOLDERS:
+        return "first"
+    if _is_webhook(obj):
+        return "webhooks"
+    if obj["apiVersion"].partition("/")[0] in own_groups:
+        return "instances"  # these may need the system's webhooks
+    hooks = (obj["metadata"].get("annotations") or {}).get("helm.sh/hook", "")
+    if is_job(obj) and "post-install" in hooks:
+        return "hooks"
+    return "pods" if pod_spec_of(obj) else "plain"
+
+
+def _is_webhook(obj: Object) -> bool:
+    return bool(obj["kind"].endswith("WebhookConfiguration"))
+
+
+def _with(objects: list[Object], obj: Object) -> list[Object]:
+    identity = identity_of(obj)
+    return [*(other for other in objects if identity_of(other) != identity), obj]

@@ -1,0 +1,73 @@
+"""A system's objects as the cluster holds them: there or not, and changed or not."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+
+from gherkube.clusters.session import ClusterSession
+from gherkube.kube.api import RUN_LABEL
+from gherkube.kube.discovery import UnknownKind
+from gherkube.kube.objects import Object, is_terminating, name_of, namespace_of, uid_of
+from gherkube.kube.removal import Created
+from gherkube.systems.runtime.jobs import is_job
+from gherkube.systems.runtime.pods import ref_of
+
+
+def identity_of(obj: Object) -> str:
+    """Of an object that has been placed in its namespace. The same in every API version."""
+    group = obj["apiVersion"].rpartition("/")[0]
+    return "/".join([group, obj["kind"], namespace_of(obj) or "", name_of(obj)])
+
+
+def dropped(installed: list[Object], manifests: list[Object]) -> list[Object]:
+    """The installed objects that the manifests no longer hold."""
+    kept = {
+        identity_of({**obj, "metadata": {"name": name_of(obj), "namespace": namespace}})
+        for obj in manifests
+        for namespace in (None, namespace_of(obj) or "default")  # its scope is not known yet
+    }
+    return [obj for obj in installed if identity_of(obj) not in kept]
+
+
+def find(session: ClusterSession, obj: Object) -> Object | None:
+    try:
+        session.api.discovery.of_object(obj, grace=0)
+    except UnknownKind:
+        return None
+    return session.api.get(ref_of(session, obj))
+
+
+def created_refs(session: ClusterSession, created: list[Object]) -> list[Created]:
+    refs = []
+    for obj in created:
+        try:
+            refs.append((ref_of(session, obj), uid_of(obj)))
+        except UnknownKind:
+            continue  # it went with its CRD
+    return refs
+
+
+def stamps_of(session: ClusterSession, objects: list[Object]) -> dict[str, str]:
+    """For each object, a digest of what it holds now; empty if it is gone."""
+    # A Job has done its work, and may be deleted when its time to live is over.
+    return {identity_of(obj): _stamp(obj, find(session, obj)) for obj in objects if not is_job(obj)}
+
+
+def digest_of(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def _stamp(manifest: Object, live: Object | None) -> str:
+    if live is None or is_terminating(live):
+        return ""
+    content = {key: value for key, value in live.items() if key not in ("metadata", "status")}
+    if "aggregationRule" in content:
+        content.pop("rules", None)
+    if live["kind"] == "PersistentVolumeClaim":  # it may be bound at any time
+        content["spec"] = {**content["spec"], "volumeName": None}
+    for part in ("labels", "annotations"):  # controllers add their own
+        held = live["metadata"].get(part) or {}
+        keys = (manifest["metadata"].get(part) or {}).keys() - {RUN_LABEL}
+        content[f"metadata.{part}"] = {key: held.get(key) for key in keys}
+    return digest_of(content)

@@ -1,0 +1,91 @@
+"""What a run owes an existing cluster: it overwrites nothing, and leaves nothing."""
+
+from __future__ import annotations
+
+from gherkube.clusters.base import Cluster
+from gherkube.clusters.session import ClusterSession
+from gherkube.config.model import Config, SystemSettings
+from gherkube.errors import SetupError
+from gherkube.kube.api import MANAGER, RUN_LABEL, Ref, run_of
+from gherkube.kube.client import ApiError
+from gherkube.kube.objects import Object, is_terminating, title_of, uid_of
+from gherkube.kube.removal import Created, remove
+from gherkube.kube.workloads import is_workload
+from gherkube.systems.install.drift import created_refs, find
+from gherkube.systems.install.state import Installation
+from gherkube.systems.runtime.jobs import is_job
+
+_REMOVAL_SECONDS = 120
+_MOST_NAMED = 5
+
+
+def installed_already(
+    session: ClusterSession, settings: SystemSettings, objects: list[Object]
+) -> list[Object] | None:
+    """The system's objects as the cluster holds them, if the system is there."""
+    lasting = [o for o in objects if o["kind"] not in ("Namespace", "Secret") and not is_job(o)]
+    # Unless the user vouches for it, a Deployment of the same name is only a namesake.
+    workloads = [obj for obj in objects if is_workload(obj)] if settings.preinstalled else []
+    for obj in workloads or lasting or objects:
+        live = find(session, obj)
+        if live is None or is_terminating(live):
+            if settings.preinstalled:
+                raise SetupError(f"it is marked `preinstalled`, but {title_of(obj)} is not there.")
+            return None
+        if is_workload(obj) and live["spec"].get("replicas") == 0 != obj["spec"].get("replicas"):
+            raise SetupError(f"it is there, but {title_of(obj)} has 0 replicas. Scale it up.")
+    wanted = (obj for obj in objects if obj["kind"] != "Secret" and not is_job(obj))
+    return [live for obj in wanted if (live := find(session, obj))]
+
+
+def without_shared(session: ClusterSession, objects: list[Object]) -> list[Object]:
+    """Leaves out Namespaces that are there, and refuses to touch anything else that is."""
+    present = [
+        obj for obj in objects if (live := find(session, obj)) and run_of(live) != session.run_id
+    ]
+    if clashes := [title_of(obj) for obj in present if obj["kind"] != "Namespace"]:
+        more = f" and {len(clashes) - _MOST_NAMED} more" if len(clashes) > _MOST_NAMED else ""
+        raise SetupError(
+            f"the cluster already holds {', '.join(clashes[:_MOST_NAMED])}{more}, and a run "
+            "overwrites nothing. Remove these, or list them under `skip` to use them as they are. "
+            "If the system is installed there, give it `preinstalled: true`."
+        )
+    return [obj for obj in objects if obj not in present]
+
+
+def undo_killed_run(cluster: Cluster, run: str) -> list[str]:
+    """Remove what a run could not. Returns a line for each object that stayed."""
+    cluster.client.request("GET", "/version", patience=0)
+    session = ClusterSession(cluster, Config(), run)
+    try:
+        states = filter(None, map(Installation.load, cluster.files.system_states()))
+        installed = [each for state in states for each in created_refs(session, state.created)]
+        uids = {uid for _, uid in installed}
+        of_scenarios = [(ref, uid) for ref, uid in _labelled(session) if uid not in uids]
+        return [
+            problem
+            for created in (of_scenarios, installed)  # an operator must outlast its resources
+            for problem in remove(session.journal, created, _REMOVAL_SECONDS, await_namespaces=True)
+        ]
+    finally:
+        session.close()
+
+
+def _labelled(session: ClusterSession) -> list[Created]:
+    found: dict[str, Ref] = {}
+    for kind in session.api.discovery.all_kinds():
+        try:
+            objects = session.api.list(kind, selector=f"{RUN_LABEL}={session.run_id}").items
+        except ApiError:
+            continue  # some kinds cannot be listed, or not by this user
+        found |= {uid_of(obj): Ref.of(kind, obj) for obj in objects if _was_labelled_by_us(obj)}
+    return [(ref, uid) for uid, ref in found.items()]
+
+
+def _was_labelled_by_us(obj: Object) -> bool:
+    """An operator may copy labels onto objects that were there before."""
+    return any(
+        f"f:{RUN_LABEL}" in entry.get("fieldsV1", {}).get("f:metadata", {}).get("f:labels", {})
+        for entry in obj["metadata"].get("managedFields") or []
+        if entry.get("manager") == MANAGER
+    )

@@ -1,0 +1,1 @@
+"""A system's manifests: reading, rendering and overriding them. Needs no cluster."""

@@ -1,0 +1,71 @@
+"""Changes to a system's manifests before they are applied: skip, patch, env and args."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Collection, Sequence
+
+from gherkube.checks.patches import json_patch, merge_patch
+from gherkube.config.model import ObjectFilter, Patch, Variation
+from gherkube.errors import InputError, suggest
+from gherkube.kube.objects import Object, name_of, namespace_of
+from gherkube.kube.workloads import containers_of, is_workload, repository_of
+
+
+def without(objects: list[Object], filters: Sequence[ObjectFilter]) -> list[Object]:
+    for wanted in filters:
+        _require_match("skip", wanted, objects)
+    return [obj for obj in objects if not any(_is(wanted, obj) for wanted in filters)]
+
+
+def patched(objects: list[Object], patches: Sequence[Patch]) -> list[Object]:
+    for patch in patches:
+        _require_match("patch", patch, objects)
+        objects = [_patch(obj, patch) if _is(patch, obj) else obj for obj in objects]
+    return objects
+
+
+def varied(objects: list[Object], variation: Variation, images: Collection[str]) -> list[Object]:
+    """Env and args go to the containers of the configured images, else to each first container."""
+    objects = patched(objects, [patch for patch in variation.patch if patch.form is None])
+    if not (variation.env or variation.args):
+        return objects
+    objects = [copy.deepcopy(obj) if is_workload(obj) else obj for obj in objects]
+    pods = [containers_of(obj) for obj in objects if is_workload(obj)]
+    configured = [c for pod in pods for c in pod if repository_of(c.get("image", "")) in images]
+    containers = configured or [pod[0] for pod in pods if pod]
+    if not containers:
+        raise InputError("The system has no Deployment, StatefulSet or DaemonSet to give settings.")
+    for container in containers:
+        kept = [entry for entry in container.get("env") or [] if entry["name"] not in variation.env]
+        container["env"] = kept + [{"name": k, "value": v} for k, v in variation.env.items()]
+        container["args"] = [*(container.get("args") or []), *variation.args]
+    return objects
+
+
+def _patch(obj: Object, patch: Patch) -> Object:
+    change = patch.with_
+    result: Object = (
+        json_patch(obj, change) if isinstance(change, list) else merge_patch(obj, change)
+    )
+    return result
+
+
+def _is(wanted: ObjectFilter, obj: Object) -> bool:
+    return (
+        wanted.kind in (None, obj["kind"])
+        and wanted.name in (None, name_of(obj))
+        and wanted.namespace in (None, namespace_of(obj))
+    )
+
+
+def _require_match(key: str, wanted: ObjectFilter, objects: list[Object]) -> None:
+    if not any(_is(wanted, obj) for obj in objects):
+        shown = " ".join(filter(None, [wanted.kind, wanted.name]))
+        known = [
+            " ".join(filter(None, [wanted.kind and obj["kind"], wanted.name and name_of(obj)]))
+            for obj in objects
+        ]
+        raise InputError(
+            f'`{key}` names "{shown}", which matches no object.{suggest(shown, known)}'
+        )

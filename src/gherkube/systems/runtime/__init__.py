@@ -1,0 +1,1 @@
+"""A system as it runs: its pods, readiness, scaling and log."""

@@ -1,0 +1,67 @@
+"""The Jobs among a system's manifests, which must finish before it is ready."""
+
+from __future__ import annotations
+
+from gherkube.checks.selectors import Selector
+from gherkube.clusters.base import is_simulated
+from gherkube.clusters.session import ClusterSession
+from gherkube.errors import SetupError
+from gherkube.kube.discovery import PODS
+from gherkube.kube.objects import Object, name_of, namespace_of, title_of, uid_of
+from gherkube.kube.view import Query, View
+from gherkube.kube.workloads import exit_statuses_of, statuses_of
+from gherkube.process import last_lines
+from gherkube.systems.runtime.pods import log_to_show, ref_of
+
+# By default a Job tries for several minutes before it gives up.
+_MOST_FAILURES = 3
+
+
+def is_job(obj: Object) -> bool:
+    return bool(obj["kind"] == "Job" and obj["apiVersion"] == "batch/v1")
+
+
+class Job:
+    def __init__(self, session: ClusterSession, manifest: Object) -> None:
+        self._cluster = session.cluster
+        self._title = title_of(manifest)
+        self._job = View(session.journal, Query.of(ref_of(session, manifest)))
+        selector = Selector.of({"matchLabels": {"job-name": name_of(manifest)}})
+        self._pods = View(session.journal, Query(PODS, namespace_of(manifest), selector=selector))
+        self.views = [self._job, self._pods]
+
+    @property
+    def pods(self) -> list[Object]:
+        owners = set(map(uid_of, self._job.objects))
+        return [
+            pod
+            for pod in self._pods.objects
+            if any(owner["uid"] in owners for owner in pod["metadata"].get("ownerReferences", []))
+        ]
+
+    def problem(self) -> str | None:
+        """Why it is still awaited. Raises if it has failed."""
+        for job in self._job.objects:  # none, once its time to live is over
+            conditions = job.get("status", {}).get("conditions") or []
+            true = {each["type"]: each for each in conditions if each["status"] == "True"}
+            if "Complete" in true or job["spec"].get("suspend"):
+                return None
+            if any(map(is_simulated, self.pods)):  # these never end
+                return None
+            failed = [pod for pod in self.pods if any(exit_statuses_of(pod))]
+            tries = sum(max(1, *(s["restartCount"] for s in statuses_of(pod))) for pod in failed)
+            if "Failed" in true or tries >= _MOST_FAILURES:
+                why = true.get("Failed", {}).get("message", f"{tries} tries ended in an error")
+                raise SetupError(f"{self._title} failed: {why}.{self._last_words(failed)}")
+            return f"{self._title} has not finished"
+        return None
+
+    def _last_words(self, failed: list[Object]) -> str:
+        logs = (
+            log_to_show(self._cluster, pod, status["name"], previous=previous)
+            for pod in failed
+            for status in reversed(list(statuses_of(pod)))
+            for previous in (False, True)
+        )
+        log = next(filter(str.strip, logs), "")
+        return f" Its last log lines:\n{last_lines(log, 15)}" if log else ""

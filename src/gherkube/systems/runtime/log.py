@@ -1,0 +1,93 @@
+"""What a system has logged during one scenario, and whether any of it may be missing."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+
+from gherkube.clusters.base import LogEnding
+from gherkube.errors import Inconclusive
+from gherkube.kube.client import ApiError
+from gherkube.kube.objects import is_terminating
+from gherkube.systems.runtime.pods import ContainerRun, Pods
+from gherkube.systems.runtime.restarts import RunHistory, begun_runs, ended_runs
+
+
+class SystemLog:
+    def __init__(self, name: str, pods: Pods, history: RunHistory, *, from_now: bool) -> None:
+        self._name = name
+        self._pods = pods
+        self._history = history
+        # Runs that may go without leaving a gap: read to their end, or an earlier scenario's.
+        self._done = ended_runs(pods.all) | begun_runs(filter(is_terminating, pods.all))
+        self._error: ApiError | None = None
+        self._texts: dict[ContainerRun, str] = {}
+        with self.tolerating_no_logs():
+            self._texts = dict(pods.logs()) if from_now else {}
+        self._start = self._mark = self._lengths()
+        self._endings: dict[ContainerRun, LogEnding] = {}
+        self._rotated: set[ContainerRun] = set()
+        self._gaps = self._gaps_at_mark = 0
+
+    def read(self, *, since_mark: bool = False) -> str:
+        if self._error:
+            raise Inconclusive(f'The log of system "{self._name}" was not read: {self._error}')
+        self._take_endings()
+        self._take_present()
+        start = self._mark if since_mark else self._start
+        parts = (text[start.get(run, 0) :] for run, text in self._texts.items())
+        return "".join(part.removesuffix("\n") + "\n" for part in parts if part)
+
+    def mark(self) -> None:
+        self.read()
+        self._mark, self._gaps_at_mark = self._lengths(), self._gaps
+
+    def follow_to_end(self) -> None:
+        """Call it before the pods are stopped: their logs go with them."""
+        with self.tolerating_no_logs():
+            self.read()
+            self._endings = dict(self._pods.follow_logs())
+
+    def has_gap(self, *, since_mark: bool = False) -> bool:
+        """Whether lines went, with a pod, an older run or a rotation, before they were read."""
+        return bool(self._rotated) or self._gaps > (self._gaps_at_mark if since_mark else 0)
+
+    @contextlib.contextmanager
+    def tolerating_no_logs(self) -> Iterator[None]:
+        """A cluster may give no logs. That fails only a step that asks for them."""
+        try:
+            yield
+        except ApiError as error:
+            self._error = error
+        except Inconclusive:
+            pass  # every later read raises it again
+
+    def _take_endings(self) -> None:
+        while self._endings:
+            run, ending = self._endings.popitem()
+            if (whole := ending()) is not None:
+                self._extend(run, whole, has_ended=True)
+
+    def _take_present(self) -> None:
+        self._gaps += not self._history.update()
+        ended = ended_runs(self._pods.all)  # before reading, or a last line could come between
+        present = dict(self._pods.logs())
+        for run, text in present.items():
+            self._extend(run, text, has_ended=run in ended)
+        lost = (self._history.begun | self._rotated) - self._done - present.keys()
+        self._gaps += bool(lost)
+        self._done |= lost
+        self._rotated -= lost
+
+    def _extend(self, run: ContainerRun, text: str, *, has_ended: bool) -> None:
+        # The last read may have ended within a character.
+        if text.startswith(self._texts.get(run, "").rstrip("\N{REPLACEMENT CHARACTER}")):
+            self._texts[run] = text
+            self._rotated.discard(run)  # a stale status had named another run's log
+            if has_ended:
+                self._done.add(run)
+        elif run not in self._done:
+            self._rotated.add(run)
+
+    def _lengths(self) -> dict[ContainerRun, int]:
+        return {run: len(text) for run, text in self._texts.items()}

@@ -1,0 +1,153 @@
+"""A system's running side: its workloads, their pods, and the pods' logs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from gherkube.checks.selectors import Selector
+from gherkube.clusters.base import Cluster, LogEnding
+from gherkube.clusters.session import ClusterSession
+from gherkube.kube.api import Ref
+from gherkube.kube.client import ApiError
+from gherkube.kube.discovery import PODS
+from gherkube.kube.objects import Object, is_terminating, name_of, namespace_of, uid_of
+from gherkube.kube.view import Query, View
+from gherkube.kube.workloads import (
+    exits_of,
+    is_between_runs,
+    is_workload,
+    pod_spec_of,
+    statuses_of,
+)
+from gherkube.process import last_lines
+from gherkube.rbac.permissions import account_user
+
+ContainerRun = tuple[str, str, int]
+"""A pod's uid, a container's name, and which of its runs."""
+
+
+class Pods:
+    """Follows the pods of a system's workloads."""
+
+    def __init__(self, session: ClusterSession, objects: list[Object]) -> None:
+        self._cluster = session.cluster
+        self.workloads = [obj for obj in objects if is_workload(obj)]
+        self.views = [
+            View(
+                session.journal,
+                Query(PODS, namespace_of(obj), selector=Selector.of(obj["spec"]["selector"])),
+            )
+            for obj in self.workloads
+        ]
+
+    @property
+    def all(self) -> list[Object]:
+        for view in self.views:
+            view.update()
+        return [
+            pod
+            for workload, view in zip(self.workloads, self.views, strict=True)
+            for pod in view.objects
+            if belongs_to(pod, workload)
+        ]
+
+    @property
+    def live(self) -> list[Object]:
+        return [pod for pod in self.all if not is_terminating(pod)]
+
+    def has_news(self) -> bool:
+        return any(view.has_news() for view in self.views)
+
+    def refresh(self) -> None:
+        for view in self.views:
+            view.refresh()
+
+    def logs(self) -> Iterator[tuple[ContainerRun, str]]:
+        """The log of each container's previous and present run."""
+        for pod in self.all:
+            for status in statuses_of(pod):
+                name, run = status["name"], status["restartCount"]
+                if is_between_runs(status):
+                    # This run has ended, and the next may have begun since the status was written.
+                    ended = self._cluster.pod_log(pod, name, previous=True)
+                    yield (uid_of(pod), name, run), ended
+                    if (latest := self._cluster.pod_log(pod, name)) not in ("", ended):
+                        yield (uid_of(pod), name, run + 1), latest
+                    continue
+                if run and "waiting" not in status.get("state", {}):
+                    yield (
+                        (uid_of(pod), name, run - 1),
+                        self._cluster.pod_log(pod, name, previous=True),
+                    )
+                yield (uid_of(pod), name, run), self._cluster.pod_log(pod, name)
+
+    def follow_logs(self) -> Iterator[tuple[ContainerRun, LogEnding]]:
+        """Begins to follow the log of each container that runs."""
+        for pod in self.all:
+            for status in statuses_of(pod):
+                if "running" in status.get("state", {}):
+                    run = uid_of(pod), status["name"], status["restartCount"]
+                    yield run, self._cluster.follow_log(pod, status["name"])
+
+    def describe_exit(self, pod: Object) -> str:
+        """Which container of a pod ended, with what status, and its last words."""
+        for status in statuses_of(pod):
+            now = status.get("state", {}).get("terminated")
+            ended = now or status.get("lastState", {}).get("terminated")
+            if ended and exits_of({"status": {"containerStatuses": [status]}}):
+                if (
+                    now
+                    and now["exitCode"] == 0
+                    and status in pod["status"].get("initContainerStatuses", [])
+                ):
+                    continue
+                # The container may have been started again since this status was written.
+                logs = [
+                    log_to_show(self._cluster, pod, status["name"], previous=p)
+                    for p in (not now, bool(now))
+                ]
+                log = next((text for text in logs if text.strip()), "") or ended.get("message", "")
+                reason = (
+                    f" ({ended['reason']})" if ended.get("reason") not in (None, "Error") else ""
+                )
+                return (
+                    f'Container "{status["name"]}" of Pod "{name_of(pod)}" exited with status '
+                    f"{ended['exitCode']}{reason}. "
+                    + (
+                        f"Its last log lines:\n{last_lines(log, 15)}"
+                        if log
+                        else "It logged nothing."
+                    )
+                )
+        return f'Pod "{name_of(pod)}" exited.'
+
+
+def log_to_show(cluster: Cluster, pod: Object, container: str, *, previous: bool) -> str:
+    """For an explanation, which must not be lost because the cluster gives no logs."""
+    try:
+        return cluster.pod_log(pod, container, previous=previous)
+    except ApiError as error:
+        return f"(the log cannot be read: {error})"
+
+
+def belongs_to(pod: Object, workload: Object) -> bool:
+    """A selector may also match a chart's Jobs, or the pods of a second scaffolded operator."""
+    if pod.get("status", {}).get("reason") == "Evicted":  # it lingers, though it was replaced
+        return False
+    owner = workload["kind"], name_of(workload)
+    if workload["kind"] == "Deployment":
+        template = pod["metadata"].get("labels", {}).get("pod-template-hash")
+        owner = "ReplicaSet", f"{name_of(workload)}-{template}"
+    return owner in ((o["kind"], o["name"]) for o in pod["metadata"].get("ownerReferences", []))
+
+
+def ref_of(session: ClusterSession, obj: Object) -> Ref:
+    return session.api.locate(obj, "default")[0]
+
+
+def accounts_of(objects: list[Object]) -> set[str]:
+    """The user names that a system's pods run under."""
+    return {
+        account_user(namespace_of(obj), pod_spec_of(obj).get("serviceAccountName") or "default")
+        for obj in filter(is_workload, objects)
+    }

@@ -1,0 +1,56 @@
+"""Which runs a system's containers have had, by every version of its pods."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from gherkube.kube.api import Listing
+from gherkube.kube.journal import Journal
+from gherkube.kube.objects import Object, uid_of
+from gherkube.kube.view import View
+from gherkube.kube.workloads import is_between_runs, statuses_of
+from gherkube.systems.runtime.pods import ContainerRun, Pods, belongs_to
+
+
+class RunHistory:
+    """A pod may come and go between two looks at the present."""
+
+    def __init__(self, journal: Journal, pods: Pods) -> None:
+        self._workloads = pods.workloads
+        self.begun = begun_runs(pods.all)
+        self._views = [
+            View(journal, v.query, Listing(v.objects, v.resource_version)) for v in pods.views
+        ]
+
+    def update(self) -> bool:
+        """Says whether the watch had every version."""
+        is_whole = True
+        for workload, view in zip(self._workloads, self._views, strict=True):
+            versions = [entry.obj for entry in view.advance()]
+            if view.has_gap:
+                view.refresh()
+                versions, is_whole = [*versions, *view.objects], False
+            self.begun |= begun_runs(pod for pod in versions if belongs_to(pod, workload))
+        return is_whole
+
+
+def begun_runs(pods: Iterable[Object]) -> set[ContainerRun]:
+    return {
+        (uid_of(pod), status["name"], run)
+        for pod in pods
+        for status in statuses_of(pod)
+        for run in range(status["restartCount"] + bool(status.get("containerID")))
+    }
+
+
+def ended_runs(pods: Iterable[Object]) -> set[ContainerRun]:
+    return {
+        (uid_of(pod), status["name"], run)
+        for pod in pods
+        for status in statuses_of(pod)
+        for run in range(status["restartCount"] + _has_ended(status))
+    }
+
+
+def _has_ended(status: Object) -> bool:
+    return "terminated" in status.get("state", {}) or is_between_runs(status)

@@ -1,0 +1,79 @@
+"""Stops and starts a system by scaling its workloads, which works alike on every cluster."""
+
+from __future__ import annotations
+
+from gherkube.checks.patches import merge_patch
+from gherkube.clusters.session import ClusterSession
+from gherkube.kube.api import Ref
+from gherkube.kube.client import ApiError
+from gherkube.kube.discovery import LEASES
+from gherkube.kube.objects import Object, name_of, namespace_of, title_of, uid_of
+from gherkube.kube.view import Query, View
+from gherkube.kube.wait import wait_until
+from gherkube.kube.workloads import is_workload
+from gherkube.systems.runtime.pods import Pods, ref_of
+from gherkube.systems.runtime.readiness import holds
+
+_NO_NODE = "gherkube/stopped"
+
+
+def stop(session: ClusterSession, name: str, objects: list[Object]) -> list[Object]:
+    """Returns once no pod is left, with the Leases that it freed so that the next need not wait."""
+    pods = Pods(session, objects)
+    seen = {uid_of(pod): pod for pod in pods.all}
+    for workload in pods.workloads:
+        _scale(session, workload, stopped=True)
+    views = [
+        View(session.journal, Query.of(ref_of(session, workload))) for workload in pods.workloads
+    ]
+
+    def problem() -> str | None:
+        for obj in (obj for view in views for obj in view.objects):
+            status = obj.get("status", {})
+            if status.get("observedGeneration", 0) < obj["metadata"]["generation"] or status.get(
+                "replicas"
+            ):
+                return f"{title_of(obj)} has not scaled down"
+        seen.update({uid_of(pod): pod for pod in pods.all})
+        return f'Pod "{name_of(pods.all[0])}" is still there' if pods.all else None
+
+    seconds = session.config.systems[name].start_timeout
+    wait_until(
+        session.journal, [*views, *pods.views], problem, seconds, f'System "{name}" did not stop'
+    )
+    grants = [obj for obj in objects if obj["kind"] == "RoleBinding"]
+    namespaces = set(map(namespace_of, [*pods.workloads, *grants])) if seen else set()
+    leases = [
+        lease
+        for namespace in namespaces
+        for lease in session.api.list(LEASES, namespace).items
+        if any(holds(pod, lease) for pod in seen.values())
+    ]
+    for lease in leases:
+        session.api.patch(Ref.of(LEASES, lease), {"spec": {"holderIdentity": ""}})
+    return leases
+
+
+def start(session: ClusterSession, objects: list[Object]) -> None:
+    for workload in filter(is_workload, objects):
+        _scale(session, workload, stopped=False)
+
+
+def stopped(obj: Object) -> Object:
+    """A manifest that can be applied without starting anything."""
+    return merge_patch(obj, _scale_patch(obj, stopped=True)) if is_workload(obj) else obj
+
+
+def _scale(session: ClusterSession, workload: Object, *, stopped: bool) -> None:
+    try:
+        session.api.patch(ref_of(session, workload), _scale_patch(workload, stopped=stopped))
+    except ApiError as error:
+        if not (stopped and error.status == 404):
+            raise
+
+
+def _scale_patch(workload: Object, *, stopped: bool) -> Object:
+    if workload["kind"] == "DaemonSet":
+        selector = {_NO_NODE: "true" if stopped else None}
+        return {"spec": {"template": {"spec": {"nodeSelector": selector}}}}
+    return {"spec": {"replicas": 0 if stopped else workload["spec"].get("replicas", 1)}}
