@@ -130,6 +130,28 @@ def kill(child: subprocess.Popen[bytes]) -> None:
     child.wait()
 
 
+def liveness_check(pid: int, created: float | None = None) -> Callable[[], bool]:
+    """A function that tells whether this process still runs. A zombie or a reused pid does not.
+
+    `created` is psutil's `create_time`, for a pid that was noted some time ago.
+    """
+    import psutil
+
+    try:
+        process = psutil.Process(pid)
+        is_same = created in (None, process.create_time())
+    except psutil.NoSuchProcess:
+        return lambda: False
+
+    def is_alive() -> bool:
+        try:
+            return is_same and process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    return is_alive
+
+
 @contextlib.contextmanager
 def _guarding(child: subprocess.Popen[bytes]) -> Iterator[None]:
     """A shell kills the child's group once a pipe closes, as the kernel does at our death."""

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 import pytest
-from journal.proxy import Proxy
+from kube.proxy import Proxy
 
 from gherkube import CheckFailed, FieldPath, Inconclusive, Target
 from gherkube.checks.fields import field_is

@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 
-from gherkube.providers.kind.waiting import wait_until
+from gherkube.kube.polling import poll_until
 
 CONFIG = """
 systems:
@@ -58,7 +58,7 @@ def test_bystanders_and_the_kubeconfig_are_unchanged_and_nothing_is_left(cluster
     cluster.client.request("POST", "/api/v1/namespaces", body={"metadata": {"name": "bystanders"}})
     theirs = {"metadata": {"name": "theirs"}, "data": {"a": "old"}}
     cluster.client.request("POST", f"{THEIRS}/configmaps", body=theirs)
-    wait_until(lambda: "data" in get(f"{THEIRS}/configmaps/kube-root-ca.crt"), "no root CA", 30)
+    poll_until(lambda: "data" in get(f"{THEIRS}/configmaps/kube-root-ca.crt"), "no root CA", 30)
     before, namespaces_before = snapshot(), namespaces()
 
     done = run("guests")

@@ -5,8 +5,8 @@ import yaml
 
 from gherkube.config.model import ClusterSettings
 from gherkube.errors import InputError
+from gherkube.kube.workloads import canonical_reference
 from gherkube.providers.kind.configuration import compose, default_image
-from gherkube.providers.kind.references import canonical
 
 USERS_CONFIG = """
 kind: Cluster
@@ -100,4 +100,4 @@ def test_a_missing_config_names_where_it_was_asked_for(machine, monkeypatch, tmp
     ],
 )
 def test_references_are_spelt_as_nodes_spell_them(reference, on_the_node):
-    assert canonical(reference) == on_the_node
+    assert canonical_reference(reference) == on_the_node

@@ -10,8 +10,8 @@ import psutil
 import pytest
 
 from gherkube.errors import SetupError
+from gherkube.kube.polling import poll_until
 from gherkube.providers.kind import KindCluster
-from gherkube.providers.kind.waiting import wait_until
 
 OWNER = """
 import os, pathlib, signal, sys
@@ -75,7 +75,7 @@ def test_stop_ends_a_start_in_another_thread(kind, machine):
     machine.set(hangs=True)
     with ThreadPoolExecutor() as pool:
         starting = pool.submit(kind.start, None)
-        wait_until(lambda: machine.state["nodes"], "no node was made", 30)
+        poll_until(lambda: machine.state["nodes"], "no node was made", 30)
         kind.stop()
         assert isinstance(starting.exception(30), SetupError)
     assert machine.state["nodes"] == {}
@@ -85,9 +85,9 @@ def test_a_killed_owner_leaves_no_cluster_even_half_made(kind, machine):
     machine.set(hangs=True)
     with subprocess.Popen([sys.executable, "-c", OWNER, kind.directory]) as owner:
         try:
-            wait_until(lambda: machine.state["nodes"], "no node was made", 30)
+            poll_until(lambda: machine.state["nodes"], "no node was made", 30)
         finally:
             owner.kill()
-    wait_until(lambda: not kind.directory.exists(), "the directory was not removed", 30)
+    poll_until(lambda: not kind.directory.exists(), "the directory was not removed", 30)
     assert machine.state["nodes"] == {}
     assert has_ended(machine.state["creator"])

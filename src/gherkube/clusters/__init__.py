@@ -1,1 +1,1 @@
-"""The `local`, `kind` and `existing` clusters, behind the one interface in `base`."""
+"""The interface that providers implement, a cluster's lifecycle, and what providers share."""

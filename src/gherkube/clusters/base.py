@@ -3,18 +3,25 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
-from gherkube.config.model import ClusterSettings, Image, Provider
+from gherkube.config.model import ClusterSettings, Image
+from gherkube.config.providers import PACKAGE
 from gherkube.errors import GherkubeError
 from gherkube.files import ClusterFiles
 from gherkube.kube.client import Client
+from gherkube.kube.connection import Connection, from_kubeconfig
 from gherkube.kube.discovery import PODS
 from gherkube.kube.log_stream import LogStream
 from gherkube.kube.objects import Object, name_of, namespace_of
+
+REAL_PODS = "real-pods"
+"""The capability of running pods' images in containers."""
+AUDIT = "audit"
+"""The capability of having an `audit_log`."""
 
 SIMULATED = "simulated://"
 """How the containerID of a container starts that is marked Ready without running."""
@@ -27,19 +34,32 @@ _KUBELET_ERRORS = ("failed to ", "unable to retrieve container logs", "rpc error
 
 
 class Cluster(ABC):
-    """A handle on a cluster. All state lies in `directory`, so every process can make its own handle.
+    """A handle on a cluster. Its state is in `directory`, so each process can make its own handle.
 
     The directory exists, and only the user can read it. Whoever made it removes it.
     """
 
-    provider: ClassVar[Provider]
+    provider: ClassVar[str]
+    """The name of its module or package in `gherkube.providers`."""
     is_shared: ClassVar[bool] = False
     """Whether it was there before the run and holds other people's objects, which must stay."""
+
+    def __init_subclass__(cls) -> None:
+        if cls.__module__.startswith(f"{PACKAGE}."):
+            cls.provider = cls.__module__.removeprefix(f"{PACKAGE}.").partition(".")[0]
 
     def __init__(self, settings: ClusterSettings, directory: Path) -> None:
         self.settings = settings
         self.directory = directory
         self.files = ClusterFiles(directory)
+
+    @classmethod
+    def diagnose(cls, settings: ClusterSettings) -> Iterator[str]:
+        """Yield findings for `gherkube doctor`, without starting or contacting a cluster.
+
+        Raises GherkubeError at the first that keeps this provider from running.
+        """
+        yield "Nothing was checked."
 
     @property
     def kubeconfig(self) -> Path:
@@ -48,12 +68,21 @@ class Cluster(ABC):
 
     @cached_property
     def client(self) -> Client:
-        return Client(self.kubeconfig)
+        return Client(self.connect())
+
+    def connect(self) -> Connection:
+        """Open an administrator's connection to the started cluster."""
+        return from_kubeconfig(self.kubeconfig)
+
+    def disconnect(self) -> None:
+        """Close `client`, if it was used. Its next use connects again."""
+        if client := vars(self).pop("client", None):
+            client.close()
 
     @property
     @abstractmethod
     def capabilities(self) -> frozenset[str]:
-        """Which of `real-pods` and `audit` it has. Known before `start`."""
+        """Which of REAL_PODS and AUDIT it has. Known before `start`."""
 
     @property
     def audit_log(self) -> Path | None:

@@ -8,67 +8,71 @@ import json
 import os
 import shutil
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import cast
 
-from gherkube import progress
 from gherkube.clusters.base import Cluster
 from gherkube.clusters.programs import cache_directory
-from gherkube.config.model import ClusterSettings, Provider
-from gherkube.errors import InputError
+from gherkube.config.model import ClusterSettings
+from gherkube.config.providers import PACKAGE
+from gherkube.errors import InputError, SetupError
+from gherkube.files import ClusterFiles, RunFiles, write_atomically
 
 _RUN_PREFIX = "gherkube-run-"
-_OWNER = "owner.lock"
-_SETTINGS = "cluster.json"
+
+
+def provider_class(name: str) -> type[Cluster]:
+    """Import a provider, and return the subclass of Cluster that it defines."""
+    module = importlib.import_module(f"{PACKAGE}.{name}")
+    for attribute in getattr(module, "__all__", dir(module)):
+        found = getattr(module, attribute)
+        is_cluster = isinstance(found, type) and issubclass(found, Cluster)
+        if is_cluster and getattr(found, "provider", None) == name:
+            return cast(type[Cluster], found)
+    raise SetupError(f"{module.__name__} defines no subclass of Cluster.")
 
 
 def open_cluster(settings: ClusterSettings, directory: Path) -> Cluster:
-    """A handle; nothing starts."""
-    module = importlib.import_module(f"gherkube.providers.{settings.provider}")
-    cluster: Cluster = getattr(module, f"{settings.provider.title()}Cluster")(settings, directory)
-    return cluster
+    """Make a handle on a cluster, without starting it."""
+    return provider_class(settings.provider)(settings, directory)
 
 
 def ensure_started(cluster: Cluster, owner: int | None) -> bool:
-    """Start a cluster unless it has been. The caller holds a lock. Tells whether it started one."""
-    started = cluster.directory / "started"
-    if started.exists():
+    """Start a cluster unless it has been, and tell whether it did. The caller holds a lock."""
+    if cluster.files.started.exists():
         return False
-    (cluster.directory / _SETTINGS).write_text(cluster.settings.model_dump_json(by_alias=True))
-    if cluster.provider == "local":  # the others tell more themselves
-        progress.say(f"starting a local cluster (Kubernetes {cluster.settings.kubernetes})")
-    with ThreadPoolExecutor(1) as meanwhile:
-        client = "urllib3" if cluster.provider == "local" else "kubernetes.config"
-        meanwhile.submit(importlib.import_module, client)
-        cluster.start(owner)
-    started.touch()
+    write_atomically(cluster.files.settings, cluster.settings.model_dump_json(by_alias=True))
+    cluster.start(owner)
+    cluster.files.started.touch()
     return True
 
 
 def directory_key(suite: Path) -> str:
+    """A short, stable id of a suite's directory."""
     return hashlib.sha256(os.fsencode(suite.resolve())).hexdigest()[:12]
 
 
 def kept_directory(suite: Path) -> Path:
+    """Where the state of a suite's kept cluster is."""
     return cache_directory() / "clusters" / directory_key(suite)
 
 
 def cluster_in(directory: Path) -> Cluster | None:
     """The cluster that was started in a directory, whether or not it still runs."""
     try:
-        written = json.loads((directory / _SETTINGS).read_text())
+        written = json.loads(ClusterFiles(directory).settings.read_text())
     except (OSError, ValueError):
         return None
     return open_cluster(ClusterSettings.model_validate(written), directory)
 
 
-def find_kept(suite: Path, wanted: ClusterSettings, provider: Provider | None) -> Cluster | None:
+def find_kept(suite: Path, wanted: ClusterSettings, provider: str | None) -> Cluster | None:
     """The running cluster kept for a suite, unless the user asked for another provider."""
     kept = cluster_in(kept_directory(suite))
     if kept is None or provider not in (None, kept.provider):
         return None
     if not kept.is_running():
-        if (kept.directory / "started").exists():  # else another run is starting it
+        if kept.files.started.exists():  # else another run is starting it
             remove(kept.directory)
         return None
     if kept.settings.kubernetes != wanted.kubernetes:
@@ -81,7 +85,7 @@ def find_kept(suite: Path, wanted: ClusterSettings, provider: Provider | None) -
 
 def make_kept(suite: Path, settings: ClusterSettings) -> Cluster:
     """A handle on a new cluster to keep for a suite."""
-    if settings.provider == "existing":
+    if provider_class(settings.provider).is_shared:
         raise InputError("Only a `local` or `kind` cluster can be kept; an existing one stays.")
     directory = kept_directory(suite)
     if (other := cluster_in(directory)) and other.provider != settings.provider:
@@ -99,9 +103,11 @@ def make_run_directory() -> tuple[Path, int]:
     import fcntl
 
     directory = Path(tempfile.mkdtemp(prefix=_RUN_PREFIX))
-    descriptor = os.open(directory / "owner.new", os.O_CREAT | os.O_RDWR, 0o600)
+    lock = RunFiles(directory).owner_lock
+    draft = lock.with_suffix(".new")  # so that nobody finds the lock before it is taken
+    descriptor = os.open(draft, os.O_CREAT | os.O_RDWR, 0o600)
     fcntl.flock(descriptor, fcntl.LOCK_EX)
-    (directory / "owner.new").rename(directory / _OWNER)
+    draft.rename(lock)
     return directory, descriptor
 
 
@@ -110,12 +116,12 @@ def abandoned_directories() -> list[Path]:
     import fcntl
 
     abandoned = []
-    for owner in Path(tempfile.gettempdir()).glob(f"{_RUN_PREFIX}*/{_OWNER}"):
+    for directory in Path(tempfile.gettempdir()).glob(f"{_RUN_PREFIX}*"):
         try:
-            with owner.open() as lock:
+            with RunFiles(directory).owner_lock.open() as lock:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 if os.fstat(lock.fileno()).st_uid == os.getuid():
-                    abandoned.append(owner.parent)
+                    abandoned.append(directory)
         except OSError:
             continue
     return abandoned

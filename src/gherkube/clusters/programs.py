@@ -7,6 +7,7 @@ import json
 import os
 import shutil
 import sys
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -51,10 +52,15 @@ def is_cached(name: str, settings: ClusterSettings) -> bool:
         return False
 
 
-def require_obtainable(name: str, settings: ClusterSettings) -> None:
-    """Raise what `program` would if it neither has the program nor knows where to fetch it."""
-    if not _supplied(name, settings):
-        _packages(name, settings)
+def diagnose(names: Sequence[str], settings: ClusterSettings) -> Iterator[str]:
+    """Say which programs are present. Raises what `program` would for one that it cannot fetch."""
+    for name in names:
+        if not _supplied(name, settings):
+            _packages(name, settings)
+    if present := [name for name in names if is_cached(name, settings)]:
+        yield f"Present: {', '.join(present)}."
+    if absent := [name for name in names if name not in present]:
+        yield f"Fetched on first use: {', '.join(absent)}."
 
 
 def _supplied(name: str, settings: ClusterSettings) -> Path | None:

@@ -11,17 +11,20 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    GetPydanticSchema,
     PrivateAttr,
     ValidationInfo,
     WithJsonSchema,
     model_validator,
 )
 from pydantic.alias_generators import to_camel
+from pydantic_core.core_schema import literal_schema
 
 from gherkube.config.descriptions import describe_fields
 from gherkube.config.durations import parse_duration
+from gherkube.config.providers import provider_names
 
-Provider = Literal["local", "kind", "existing"]
+Provider = Annotated[str, GetPydanticSchema(lambda *_: literal_schema(provider_names()))]
 
 
 def _beside_config(path: Path, info: ValidationInfo) -> Path:

@@ -7,13 +7,11 @@ import json
 import re
 from collections.abc import Container, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode
 
 from gherkube.errors import GherkubeError
-from gherkube.kube.connection import connect
-from gherkube.kube.login import Login
+from gherkube.kube.connection import Connection
 from gherkube.kube.objects import Object
 
 if TYPE_CHECKING:
@@ -45,6 +43,8 @@ class Unreachable(GherkubeError):
 
 @dataclass(frozen=True)
 class Reply:
+    """A complete HTTP response."""
+
     status: int
     data: bytes
     headers: Mapping[str, str]
@@ -58,6 +58,7 @@ class Reply:
         return parsed
 
     def error(self) -> ApiError:
+        """The error that this reply's body describes."""
         try:
             status = self.json()
             # The server quotes the whole patched object before it names the field at fault.
@@ -68,12 +69,25 @@ class Reply:
 
 
 class Client:
-    """Thread-safe. Every request has a time-out, and no write that may have arrived is resent."""
+    """Sends requests to one API server, with time-outs and retries. Thread-safe.
 
-    def __init__(self, kubeconfig: Path) -> None:
-        self._login = Login(kubeconfig)
-        self._connection = connect(self._login, kubeconfig.parent)
-        self.server = self._connection.server
+    Transient errors are retried for `patience` seconds. A write that may have arrived is sent
+    again only with `resend_writes`, which is for callers whose writes are safe to repeat.
+    """
+
+    def __init__(
+        self,
+        connection: Connection,
+        *,
+        patience: float = RETRY_SECONDS,
+        resend_writes: bool = False,
+        user_agent: str = "gherkube",
+    ) -> None:
+        self.server = connection.server
+        self._connection = connection
+        self._patience = patience
+        self._resend_writes = resend_writes
+        self._user_agent = user_agent
 
     def request(
         self,
@@ -86,9 +100,10 @@ class Client:
         accept: str = JSON,
         headers: Mapping[str, str] | None = None,
         tolerate: Container[int] = (),
-        patience: float = RETRY_SECONDS,
+        patience: float | None = None,
+        timeout: float = REQUEST_SECONDS,
     ) -> Reply:
-        """Send a request, retrying passing faults for `patience` seconds.
+        """Send a request, retrying for `patience` seconds; by default, for the client's.
 
         Raises ApiError for an error status that is not in `tolerate`, or Unreachable.
         """
@@ -96,7 +111,7 @@ class Client:
         all_headers = {"Accept": accept, "Content-Type": content_type, **(headers or {})}
 
         def attempt() -> Reply:
-            response = self._send(method, path, query, data, all_headers, REQUEST_SECONDS)
+            response = self._send(method, path, query, data, all_headers, timeout)
             reply = Reply(response.status, response.data, response.headers)
             if reply.status >= 400 and reply.status not in tolerate:
                 error = reply.error()
@@ -104,10 +119,11 @@ class Client:
                 raise error
             return reply
 
-        return _retrying(method, patience)(attempt)
+        patience = self._patience if patience is None else patience
+        return _retrying(self._may_resend(method), patience)(attempt)
 
     def stream(
-        self, path: str, query: Mapping[str, Any], *, silence: float, accept: str = JSON
+        self, path: str, query: Mapping[str, Any], *, silence: float | None, accept: str = JSON
     ) -> urllib3.BaseHTTPResponse:
         """Open a stream, which fails after `silence` seconds without a byte. Tried once."""
         response = self._send("GET", path, query, None, {"Accept": accept}, silence, stream=True)
@@ -118,6 +134,9 @@ class Client:
     def close(self) -> None:
         self._connection.pool.clear()
 
+    def _may_resend(self, method: str) -> bool:
+        return method == "GET" or self._resend_writes
+
     def _send(
         self,
         method: str,
@@ -125,19 +144,17 @@ class Client:
         query: Mapping[str, Any] | None,
         data: bytes | None,
         headers: Mapping[str, str],
-        seconds: float,
+        seconds: float | None,
         *,
         stream: bool = False,
     ) -> urllib3.BaseHTTPResponse:
         import urllib3
         from urllib3.exceptions import ConnectTimeoutError, HTTPError
 
-        sent_headers = urllib3.HTTPHeaderDict({"User-Agent": "gherkube", **headers})
+        sent_headers = urllib3.HTTPHeaderDict({"User-Agent": self._user_agent, **headers})
         if "Impersonate-User" not in sent_headers:
-            sent_headers.extend(self._login.impersonation())
-        if from_plugin := self._login.token():
-            sent_headers["Authorization"] = f"Bearer {from_plugin}"
-        elif authorization := self._connection.authorization():
+            sent_headers.extend(self._connection.impersonation)
+        if authorization := self._connection.authorization():
             sent_headers["Authorization"] = authorization
         url = self.server + path + (f"?{urlencode(query)}" if query else "")
         try:
@@ -154,11 +171,11 @@ class Client:
         except (HTTPError, OSError) as error:
             sent = not isinstance(error, ConnectTimeoutError)  # a refusal is one, too
             message = f"The API server at {self.server} did not answer {method} {path}: {error}"
-            if sent and method != "GET":
+            if sent and not self._may_resend(method):
                 message += "\nThe write may or may not have happened, so it was not sent again."
             raise Unreachable(message, sent=sent) from error
         if response.status == 401:
-            self._login.forget()
+            self._connection.on_unauthorized()
         return response
 
 
@@ -168,14 +185,14 @@ def cut_off(stream: urllib3.BaseHTTPResponse) -> None:
         stream.shutdown()  # type: ignore[attr-defined, unused-ignore]
 
 
-def _retrying(method: str, patience: float) -> tenacity.Retrying:
+def _retrying(may_resend: bool, patience: float) -> tenacity.Retrying:
     import tenacity
 
-    def is_passing(error: BaseException) -> bool:
+    def is_transient(error: BaseException) -> bool:
         if isinstance(error, Unreachable):
-            return method == "GET" or not error.sent
+            return may_resend or not error.sent
         if isinstance(error, ApiError):
-            return error.status == 429 or (method == "GET" and error.status >= 500)
+            return error.status == 429 or (may_resend and error.status >= 500)
         return False
 
     def pause(state: tenacity.RetryCallState) -> float:
@@ -186,7 +203,7 @@ def _retrying(method: str, patience: float) -> tenacity.Retrying:
         return min(0.02 * 2.0**state.attempt_number, 1.0)
 
     return tenacity.Retrying(
-        retry=tenacity.retry_if_exception(is_passing),
+        retry=tenacity.retry_if_exception(is_transient),
         wait=pause,
         stop=tenacity.stop_after_delay(patience),
         reraise=True,

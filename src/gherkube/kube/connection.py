@@ -1,10 +1,11 @@
-"""A kubeconfig as a server's address, a connection pool and a header to send."""
+"""How to reach an API server: its address, a connection pool and credentials."""
 
 from __future__ import annotations
 
+import importlib
 import ipaddress
-from base64 import b64decode
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,53 +16,47 @@ from gherkube.kube.login import Login
 if TYPE_CHECKING:
     import urllib3
 
-_POOL_SIZE = 16
+_POOL_SIZE = 32
 
 
 @dataclass(frozen=True)
 class Connection:
+    """What a `Client` needs in order to send a request."""
+
     server: str
     pool: urllib3.PoolManager
     authorization: Callable[[], str | None]
+    """Gives the Authorization header. Called for each request, since tokens expire."""
+    impersonation: Sequence[tuple[str, str]] = ()
+    """Headers for each request that does not impersonate a user itself."""
+    on_unauthorized: Callable[[], None] = lambda: None
 
 
-def connect(login: Login, directory: Path) -> Connection:
-    """The official client takes longer to import than a scenario to run, so it is a fallback."""
-    return _by_token_on_loopback(login) or _by_official_client(login, directory)
+def from_token(server: str, ca_pem: str, token: str) -> Connection:
+    """Connect with a bearer token, trusting only this CA. Uses no proxy, and only urllib3."""
+    import ssl
 
-
-def _by_token_on_loopback(login: Login) -> Connection | None:
-    """For a kubeconfig that holds just what the local cluster's does."""
     import urllib3
 
-    cluster, user = login.cluster, login.user
-    if set(cluster) != {"server", "certificate-authority-data"} or set(user) != {"token"}:
-        return None
-    if not (all([*cluster.values(), *user.values()]) and _is_loopback(cluster["server"])):
-        return None
-    try:
-        authority = b64decode(cluster["certificate-authority-data"]).decode("ascii")
-    except (ValueError, TypeError):
-        return None
-    if "-----BEGIN CERTIFICATE-----" not in authority:  # without one, urllib3 trusts the system's
-        return None
-    pool = urllib3.PoolManager(
-        cert_reqs="CERT_REQUIRED", ca_cert_data=authority, maxsize=_POOL_SIZE
-    )
-    return Connection(cluster["server"].rstrip("/"), pool, lambda: f"Bearer {user['token']}")
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.load_verify_locations(cadata=ca_pem)
+    pool = urllib3.PoolManager(ssl_context=context, maxsize=_POOL_SIZE)
+    return Connection(server.rstrip("/"), pool, lambda: f"Bearer {token}")
 
 
-def _by_official_client(login: Login, directory: Path) -> Connection:
+def from_kubeconfig(kubeconfig: Path) -> Connection:
+    """Connect to a kubeconfig's current context by the official client, which is slow to import."""
+    import kubernetes  # noqa: F401 - waits for a preload, which a submodule's import would race
     from kubernetes.client.configuration import Configuration
     from kubernetes.client.rest import RESTClientObject
     from kubernetes.config.kube_config import load_kube_config_from_dict
 
-    configuration = Configuration()
+    login, configuration = Login(kubeconfig), Configuration()
     load_kube_config_from_dict(
         login.config,
         client_configuration=configuration,
         persist_config=False,
-        temp_file_path=str(directory),
+        temp_file_path=str(kubeconfig.parent),
     )
     if login.certificate:
         configuration.cert_file = configuration.key_file = str(login.certificate)
@@ -70,11 +65,18 @@ def _by_official_client(login: Login, directory: Path) -> Connection:
     configuration.connection_pool_maxsize = _POOL_SIZE
 
     def authorization() -> str | None:
-        token = configuration.auth_settings().get("BearerToken")
-        return str(token["value"]) if token else None
+        if token := login.token():
+            return f"Bearer {token}"
+        setting = configuration.auth_settings().get("BearerToken")
+        return str(setting["value"]) if setting else None
 
-    pool = RESTClientObject(configuration).pool_manager
-    return Connection(configuration.host.rstrip("/"), pool, authorization)
+    server, pool = configuration.host.rstrip("/"), RESTClientObject(configuration).pool_manager
+    return Connection(server, pool, authorization, login.impersonation(), login.forget)
+
+
+def preload_official_client() -> None:
+    """Import what `from_kubeconfig` needs in the background, while a cluster starts."""
+    threading.Thread(target=importlib.import_module, args=["kubernetes"]).start()
 
 
 def _is_loopback(server: str) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from urllib.parse import quote
@@ -10,6 +9,7 @@ from urllib.parse import quote
 from gherkube.errors import InputError, suggest
 from gherkube.kube.client import Client
 from gherkube.kube.objects import Object
+from gherkube.kube.polling import poll
 
 _AGGREGATED = ",".join(
     f"application/json;g=apidiscovery.k8s.io;v={version};as=APIGroupDiscoveryList"
@@ -113,16 +113,18 @@ class Discovery:
         return found[0]
 
     def _find(self, wanted: Callable[[Kind], bool], grace: float) -> list[Kind]:
-        deadline = time.monotonic() + grace
-        kinds = self._kinds or []
-        pause = 0.0
-        while not (found := [kind for kind in kinds if wanted(kind)]):
-            if pause and time.monotonic() > deadline:
-                break
-            time.sleep(pause)
-            pause = min(pause * 2 + 0.005, 0.2)
+        def matching() -> list[Kind]:
+            return [kind for kind in kinds if wanted(kind)]
+
+        def refetch() -> list[Kind]:
+            nonlocal kinds
             kinds = self._kinds = [*self._fetch("/api"), *self._fetch("/apis")]
-        return found
+            return matching()
+
+        kinds = self._kinds or []  # a local, since another thread may call `forget`
+        if not matching():
+            poll(refetch, grace, interval=0.2)
+        return matching()
 
     def _fetch(self, path: str) -> Iterator[Kind]:
         """Groups and versions come in the server's order of preference."""

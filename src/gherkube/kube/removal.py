@@ -12,6 +12,7 @@ from gherkube.kube.discovery import NAMESPACES, PODS
 from gherkube.kube.journal import Journal
 from gherkube.kube.objects import Object, is_terminating, uid_of
 from gherkube.kube.view import Query, View
+from gherkube.kube.wait import wait_for
 
 Created = tuple[Ref, str]
 """An address and the uid that the run gave it."""
@@ -40,23 +41,25 @@ def remove(
 
 
 def await_absence(journal: Journal, deleted: Sequence[Created], seconds: float) -> list[str]:
+    """Wait for deleted objects to go. Returns a line for each that did not."""
     seconds = hurried(seconds)
     deadline = time.monotonic() + seconds
-    problems = []
-    for ref, uid in deleted:
-        view = View(journal, Query.of(ref))
-        while _holder(view, uid) and time.monotonic() < deadline:
-            journal.wait(view.has_news, deadline - time.monotonic())
-            view.update()
-        if _holder(view, uid):
-            view.refresh()
-        if obj := _holder(view, uid):
-            problems.append(f"{ref} was still there {seconds:g} s after its deletion. {_why(obj)}")
-    return problems
+    return [
+        f"{ref} was still there {seconds:g} s after its deletion. {_why(obj)}"
+        for ref, uid in deleted
+        if (obj := _remaining_after(journal, ref, uid, deadline - time.monotonic()))
+    ]
 
 
-def _holder(view: View, uid: str) -> Object | None:
-    return next((obj for obj in view.objects if uid_of(obj) == uid), None)
+def _remaining_after(journal: Journal, ref: Ref, uid: str, seconds: float) -> Object | None:
+    view = View(journal, Query.of(ref))
+
+    def find() -> Object | None:
+        return next((obj for obj in view.objects if uid_of(obj) == uid), None)
+
+    if not wait_for(journal, [view], lambda: not find(), seconds):
+        view.refresh()
+    return find()
 
 
 def _why(obj: Object) -> str:

@@ -1,4 +1,4 @@
-"""A plain wait over views, for set-up, which needs the present state and no history."""
+"""Waits over views for set-up and clean-up, which need the present state and no history."""
 
 from __future__ import annotations
 
@@ -9,6 +9,27 @@ from gherkube.errors import SetupError
 from gherkube.kube.journal import Journal
 from gherkube.kube.view import View
 
+_REFRESH_SECONDS = 2.0  # a watch may be broken, so silence is not trusted for longer
+
+
+def wait_for(
+    journal: Journal, views: Sequence[View], is_done: Callable[[], object], seconds: float
+) -> bool:
+    """Whether `is_done` became true in time. It is called again whenever the views change."""
+
+    def has_changes() -> bool:
+        return any(view.has_news() for view in views)
+
+    deadline = time.monotonic() + seconds
+    while not is_done():
+        if (remaining := deadline - time.monotonic()) <= 0:
+            return False
+        journal.wait(has_changes, min(remaining, _REFRESH_SECONDS))
+        is_silent = not has_changes()
+        for view in views:
+            view.refresh() if is_silent else view.update()
+    return True
+
 
 def wait_until(
     journal: Journal,
@@ -17,14 +38,8 @@ def wait_until(
     seconds: float,
     failure: str,
 ) -> None:
-    def has_news() -> bool:
-        return any(view.has_news() for view in views)
-
-    deadline = time.monotonic() + seconds
-    while problem := problem_now():
-        if time.monotonic() > deadline:
-            raise SetupError(f"{failure} within {seconds:g} s: {problem}")
-        journal.wait(has_news, 2)
-        is_silent = not has_news()
-        for view in views:
-            view.refresh() if is_silent else view.update()
+    """Wait until `problem_now` finds none, and raise SetupError with the last at the deadline."""
+    if not wait_for(journal, views, lambda: not problem_now(), seconds) and (
+        problem := problem_now()
+    ):
+        raise SetupError(f"{failure} within {seconds:g} s: {problem}")

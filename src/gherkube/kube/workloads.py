@@ -1,4 +1,4 @@
-"""Readers of workloads and their pods."""
+"""Reads workloads, their pods and their image references."""
 
 from __future__ import annotations
 
@@ -36,8 +36,26 @@ def images_of(obj: Object) -> list[str]:
 
 
 def repository_of(reference: str) -> str:
-    """An image reference without its tag and digest."""
+    """The reference as it is written, without its tag and digest."""
     return re.sub(r"(:[^/:@]*)?(@.*)?$", "", reference, count=1)
+
+
+def familiar_repository(reference: str) -> str:
+    """The repository without Docker Hub's default prefixes: `docker.io/library/a:1` is `a`."""
+    return repository_of(reference).removeprefix("docker.io/").removeprefix("library/")
+
+
+def canonical_reference(reference: str) -> str:
+    """The full name that a node uses: `a` is `docker.io/library/a:latest`. A digest beats a tag."""
+    repository = repository_of(reference)
+    _, at, digest = reference.partition("@")
+    version = at + digest or reference.removeprefix(repository) or ":latest"
+    registry, slash, path = repository.partition("/")
+    if not slash or not ("." in registry or ":" in registry or registry == "localhost"):
+        registry, path = "docker.io", repository
+    if registry in ("docker.io", "index.docker.io"):
+        registry, path = "docker.io", path if "/" in path else f"library/{path}"
+    return f"{registry}/{path}{version}"
 
 
 def statuses_of(pod: Object) -> Iterator[Object]:

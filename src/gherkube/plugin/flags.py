@@ -4,15 +4,19 @@ from __future__ import annotations
 
 from typing import Any
 
+from gherkube.config.providers import provider_names
+
 
 class Flag:
+    """An option's name, and its keyword arguments for argparse."""
+
     def __init__(self, name: str, help: str, **settings: Any) -> None:
         self.name = name
         self.settings = {"help": help, **settings}
 
 
 RUN_FLAGS = [
-    Flag("cluster", "where to run (default: local)", choices=["local", "kind", "existing"]),
+    Flag("cluster", "where to run (default: local)", choices=provider_names()),
     Flag("kubeconfig", "for --cluster existing (default: as kubectl)", metavar="FILE"),
     Flag("context", "for --cluster existing (default: the current one)", metavar="NAME"),
     Flag("config", "the config file (default: the nearest gherkube.yaml)", metavar="FILE"),

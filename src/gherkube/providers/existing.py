@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from gherkube import process, progress
-from gherkube.clusters.base import Cluster
-from gherkube.clusters.programs import program
+from gherkube.clusters import programs
+from gherkube.clusters.base import REAL_PODS, Cluster
 from gherkube.config.model import ClusterSettings
 from gherkube.errors import GherkubeError, SetupError, shown_path, suggest
+from gherkube.files import write_atomically
 from gherkube.kube.client import ApiError, Unreachable
+from gherkube.kube.connection import preload_official_client
 from gherkube.kube.objects import Object
 
 _WHO_AM_I = "/apis/authentication.k8s.io/v1/selfsubjectreviews"
@@ -20,18 +23,30 @@ _LOG_IN = "Log in, until `kubectl auth whoami` works with the same kubeconfig an
 
 
 class ExistingCluster(Cluster):
-    provider = "existing"
+    """A cluster that someone else runs, reached through a private copy of one context."""
+
     is_shared = True
+
+    @classmethod
+    def diagnose(cls, settings: ClusterSettings) -> Iterator[str]:
+        files = [file for file in kubeconfig_files(settings) if file.exists()]
+        is_configured = settings.provider == cls.provider
+        if files and not is_configured and not programs.is_cached("kubectl", settings):
+            yield from programs.diagnose(["kubectl"], settings)
+            yield f"The contexts in {', '.join(map(shown_path, files))} are unchecked until then."
+        else:
+            yield f"It would use {describe(resolve(settings))}."
+            yield "That cluster was not contacted."
 
     @property
     def capabilities(self) -> frozenset[str]:
-        return frozenset({"real-pods"})
+        return frozenset({REAL_PODS})
 
     def start(self, owner: int | None) -> None:
+        preload_official_client()
         config = resolve(self.settings)
         progress.say(f"using the existing cluster {describe(config)}")
-        self.kubeconfig.touch(mode=0o600)
-        self.kubeconfig.write_text(json.dumps(config, indent=2))
+        write_atomically(self.kubeconfig, json.dumps(config, indent=2))
         try:
             self._check_login()
         except BaseException:
@@ -42,8 +57,7 @@ class ExistingCluster(Cluster):
         return self.kubeconfig.exists()
 
     def stop(self) -> None:
-        if client := vars(self).pop("client", None):
-            client.close()
+        self.disconnect()
         self.kubeconfig.unlink(missing_ok=True)
 
     def _check_login(self) -> None:
@@ -108,6 +122,7 @@ def resolve(settings: ClusterSettings) -> Object:
 
 
 def describe(config: Object) -> str:
+    """Name the cluster, server, user and context of a resolved kubeconfig."""
     context = config["contexts"][0]["context"]
     return (
         f'"{context["cluster"]}" at {config["clusters"][0]["cluster"]["server"]} '
@@ -121,19 +136,19 @@ def _anchor_paths(entry: Object, files: list[Path], settings: ClusterSettings) -
     plugin = user.get("exec") or {}
     paths = [(user, "tokenFile")] if user.get("tokenFile") else []
     paths += [(plugin, "command")] if os.sep in plugin.get("command", "") else []
-    for holder, key in paths:
-        if not Path(holder[key]).is_absolute():
+    for section, key in paths:
+        if not Path(section[key]).is_absolute():
             origin = next(
                 file
                 for file in files
                 if entry["name"] in _names(_view(settings, f"--kubeconfig={file}"), "users")
             )
-            holder[key] = str(origin.absolute().parent / holder[key])
+            section[key] = str(origin.absolute().parent / section[key])
 
 
 def _view(settings: ClusterSettings, *options: str) -> Object:
-    command = [str(program("kubectl", settings)), "config", "view", "--output=json", *options]
-    viewed = process.run(command, timeout=30, check=False)
+    view = [str(programs.program("kubectl", settings)), "config", "view", "--output=json"]
+    viewed = process.run([*view, *options], timeout=30, check=False)
     if viewed.status != 0:
         raise SetupError(
             f"kubectl cannot use the kubeconfig:\n{process.last_lines(viewed.stderr)}\n"

@@ -15,32 +15,47 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from gherkube import process, progress
+from gherkube.clusters import programs
 from gherkube.clusters.audit_policy import AUDIT_POLICY
-from gherkube.clusters.base import Cluster
-from gherkube.clusters.programs import program
+from gherkube.clusters.base import AUDIT, REAL_PODS, Cluster
 from gherkube.config.model import ClusterSettings, Image
 from gherkube.errors import GherkubeError, SetupError
+from gherkube.kube.connection import preload_official_client
 from gherkube.kube.objects import Object
-from gherkube.providers.kind import collector, configuration, watcher
+from gherkube.kube.polling import poll_until
+from gherkube.kube.workloads import canonical_reference, is_ready
+from gherkube.providers.kind import configuration, controller_manager, reaper
 from gherkube.providers.kind.engine import LONG_SECONDS, Engine, find_engine
-from gherkube.providers.kind.images import Images
+from gherkube.providers.kind.image_loader import ImageLoader
 from gherkube.providers.kind.nodes import Nodes
-from gherkube.providers.kind.references import canonical
-from gherkube.providers.kind.waiting import wait_until
 
 
 class KindCluster(Cluster):
-    provider = "kind"
+    """A kind cluster with a random name, a private kubeconfig and an audit log."""
 
     def __init__(self, settings: ClusterSettings, directory: Path) -> None:
         super().__init__(settings, directory)
-        self._watcher: subprocess.Popen[bytes] | None = None
-        self._images: Images | None = None
+        self._reaper: subprocess.Popen[bytes] | None = None
+        self._images: ImageLoader | None = None
         self._stopping = threading.Lock()
+
+    @classmethod
+    def diagnose(cls, settings: ClusterSettings) -> Iterator[str]:
+        engine = find_engine()
+        yield f"The engine is {engine.name}."
+        if kind := _installed_kind(settings):
+            yield f"kind is {kind}."
+        else:
+            yield from programs.diagnose(["kind"], settings)
+        for image in _node_images(configuration.compose(settings, Path())):
+            state = (
+                "is present" if engine.image_id(canonical_reference(image)) else "will be pulled"
+            )
+            yield f"The node image {image.partition('@')[0]} {state}."
 
     @property
     def capabilities(self) -> frozenset[str]:
-        return frozenset({"real-pods", "audit"})
+        return frozenset({REAL_PODS, AUDIT})
 
     @property
     def audit_log(self) -> Path:
@@ -50,18 +65,19 @@ class KindCluster(Cluster):
         config = configuration.compose(self.settings, self.audit_log.parent)
         engine = find_engine()
         self.stop()  # the remains of a kept cluster, as after a reboot
-        for image in dict.fromkeys(node["image"] for node in config["nodes"]):
+        for image in _node_images(config):
             _pull_node_image(engine, image)
-        kind = installed_kind(self.settings) or program("kind", self.settings)
+        kind = _installed_kind(self.settings) or programs.program("kind", self.settings)
         nodes = Nodes(self.directory, f"gherkube-{secrets.token_hex(4)}", engine, kind)
         config_file = self.directory / "kind-config.json"
         config_file.write_text(json.dumps(config, indent=2))
         self._prepare_audit_log()
         nodes.record()
+        preload_official_client()
         progress.say(f"creating the kind cluster {nodes.name} on {engine.name}")
         try:
             if owner is not None:
-                self._watcher = watcher.spawn(nodes, owner)
+                self._reaper = reaper.spawn(nodes, owner)
             nodes.create(config_file)
             self._await_usable(has_cni=not config.get("networking", {}).get("disableDefaultCNI"))
         except BaseException as error:
@@ -86,11 +102,10 @@ class KindCluster(Cluster):
         with self._stopping:
             if nodes := Nodes.recorded_in(self.directory):
                 nodes.delete()
-            if self._watcher is not None:
-                process.kill(self._watcher)
-            self._watcher = self._images = None
-            if client := vars(self).pop("client", None):
-                client.close()
+            if self._reaper is not None:
+                process.kill(self._reaper)
+            self._reaper = self._images = None
+            self.disconnect()
 
     def provide_image(self, references: Sequence[str], image: Image, workdir: Path) -> str | None:
         return self._loader.provide(references, image.build, workdir) if references else None
@@ -100,15 +115,15 @@ class KindCluster(Cluster):
 
     def adapt(self, workload: Object, provided: Sequence[str]) -> Object:
         adapted = copy.deepcopy(workload)
-        names = set(map(canonical, provided))
+        names = set(map(canonical_reference, provided))
         for container in _containers(adapted):
             image = container["image"]
-            if canonical(image) in names and self._loader.are_loaded(image):
+            if canonical_reference(image) in names and self._loader.is_loaded(image):
                 container["imagePullPolicy"] = "Never"
         return adapted
 
     def notice_crds(self) -> None:
-        collector.cover_crds(self._nodes, self.client)
+        controller_manager.cover_crds(self._nodes, self.client)
 
     def export_logs(self, destination: Path) -> None:
         if nodes := Nodes.recorded_in(self.directory):
@@ -122,39 +137,33 @@ class KindCluster(Cluster):
         raise SetupError("The kind cluster is gone. Run `gherkube down`, then try again.")
 
     @property
-    def _loader(self) -> Images:
-        self._images = self._images or Images(self._nodes)
+    def _loader(self) -> ImageLoader:
+        self._images = self._images or ImageLoader(self._nodes)
         return self._images
 
     def _prepare_audit_log(self) -> None:
         self.audit_log.parent.mkdir(exist_ok=True)
         self.audit_log.with_name(configuration.POLICY_FILE).write_text(json.dumps(AUDIT_POLICY))
-        # A file that the API server made itself would be root's alone. The directory above is private.
+        # If the API server made the file, only root could read it. The directory above is private.
         self.audit_log.touch()
         self.audit_log.chmod(0o666)
 
     def _await_usable(self, *, has_cni: bool) -> None:
         account = "/api/v1/namespaces/default/serviceaccounts/default"
-        wait_until(
+        poll_until(
             lambda: self.client.request("GET", account, tolerate=(404,)).status == 200,
             "The default ServiceAccount did not appear",
         )
         if has_cni:  # otherwise a system brings the network that the nodes wait for
-            wait_until(self._nodes_are_ready, "The nodes did not become Ready")
-        wait_until(
+            poll_until(self._nodes_are_ready, "The nodes did not become Ready")
+        poll_until(
             self._a_write_is_audited,
             "Check the API server's audit flags in the kind config: no write was logged",
             seconds=5,
         )
 
     def _nodes_are_ready(self) -> bool:
-        return all(
-            any(
-                (condition["type"], condition["status"]) == ("Ready", "True")
-                for condition in node["status"].get("conditions", [])
-            )
-            for node in self.client.request("GET", "/api/v1/nodes").json()["items"]
-        )
+        return all(map(is_ready, self.client.request("GET", "/api/v1/nodes").json()["items"]))
 
     def _a_write_is_audited(self) -> bool:
         """An audit log that stayed empty would pass every check that nothing was sent."""
@@ -173,19 +182,23 @@ class KindCluster(Cluster):
         return ""
 
 
-def installed_kind(settings: ClusterSettings) -> Path | None:
+def _installed_kind(settings: ClusterSettings) -> Path | None:
     """The user's own kind, which may suit their node images better than the pinned one."""
     directories = [str(settings.binaries)] if settings.binaries else []
     found = shutil.which("kind", path=os.pathsep.join(directories + os.get_exec_path()))
     return Path(found).absolute() if found else None
 
 
+def _node_images(config: Object) -> list[str]:
+    return list(dict.fromkeys(node["image"] for node in config["nodes"]))
+
+
 def _pull_node_image(engine: Engine, image: str) -> None:
-    if engine.image_id(canonical(image)):
+    if engine.image_id(canonical_reference(image)):
         return
     progress.say(f"pulling the node image {image.partition('@')[0]}")
     try:
-        engine.run("pull", canonical(image), timeout=LONG_SECONDS)
+        engine.run("pull", canonical_reference(image), timeout=LONG_SECONDS)
     except process.CommandFailed as error:
         raise SetupError(
             f"The node image {image} is not in {engine.name} and could not be pulled:\n"

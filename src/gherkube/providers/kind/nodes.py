@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import io
 import json
 import os
+import re
 import signal
 import subprocess
 import threading
@@ -14,16 +16,20 @@ from pathlib import Path
 import psutil
 
 from gherkube import process, progress
+from gherkube.files import ClusterFiles, write_atomically
 from gherkube.providers.kind.engine import CHOICE, Engine
 
 _RECORD = "kind.json"
 _CREATOR = "kind-create.json"
 _CREATE_SECONDS = 600.0
 _KIND_SECONDS = 600.0
+_STEP = re.compile(" • ([ -~]*)")  # up to the emoji that follows the step's name
 
 
 @dataclass(frozen=True)
 class Nodes:
+    """Creates, lists and deletes the nodes of one kind cluster."""
+
     directory: Path
     name: str
     engine: Engine
@@ -38,7 +44,8 @@ class Nodes:
         return cls(directory, record["name"], Engine(**record["engine"]), Path(record["kind"]))
 
     def record(self) -> None:
-        _write(self.directory / _RECORD, asdict(self))
+        """Write the record that `recorded_in` reads."""
+        write_atomically(self.directory / _RECORD, json.dumps(asdict(self), default=str))
 
     def running(self, role: str | None = None) -> list[str]:
         """The names of the running nodes, without a load balancer."""
@@ -54,7 +61,7 @@ class Nodes:
     def create(self, config: Path) -> None:
         """Run `kind create cluster`, passing on each step as it begins."""
         command: list[str | Path] = [self.kind, "create", "cluster", "--name", self.name]
-        command += ["--config", config, "--kubeconfig", self.directory / "kubeconfig", "--retain"]
+        command += ["--config", config, "--kubeconfig", self._kubeconfig, "--retain"]
         child = process.spawn(command, env=self._env, stdout=subprocess.PIPE)
         assert child.stdout is not None
         limit = threading.Timer(_CREATE_SECONDS, process.kill, [child])
@@ -62,12 +69,12 @@ class Nodes:
         limit.start()
         lines = []
         try:
-            _write(self.directory / _CREATOR, [child.pid, psutil.Process(child.pid).create_time()])
-            for raw in child.stdout:
-                lines.append(line := raw.decode(errors="replace"))
-                if line.startswith(" • "):
-                    step = line.encode("ascii", "ignore").decode().strip(" .\n")
-                    progress.say(f"kind: {step}")
+            creator = [child.pid, psutil.Process(child.pid).create_time()]
+            write_atomically(self.directory / _CREATOR, json.dumps(creator))
+            for line in io.TextIOWrapper(child.stdout, "utf-8", "replace"):
+                lines.append(line)
+                if step := _STEP.match(line):
+                    progress.say(f"kind: {step[1].strip(' .')}")
             child.wait()
         finally:
             timed_out = limit.finished.is_set() or not limit.is_alive()
@@ -83,22 +90,24 @@ class Nodes:
 
     def delete(self) -> None:
         self._stop_creating()
-        self.run_kind("delete", "cluster", "--kubeconfig", self.directory / "kubeconfig")
-        for name in ("kubeconfig", _CREATOR, _RECORD):
-            (self.directory / name).unlink(missing_ok=True)
+        self.run_kind("delete", "cluster", "--kubeconfig", self._kubeconfig)
+        for file in (self._kubeconfig, self.directory / _CREATOR, self.directory / _RECORD):
+            file.unlink(missing_ok=True)
 
     def _stop_creating(self) -> None:
         """A `kind create` that another thread or a killed owner began would add more nodes."""
-        with contextlib.suppress(FileNotFoundError, ProcessLookupError, psutil.NoSuchProcess):
-            pid, began = json.loads((self.directory / _CREATOR).read_text())
-            creator = psutil.Process(pid)
-            if creator.create_time() == began and creator.status() != psutil.STATUS_ZOMBIE:
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            pid, created = json.loads((self.directory / _CREATOR).read_text())
+            if process.liveness_check(pid, created)():
                 os.killpg(pid, signal.SIGKILL)
 
     @property
+    def _kubeconfig(self) -> Path:
+        return ClusterFiles(self.directory).kubeconfig
+
+    @property
     def _env(self) -> dict[str, str]:
-        private = str(self.directory / "kubeconfig")
-        return {**os.environ, CHOICE: self.engine.name, "KUBECONFIG": private}
+        return {**os.environ, CHOICE: self.engine.name, "KUBECONFIG": str(self._kubeconfig)}
 
 
 def _without_go_stack(output: str) -> str:
@@ -106,9 +115,3 @@ def _without_go_stack(output: str) -> str:
     lines = output.splitlines()
     noise = ("k8s.io/", "github.com/", "runtime.", "runtime/", "main.")
     return "\n".join(line for line in lines if not line.strip().startswith(noise))
-
-
-def _write(file: Path, value: object) -> None:
-    partial = file.with_suffix(".partial")
-    partial.write_text(json.dumps(value, default=str))
-    partial.replace(file)

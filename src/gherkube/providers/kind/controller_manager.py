@@ -7,18 +7,17 @@ import uuid
 from pathlib import Path
 
 from gherkube import progress
+from gherkube.clusters.garbage_collector import create_canary, list_crds
 from gherkube.documents import yaml
 from gherkube.errors import Location
 from gherkube.kube.client import Client
-from gherkube.kube.objects import Object, name_of, uid_of
+from gherkube.kube.objects import uid_of
+from gherkube.kube.polling import poll_until
 from gherkube.providers.kind.nodes import Nodes
-from gherkube.providers.kind.waiting import wait_until
 
 _MANIFEST = "/etc/kubernetes/manifests/kube-controller-manager.yaml"
-_STAMP = "gherkube/restart"
+_RESTART_ANNOTATION = "gherkube/restart"
 _SYSTEM = "/api/v1/namespaces/kube-system"
-_CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
-_METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
 _PARKED = "/etc/kubernetes/manifests/.gherkube-parked"  # the kubelet skips names with a dot
 # An interrupted run may have left it parked.
 _PARK = f"if [ -e {_MANIFEST} ]; then mv {_MANIFEST} {_PARKED}; fi; cat {_PARKED}"
@@ -26,18 +25,18 @@ _RESTORE = f"cat >{_PARKED}.new && mv {_PARKED}.new {_MANIFEST} && rm {_PARKED}"
 
 
 def cover_crds(nodes: Nodes, client: Client) -> None:
+    """Return once garbage collection covers every CRD, restarting it only for new ones."""
     from filelock import FileLock
 
     covered = nodes.directory / f"{nodes.name}-crds.json"
     with FileLock(nodes.directory / "crds.lock"):
-        crds = client.request("GET", _CRDS, accept=_METADATA_ONLY).json()["items"] or []
-        present = {uid_of(crd) for crd in crds}
+        present = {uid_of(crd) for crd in list_crds(client)}
         if present <= set(json.loads(covered.read_text()) if covered.exists() else ()):
             return
         progress.say("restarting kind's controller manager, so that it sees the new CRDs")
         for node in nodes.running("control-plane"):
             _restart(nodes, node, client)
-        _await_collection(client)
+        poll_until(create_canary(client), "kind's garbage collector did not resume")
         covered.write_text(json.dumps(sorted(present)))
 
 
@@ -49,26 +48,19 @@ def _restart(nodes: Nodes, node: str, client: Client) -> None:
     mirror = f"{_SYSTEM}/pods/kube-controller-manager-{node}"
     text = nodes.engine.execute(node, "sh", "-c", _PARK)
     pod = yaml.parse_one(text, Location(Path(_MANIFEST)))
-    pod["metadata"].setdefault("annotations", {})[_STAMP] = stamp = str(uuid.uuid4())
+    pod["metadata"].setdefault("annotations", {})[_RESTART_ANNOTATION] = restart_id = str(
+        uuid.uuid4()
+    )
     try:
-        wait_until(lambda: _is_gone(mirror, client), "kind's controller manager did not stop")
+        poll_until(lambda: _is_gone(mirror, client), "kind's controller manager did not stop")
     finally:
         nodes.engine.execute(node, "sh", "-c", _RESTORE, stdin=json.dumps(pod))
     # Just after the cluster's start the old pod may have run without having been announced.
-    wait_until(
-        lambda: stamp in client.request("GET", mirror, tolerate=(404,)).text,
+    poll_until(
+        lambda: restart_id in client.request("GET", mirror, tolerate=(404,)).text,
         "kind's controller manager did not restart",
     )
 
 
 def _is_gone(path: str, client: Client) -> bool:
     return client.request("GET", path, tolerate=(404,)).status == 404
-
-
-def _await_collection(client: Client) -> None:
-    """The collector deletes nothing until it watches every kind, so one orphan proves it."""
-    nobody = {"apiVersion": "v1", "kind": "ConfigMap", "name": "nobody", "uid": str(uuid.uuid4())}
-    orphan: Object = {"metadata": {"generateName": "gherkube-", "ownerReferences": [nobody]}}
-    created = client.request("POST", f"{_SYSTEM}/configmaps", body=orphan).json()
-    path = f"{_SYSTEM}/configmaps/{name_of(created)}"
-    wait_until(lambda: _is_gone(path, client), "kind's garbage collector did not resume")

@@ -12,14 +12,16 @@ from pathlib import Path
 from gherkube import process, progress
 from gherkube.config.model import Build
 from gherkube.errors import InputError, SetupError, shown_path
+from gherkube.kube.workloads import canonical_reference, repository_of
 from gherkube.providers.kind.engine import LONG_SECONDS
 from gherkube.providers.kind.nodes import Nodes
-from gherkube.providers.kind.references import canonical, repository_of
 
 _CTR = ("ctr", "--namespace=k8s.io", "images")
 
 
-class Images:
+class ImageLoader:
+    """Builds images in the container engine, and loads them into a cluster's nodes."""
+
     def __init__(self, nodes: Nodes) -> None:
         self._nodes = nodes
         self._engine = nodes.engine
@@ -41,15 +43,15 @@ class Images:
                     ids.append(found)
             return ",".join(sorted(set(ids))) or None
 
-    def are_loaded(self, reference: str) -> bool:
+    def is_loaded(self, reference: str) -> bool:
         """Whether `provide`, in any process, put this reference on the nodes."""
-        return self._receipt(reference).exists()
+        return self._loaded_marker(reference).exists()
 
     def _build(self, reference: str, build: Build, workdir: Path) -> str:
         key: tuple[object, ...]
         if build.context is not None:
             key = (build.context.resolve(), build.file and build.file.resolve())
-            # One lasting name for each directory, so that rebuilds do not pile up tags.
+            # One stable name for each directory, so that rebuilds do not pile up tags.
             name = f"localhost/gherkube-build:{_digest(repr(key))}"
             command = [self._engine.name, "build", *_build_options(build, name)]
         else:
@@ -75,39 +77,43 @@ class Images:
         return self._built[key]
 
     def _load(self, image_id: str, references: Sequence[str]) -> None:
-        # Engines and nodes reckon ids differently, so the engine's id travels as a tag.
-        marker = f"localhost/{self._nodes.name}:{image_id.removeprefix('sha256:')}"
-        held = {node: self._digests(node) for node in self._nodes.running()}
-        if lacking := [node for node in held if marker not in held[node]]:
+        # Engines and nodes compute ids differently, so the engine's id travels as a tag.
+        id_tag = f"localhost/{self._nodes.name}:{image_id.removeprefix('sha256:')}"
+        on_nodes = {node: self._digests(node) for node in self._nodes.running()}
+        if lacking := [node for node in on_nodes if id_tag not in on_nodes[node]]:
             progress.say(f"loading {repository_of(references[0])} into kind")
-            self._send(image_id, marker, lacking)
-            held |= {node: self._digests(node) for node in lacking}
-        for node, digests in held.items():
-            if marker not in digests:
+            self._send(image_id, id_tag, lacking)
+            on_nodes |= {node: self._digests(node) for node in lacking}
+        for node, digests in on_nodes.items():
+            if id_tag not in digests:
                 raise SetupError(f"kind loaded {references[0]}, but the node {node} lacks it.")
-            names = dict.fromkeys(map(canonical, references))
-            if stale := [name for name in names if digests.get(name) != digests[marker]]:
-                self._engine.execute(node, *_CTR, "tag", "--force", marker, *stale)
+            names = dict.fromkeys(map(canonical_reference, references))
+            if stale := [name for name in names if digests.get(name) != digests[id_tag]]:
+                self._engine.execute(node, *_CTR, "tag", "--force", id_tag, *stale)
         for reference in references:
-            self._receipt(reference).parent.mkdir(exist_ok=True)
-            self._receipt(reference).touch()
+            self._loaded_marker(reference).parent.mkdir(exist_ok=True)
+            self._loaded_marker(reference).touch()
 
-    def _send(self, image_id: str, marker: str, nodes: Sequence[str]) -> None:
-        self._engine.run("tag", image_id, marker)
+    def _send(self, image_id: str, id_tag: str, nodes: Sequence[str]) -> None:
+        self._engine.run("tag", image_id, id_tag)
         try:
             with tempfile.TemporaryDirectory(dir=self._nodes.directory) as scratch:
                 archive = Path(scratch, "image.tar")
-                self._engine.run("save", "--output", archive, marker, timeout=LONG_SECONDS)
+                self._engine.run("save", "--output", archive, id_tag, timeout=LONG_SECONDS)
                 self._nodes.run_kind("load", "image-archive", archive, "--nodes", ",".join(nodes))
         finally:
-            process.run([self._engine.name, "rmi", "--no-prune", marker], timeout=60, check=False)
+            process.run([self._engine.name, "rmi", "--no-prune", id_tag], timeout=60, check=False)
 
     def _digests(self, node: str) -> dict[str, str]:
         rows = (line.split() for line in self._engine.execute(node, *_CTR, "list").splitlines())
         return {row[0]: row[2] for row in rows if len(row) > 2}
 
-    def _receipt(self, reference: str) -> Path:
-        return self._nodes.directory / f"{self._nodes.name}-images" / _digest(canonical(reference))
+    def _loaded_marker(self, reference: str) -> Path:
+        return (
+            self._nodes.directory
+            / f"{self._nodes.name}-images"
+            / _digest(canonical_reference(reference))
+        )
 
 
 def _build_options(build: Build, name: str) -> list[str]:
