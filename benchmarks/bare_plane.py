@@ -6,13 +6,13 @@ from pathlib import Path
 
 from gherkube.clusters.programs import CONTROL_PLANE, program
 from gherkube.config.model import ClusterSettings
-from gherkube.providers.local.children import Children
-from gherkube.providers.local.control_plane import ControlPlane
+from gherkube.providers.local.control_plane.plane import ControlPlane
 from gherkube.providers.local.layout import Layout
+from gherkube.providers.local.linux.children import Children
 
 
 def main() -> None:
-    import gherkube.providers.local.api  # noqa: F401 - loaded before the clock starts
+    import gherkube.providers.local.control_plane.api  # noqa: F401 - loaded before the clock starts
 
     programs = {name: str(program(name, ClusterSettings())) for name in CONTROL_PLANE}
     with tempfile.TemporaryDirectory() as directory:

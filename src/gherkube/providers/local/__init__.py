@@ -1,4 +1,4 @@
-"""A cluster of host processes: a real control plane, and a supervisor that plays the kubelet."""
+"""The `local` provider: a real control plane of host processes, with a stand-in for the kubelet."""
 
 from __future__ import annotations
 

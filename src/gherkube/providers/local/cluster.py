@@ -1,4 +1,4 @@
-"""The handle on a local cluster. The supervisor does the work; any process can make a handle."""
+"""Starts a local cluster's supervisor, and calls it from any process."""
 
 from __future__ import annotations
 
@@ -17,23 +17,27 @@ from gherkube.clusters.base import Cluster, LogEnding
 from gherkube.clusters.programs import CONTROL_PLANE, program
 from gherkube.config.model import ClusterSettings, Image
 from gherkube.errors import Inconclusive, SetupError
+from gherkube.files import write_atomically
 from gherkube.kube.objects import Object, uid_of
-from gherkube.providers.local import control
-from gherkube.providers.local.layout import Layout, write_private
+from gherkube.providers.local import rpc
+from gherkube.providers.local.layout import Layout
+from gherkube.providers.local.threads import in_background
 
 LOG_LIMIT = 128 * 2**20
 _SUPERVISOR = "gherkube.providers.local.supervisor"
 _WORK_SECONDS = 300.0  # the supervisor gives up sooner, and says why
-_ANSWER_SECONDS = 10.0
+_REPLY_SECONDS = 10.0
 
 
 class LocalCluster(Cluster):
+    """A handle on a local cluster. The supervisor process does the work."""
+
     provider = "local"
 
     def __init__(self, settings: ClusterSettings, directory: Path) -> None:
         super().__init__(settings, directory)
         self._layout = Layout(directory)
-        self._reaper: threading.Thread | None = None
+        self._supervisor_waiter: threading.Thread | None = None
 
     @property
     def capabilities(self) -> frozenset[str]:
@@ -50,10 +54,10 @@ class LocalCluster(Cluster):
         self.stop()
         self._layout.reset()
         supervisor = self._launch(programs, owner)
-        self._reaper = control.in_background(supervisor.wait)
+        self._supervisor_waiter = in_background(supervisor.wait)
         try:
             self._call("started", _WORK_SECONDS)
-        except control.SupervisorGone as error:
+        except rpc.SupervisorGone as error:
             self.stop()
             log = process.last_lines(_read(self._layout.log_of("supervisor")))
             raise SetupError(f"{error}\n{log}".rstrip()) from error
@@ -64,38 +68,40 @@ class LocalCluster(Cluster):
     def is_running(self) -> bool:
         try:
             self._call("started", _WORK_SECONDS)
-            self._call("check", _ANSWER_SECONDS)
+            self._call("check", _REPLY_SECONDS)
         except SetupError:
             return False
         return True
 
     def stop(self) -> None:
         try:
-            self._call("stop", _ANSWER_SECONDS)
-        except control.SupervisorGone as error:  # its end is its answer
+            self._call("stop", _REPLY_SECONDS)
+        except rpc.SupervisorGone as error:  # it answers by exiting
             if isinstance(error.__cause__, TimeoutError):
                 self._kill_supervisor()
-        if self._reaper:
-            self._reaper.join(_ANSWER_SECONDS)
+        if self._supervisor_waiter:
+            self._supervisor_waiter.join(_REPLY_SECONDS)
         if client := self.__dict__.pop("client", None):
             client.close()
 
     def provide_image(self, references: Sequence[str], image: Image, workdir: Path) -> str | None:
-        from gherkube.providers.local import images, providing
+        from gherkube.providers.local import host_command, image_records
 
-        repositories = sorted({images.repository_of(reference) for reference in references})
+        repositories = sorted(
+            {image_records.familiar_name_of(reference) for reference in references}
+        )
         for repository in repositories:
-            images.set_simulation(self._layout, repository, image.simulate)
+            image_records.set_simulation(self._layout, repository, image.simulate)
         if not (image.command and repositories):
             for repository in repositories:
-                images.record_of(self._layout, repository).unlink(missing_ok=True)
+                image_records.record_path(self._layout, repository).unlink(missing_ok=True)
             return None
         workdir = workdir.resolve()
         if image.prepare:
-            providing.prepare(image.prepare, repositories[0], workdir)
+            host_command.prepare(image.prepare, repositories[0], workdir)
         for repository in repositories:
-            providing.describe(repository, image, workdir, self.settings).save(self._layout)
-        return providing.code_id(image, workdir, self._layout.digests)
+            host_command.resolve_image(repository, image, workdir, self.settings).save(self._layout)
+        return host_command.code_id(image, workdir, self._layout.digests)
 
     def image_source(self, image: Image) -> object:
         return (image.command, image.args, image.env, image.network) if image.command else None
@@ -119,18 +125,18 @@ class LocalCluster(Cluster):
         return lambda: self.pod_log(pod, container)  # its file outlives the pod
 
     def pod_get(self, pod: Object, port: int, path: str, *, tls: bool = False) -> tuple[int, str]:
-        from gherkube.providers.local.fetching import http_get
+        from gherkube.providers.local.http_probe import http_get
 
         try:
-            connection = control.call(
+            connection = rpc.call(
                 self._layout.control_socket,
                 "dial",
-                timeout=_ANSWER_SECONDS,
+                timeout=_REPLY_SECONDS,
                 uid=uid_of(pod),
                 port=port,
             )
             assert connection is not None
-            return http_get(connection, port, path, tls=tls, timeout=_ANSWER_SECONDS)
+            return http_get(connection, port, path, tls=tls, timeout=_REPLY_SECONDS)
         except (SetupError, OSError) as error:
             return 503, f"port {port} of the pod cannot be reached: {error}"
 
@@ -139,44 +145,45 @@ class LocalCluster(Cluster):
             shutil.copytree(self._layout.logs, destination, dirs_exist_ok=True)
 
     def _call(self, command: str, timeout: float) -> None:
-        control.call(self._layout.control_socket, command, timeout=timeout)
+        rpc.call(self._layout.control_socket, command, timeout=timeout)
 
     def _launch(self, programs: dict[str, str], owner: int | None) -> subprocess.Popen[bytes]:
         layout = self._layout
         # Listening before the supervisor exists means that nobody has to poll for it.
-        with control.listen(layout.control_socket) as listener:
-            orders = {
+        with rpc.listen(layout.control_socket) as listener:
+            options = {
                 "directory": str(layout.directory),
                 "owner": owner,
                 "programs": programs,
                 "listener": listener.fileno(),
             }
-            write_private(layout.log_of("supervisor"), "")
+            write_atomically(layout.log_of("supervisor"), "")
             with layout.log_of("supervisor").open("ab") as log:
                 supervisor = process.spawn(
-                    [sys.executable, "-P", "-m", _SUPERVISOR, json.dumps(orders)],
+                    [sys.executable, "-P", "-m", _SUPERVISOR, json.dumps(options)],
                     stdout=log,
                     cwd=layout.plane,
                     env=_interpreter_environment(),
                     pass_fds=[listener.fileno()],
                 )
-        write_private(layout.supervisor_pid, str(supervisor.pid))
+        write_atomically(layout.supervisor_pid, str(supervisor.pid))
         return supervisor
 
     def _kill_supervisor(self) -> None:
+        """Kill a supervisor that hangs, unless its pid now belongs to another process."""
         import psutil
 
+        directory = str(self._layout.directory)
         with contextlib.suppress(psutil.Error, OSError, ValueError):
             supervisor = psutil.Process(int(self._layout.supervisor_pid.read_text()))
-            *_, module, orders = supervisor.cmdline()
-            if module == _SUPERVISOR and json.loads(orders)["directory"] == str(
-                self._layout.directory
-            ):
+            *_, module, options = supervisor.cmdline()
+            # Release 0.1.0 had the module in another package, and the directory under another key.
+            if module.endswith(".local.supervisor") and directory in json.loads(options).values():
                 supervisor.kill()
 
 
 def _interpreter_environment() -> dict[str, str]:
-    """What this Python needs to find itself and gherkube, and nothing else of the user's."""
+    """Return only the variables that this Python needs to find itself and gherkube."""
     names = ("HOME", "LD_LIBRARY_PATH", "PYTHONHOME", "PYTHONUSERBASE", "PYTHONPYCACHEPREFIX")
     environment = {name: os.environ[name] for name in names if name in os.environ}
     if paths := os.environ.get("PYTHONPATH"):

@@ -16,46 +16,49 @@ from pathlib import Path
 from typing import Any
 
 from gherkube.errors import GherkubeError, SetupError
-from gherkube.providers.local import control
-from gherkube.providers.local.children import Children
-from gherkube.providers.local.control_plane import ControlPlane
+from gherkube.providers.local import rpc
+from gherkube.providers.local.control_plane.plane import ControlPlane
 from gherkube.providers.local.layout import Layout, remove_tree
+from gherkube.providers.local.linux.children import Children
+from gherkube.providers.local.threads import in_background
 
 _OWNER_CHECK_SECONDS = 0.2
 
 
 class Supervisor:
-    def __init__(self, orders: dict[str, Any]) -> None:
-        self._orders = orders
-        self._layout = Layout(Path(orders["directory"]))
-        self._children = Children(self._tidy_if_orphaned, close=[orders["listener"]])
+    """Runs the control plane and the kubelet until it is told to stop or its owner dies."""
+
+    def __init__(self, options: dict[str, Any]) -> None:
+        self._options = options
+        self._layout = Layout(Path(options["directory"]))
+        self._children = Children(self._remove_if_orphaned, close=[options["listener"]])
         self._ending = threading.Event()
-        self._settled = threading.Event()
+        self._start_finished = threading.Event()
         self._problem: str | None = None
-        self._commands: dict[str, control.Command] = {"stop": self._stop, "started": self._started}
+        self._commands: dict[str, rpc.Command] = {"stop": self._stop, "started": self._started}
 
     def run(self) -> None:
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-            signal.signal(number, lambda *_: control.in_background(self._ending.set))
-        control.in_background(self._start)
-        control.serve(socket.socket(fileno=self._orders["listener"]), self._commands)
+            signal.signal(number, lambda *_: in_background(self._ending.set))
+        in_background(self._start)
+        rpc.serve(socket.socket(fileno=self._options["listener"]), self._commands)
         try:
             is_owner_alive = None
             while not self._ending.wait(_OWNER_CHECK_SECONDS):
-                is_owner_alive = is_owner_alive or _life_sign(self._orders["owner"])
+                is_owner_alive = is_owner_alive or _life_sign(self._options["owner"])
                 if not (is_owner_alive() and self._layout.control_socket.exists()):
                     break
         finally:
             self._children.end()
             remove_tree(self._layout.pods)
-            self._tidy_if_orphaned()
+            self._remove_if_orphaned()
 
     def _start(self) -> None:
         try:
-            plane = ControlPlane(self._orders["programs"], self._layout, self._children)
+            plane = ControlPlane(self._options["programs"], self._layout, self._children)
             # These load while the API server starts.
-            from gherkube.providers.local.garbage import Collector
-            from gherkube.providers.local.kubelet import Kubelet
+            from gherkube.providers.local.control_plane.garbage_collector import GarbageCollector
+            from gherkube.providers.local.kubelet.kubelet import Kubelet
 
             kubelet = Kubelet(plane.api, plane.credentials, self._layout, self._children)
             plane.await_api_server()
@@ -63,7 +66,7 @@ class Supervisor:
             kubelet.start()
             plane.await_controllers()
             self._commands |= {
-                "notice_crds": Collector(plane).notice_crds,
+                "notice_crds": GarbageCollector(plane).notice_crds,
                 "restart_api_server": plane.restart_api_server,
                 "check": plane.await_api_server,
                 "dial": kubelet.dial,
@@ -74,10 +77,10 @@ class Supervisor:
             logging.exception("Could not start")
             self._problem = repr(error)
         finally:
-            self._settled.set()
+            self._start_finished.set()
 
     def _started(self) -> None:
-        self._settled.wait()
+        self._start_finished.wait()
         if self._problem:
             raise SetupError(f"The local cluster could not start: {self._problem}")
 
@@ -85,8 +88,8 @@ class Supervisor:
         self._ending.set()
         threading.Event().wait()  # the caller learns of the end when its connection closes
 
-    def _tidy_if_orphaned(self) -> None:
-        if not _life_sign(self._orders["owner"])():
+    def _remove_if_orphaned(self) -> None:
+        if not _life_sign(self._options["owner"])():
             remove_tree(self._layout.directory)
 
 

@@ -1,0 +1,78 @@
+"""Keeps one program of the control plane running."""
+
+from __future__ import annotations
+
+import logging
+import subprocess
+import threading
+from collections.abc import Mapping
+
+from gherkube.errors import SetupError
+from gherkube.process import last_lines
+from gherkube.providers.local.layout import Layout
+from gherkube.providers.local.linux.children import Children
+from gherkube.providers.local.threads import in_background
+
+_RESTART_SECONDS = 0.5
+
+
+class Component:
+    """One program. Once it has worked, it is started again whenever it ends, as a static pod is."""
+
+    def __init__(
+        self, name: str, path: str, flags: Mapping[str, object], layout: Layout, children: Children
+    ) -> None:
+        self.name = name
+        self.restarts_on_exit = False
+        self._command = [path, *(f"--{flag}={value}" for flag, value in flags.items())]
+        self._layout, self._children = layout, children
+        self._child: subprocess.Popen[bytes] | None = None
+        self._problem: str | None = None
+        self._launched = threading.Event()
+        self._stopping = threading.Event()
+        self._runner: threading.Thread | None = None
+
+    def start(self) -> None:
+        self._problem = None
+        self._launched.clear()
+        self._stopping.clear()
+        self._runner = in_background(self._run)
+        self._launched.wait()
+
+    def restart(self) -> None:
+        self._stopping.set()
+        while self._runner and self._runner.is_alive():
+            if self._child:
+                self._children.kill(self._child)
+            self._runner.join(0.05)
+        self.start()
+
+    def check(self) -> None:
+        """Raise SetupError if the program has failed."""
+        if self._problem:
+            raise self.failure(self._problem)
+
+    def failure(self, problem: str) -> SetupError:
+        """Build an error that quotes the end of the program's log."""
+        log = last_lines(self._layout.log_of(self.name).read_text(errors="replace"), 15)
+        return SetupError(f"{self.name} {problem}" + (f". Its log ends:\n{log}" if log else "."))
+
+    def _run(self) -> None:
+        while True:
+            try:
+                with self._layout.log_of(self.name).open("ab") as log:
+                    self._child = self._children.spawn(
+                        self._command, output=log, cwd=self._layout.plane, env={"GOGC": "200"}
+                    )
+            except (SetupError, OSError) as error:
+                self._problem = f"({self._command[0]}) could not be started: {error.__cause__}"
+                return
+            finally:
+                self._launched.set()
+            status = self._children.wait(self._child)
+            if not self.restarts_on_exit:
+                self._problem = f"exited with status {status}"
+                return
+            if self._stopping.wait(_RESTART_SECONDS):
+                return
+            logging.warning("%s exited with status %d; starting it again", self.name, status)

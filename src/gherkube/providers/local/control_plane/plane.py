@@ -1,0 +1,95 @@
+"""Starts the control plane's programs in order, and waits for them."""
+
+from __future__ import annotations
+
+import json
+import socket
+import sys
+import threading
+import time
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from gherkube.clusters.audit_policy import AUDIT_POLICY
+from gherkube.files import write_atomically
+from gherkube.providers.local.control_plane import flags
+from gherkube.providers.local.control_plane.component import Component
+from gherkube.providers.local.control_plane.credentials import Credentials
+from gherkube.providers.local.layout import Layout
+from gherkube.providers.local.linux.children import Children
+
+if TYPE_CHECKING:
+    from gherkube.providers.local.control_plane.api import Api
+
+START_SECONDS = 90.0
+
+
+class ControlPlane:
+    """etcd, kube-apiserver and kube-controller-manager of one cluster."""
+
+    def __init__(self, programs: Mapping[str, str], layout: Layout, children: Children) -> None:
+        """Launch etcd and the API server, and return without waiting for them."""
+
+        def component(name: str, values: Mapping[str, object]) -> Component:
+            return Component(name, programs[name], values, layout, children)
+
+        self.etcd = component("etcd", flags.etcd())
+        self.etcd.start()
+        self._reservation, port = _reserve_port()
+        self.credentials = Credentials(layout.plane, port)
+        write_atomically(layout.plane / "audit-policy.json", json.dumps(AUDIT_POLICY))
+        write_atomically(layout.plane / "egress.json", json.dumps(flags.EGRESS_CONFIG))
+        self.api_server = component("kube-apiserver", flags.api_server(layout, port))
+        # A refused first connection would cost the API server a second of back-off.
+        self.wait_for(self.etcd, (layout.plane / flags.ETCD_CLIENTS.removeprefix("unix://")).exists)
+        self.api_server.start()
+        self.controllers = component("kube-controller-manager", flags.controller_manager())
+        for role, path in (
+            ("admin", layout.kubeconfig),
+            ("controllers", layout.plane / "controllers"),
+        ):
+            write_atomically(path, self.credentials.kubeconfig(self.credentials.tokens[role]))
+        self._restarting = threading.Lock()
+
+    @cached_property
+    def api(self) -> Api:
+        from gherkube.providers.local.control_plane.api import Api
+
+        return Api(self.credentials)
+
+    def await_api_server(self) -> None:
+        self.wait_for(self.api_server, lambda: self.api.is_ok("/readyz"))
+
+    def await_controllers(self) -> None:
+        account = "/api/v1/namespaces/default/serviceaccounts/default"
+        self.wait_for(self.controllers, lambda: self.api.is_ok(account))
+        for component in (self.etcd, self.api_server, self.controllers):
+            component.restarts_on_exit = True
+
+    def restart_api_server(self) -> None:
+        with self._restarting:
+            self.api_server.restart()
+            self.await_api_server()
+
+    def wait_for(
+        self, component: Component, is_done: Callable[[], bool], what: str = "become ready"
+    ) -> None:
+        deadline = time.monotonic() + START_SECONDS
+        while not is_done():
+            self.etcd.check()
+            component.check()
+            if time.monotonic() > deadline:
+                raise component.failure(f"did not {what} within {START_SECONDS:g} s")
+            time.sleep(0.02)
+
+
+def _reserve_port() -> tuple[socket.socket, int]:
+    """Bind a port without listening, which keeps it from others but not from the server."""
+    reservation = socket.socket()
+    reservation.bind(("127.0.0.1", 0))
+    reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    port = reservation.getsockname()[1]
+    if sys.platform != "linux":  # only Linux lets the two share it
+        reservation.close()
+    return reservation, port

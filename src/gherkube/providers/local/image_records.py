@@ -1,0 +1,72 @@
+"""Records which images really run, and how. `LocalCluster` writes, and the kubelet reads."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+from pathlib import Path
+from urllib.parse import quote
+
+from gherkube.files import write_atomically
+from gherkube.kube.workloads import repository_of
+from gherkube.providers.local.layout import Layout
+
+PYTHONS = ("python", "python3")
+
+
+@dataclasses.dataclass(frozen=True)
+class HostImage:
+    """A command of the host that stands in for an image. Its fields are the keys of a record."""
+
+    repository: str
+    command: list[str]
+    """Its program is an absolute path, unless it was not found."""
+    args: list[str]
+    env: dict[str, str]
+    default_env: dict[str, str]
+    """What an image would bring along; the container may override it."""
+    workdir: str
+    python: str
+    visible: list[str]
+    """Paths that the code needs, which stay in view even below a private directory."""
+    network: str
+    bwrap: str | None
+    why_no_sandbox: str
+    allow_unsandboxed: bool
+
+    def save(self, layout: Layout) -> None:
+        write_atomically(record_path(layout, self.repository), json.dumps(dataclasses.asdict(self)))
+
+
+def find_image(layout: Layout, reference: str) -> HostImage | None:
+    """Read an image's record; None if the image is simulated."""
+    try:
+        return HostImage(**json.loads(record_path(layout, reference).read_bytes()))
+    except OSError:
+        return None
+
+
+def set_simulation(layout: Layout, reference: str, how: str | None) -> None:
+    """Record an image's `simulate` setting."""
+    record = record_path(layout, reference).with_suffix(".simulate")
+    if how:
+        write_atomically(record, how)
+    else:
+        record.unlink(missing_ok=True)
+
+
+def simulation_of(layout: Layout, reference: str) -> str | None:
+    """Read an image's `simulate` setting."""
+    try:
+        return record_path(layout, reference).with_suffix(".simulate").read_text()
+    except OSError:
+        return None
+
+
+def record_path(layout: Layout, reference: str) -> Path:
+    return layout.images / f"{quote(familiar_name_of(reference), safe='')}.json"
+
+
+def familiar_name_of(reference: str) -> str:
+    """Return an image's repository without Docker Hub's default prefixes."""
+    return repository_of(reference).removeprefix("docker.io/").removeprefix("library/")

@@ -1,0 +1,220 @@
+"""Stands in for kube-proxy and DNS: connects the API server and pods to Services."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import socket
+import threading
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Protocol
+
+from gherkube.kube.objects import Object, name_of, namespace_of, uid_of
+from gherkube.providers.local import rpc
+from gherkube.providers.local.control_plane.api import Api, Informer
+from gherkube.providers.local.control_plane.credentials import API_SERVICE_IP
+from gherkube.providers.local.control_plane.flags import EGRESS_SOCKET
+from gherkube.providers.local.kubelet.status import PROBES, all_containers_of
+from gherkube.providers.local.layout import Layout
+from gherkube.providers.local.linux.network import (
+    HOST_IP,
+    Address,
+    HostNetwork,
+    PrivateNetwork,
+    connect,
+    splice,
+)
+from gherkube.providers.local.threads import accept_each, in_background
+
+
+class Backend(Protocol):
+    """A pod that really runs."""
+
+    pod: Object
+    network: HostNetwork
+    hosts_file: Path
+
+    @property
+    def is_ready(self) -> bool: ...
+
+
+class Services:
+    """Tracks Services and the pods behind them, and routes connections."""
+
+    def __init__(self, api: Api, layout: Layout, api_port: int) -> None:
+        self._api, self._layout, self._api_address = api, layout, (HOST_IP, api_port)
+        self._lock = threading.RLock()
+        self._services: dict[str, Object] = {}
+        self._backends: list[Backend] = []
+        self._round_robin = itertools.count()
+
+    def start(self) -> None:
+        Informer(self._api, "/api/v1/services", self.update)
+        egress = rpc.listen(self._layout.plane / EGRESS_SOCKET)
+        in_background(accept_each, egress, self._tunnel)
+
+    def selects(self, pod: Object) -> bool:
+        """Whether any Service selects a pod."""
+        # Asked of the server: the watch of Services is not ordered against that of pods.
+        listed = self._api.get(f"/api/v1/namespaces/{namespace_of(pod)}/services")["items"]
+        return any(_selects(service, pod) for service in listed)
+
+    def add_backend(self, backend: Backend) -> None:
+        with self._lock:
+            self._backends.append(backend)
+            self.refresh()
+
+    def remove_backend(self, backend: Backend) -> None:
+        with self._lock:
+            if backend in self._backends:
+                self._backends.remove(backend)
+                self.refresh()
+
+    def refresh(self) -> None:
+        """Update each private pod's forwarded addresses and hosts file."""
+        with self._lock:
+            for backend in self._backends:
+                if isinstance(backend.network, PrivateNetwork):
+                    forwarded = (
+                        [] if backend.network.redirects else self._free_addresses(backend.pod)
+                    )
+                    with contextlib.suppress(OSError):
+                        backend.network.forward([self._api_address, *forwarded])
+                    _rewrite(backend.hosts_file, "".join(self._hosts(backend)))
+
+    def dial(self, address: Address) -> socket.socket:
+        """Connect to the pod at, or a ready one behind, an address; or raise OSError."""
+        if address in (self._api_address, (API_SERVICE_IP, 443)):
+            return connect(socket.socket(), self._api_address)
+        with self._lock:
+            found = [
+                (service, port)
+                for service in self._services.values()
+                for port in _ports(service)
+                if (service["spec"].get("clusterIP"), port["port"]) == address
+            ]
+            backends = list(self._backends)
+        if not found:
+            for backend in backends:
+                if backend.network.ip == address[0]:
+                    return backend.network.dial(address[1])
+            raise ConnectionRefusedError("no Service or running pod has this address")
+        service, port = found[0]
+        takes_unready = service["spec"].get("publishNotReadyAddresses")
+        targets = [
+            (backend, number)
+            for backend in backends
+            if _selects(service, backend.pod) and (backend.is_ready or takes_unready)
+            if (number := port_number(port["targetPort"], all_containers_of(backend.pod)))
+        ]
+        if not targets:
+            raise ConnectionRefusedError(
+                f'no endpoints available for service "{name_of(service)}": no pod behind it is '
+                "ready and really runs (a pod is simulated unless its image has a command)"
+            )
+        backend, number = targets[next(self._round_robin) % len(targets)]
+        return backend.network.dial(number)
+
+    def update(self, service: Object, gone: bool) -> None:
+        with self._lock:
+            if gone:
+                self._services.pop(uid_of(service), None)
+            else:
+                self._services[uid_of(service)] = service
+            self.refresh()
+
+    def _free_addresses(self, pod: Object) -> list[Address]:
+        """Return the Service addresses to forward. One on a port of the pod's would block it."""
+        addresses = [(API_SERVICE_IP, 443)]
+        for service in self._services.values():
+            if (ip := _cluster_ip(service)) and self._is_backed(service):
+                addresses += [(ip, port["port"]) for port in _ports(service)]
+        own = self._own_ports(pod)
+        return [address for address in addresses if address[1] not in own]
+
+    def _is_backed(self, service: Object) -> bool:
+        return any(_selects(service, backend.pod) for backend in self._backends)
+
+    def _own_ports(self, pod: Object) -> set[int | None]:
+        selecting = (each for each in self._services.values() if _selects(each, pod))
+        targets = [port["targetPort"] for service in selecting for port in _ports(service)]
+        return {
+            port_number(port, all_containers_of(pod)) for port in (*declared_ports(pod), *targets)
+        }
+
+    def _hosts(self, backend: Backend) -> Iterator[str]:
+        yield f"{HOST_IP} localhost\n::1 localhost\n{backend.network.ip} {name_of(backend.pod)}\n"
+        for service in self._services.values():
+            ip, name, namespace = _cluster_ip(service), name_of(service), namespace_of(service)
+            if ip:
+                names = [f"{name}.{namespace}{end}" for end in (".svc.cluster.local", ".svc", "")]
+                names += [name] if namespace == namespace_of(backend.pod) else []
+                yield f"{ip} {' '.join(names)}\n"
+
+    def _tunnel(self, client: socket.socket) -> None:
+        """Serve one HTTP CONNECT of the API server, which calls webhooks this way."""
+        with client, contextlib.suppress(OSError):
+            request = b""
+            while not request.endswith(b"\r\n\r\n"):
+                if not (data := client.recv(4096)):
+                    return
+                request += data
+            try:
+                host, _, port = request.decode().split()[1].rpartition(":")
+                if host in (HOST_IP, "localhost"):  # an ExternalName Service
+                    upstream = connect(socket.socket(), (HOST_IP, int(port)))
+                else:
+                    upstream = self.dial((host, int(port)))
+            except (OSError, ValueError, IndexError) as error:
+                client.sendall(f"HTTP/1.1 503 {error}\r\nContent-Length: 0\r\n\r\n".encode())
+                return
+            with upstream:
+                client.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+                splice(client, upstream)
+
+
+def declared_ports(pod: Object) -> Iterator[int | str]:
+    """Yield the ports that a pod's containers and probes name."""
+    for container in all_containers_of(pod):
+        yield from (port["containerPort"] for port in container.get("ports", []))
+        for probe in (container.get(kind, {}) for kind in PROBES):
+            yield from (
+                probe[way]["port"] for way in ("httpGet", "tcpSocket", "grpc") if way in probe
+            )
+
+
+def port_number(port: int | str, containers: Iterable[Object]) -> int | None:
+    """Resolve a port's name to its number; None if no container declares it."""
+    if isinstance(port, int):
+        return port
+    declared = (each for container in containers for each in container.get("ports", []))
+    return next((each["containerPort"] for each in declared if each.get("name") == port), None)
+
+
+def _selects(service: Object, pod: Object) -> bool:
+    selector, labels = service["spec"].get("selector"), pod["metadata"].get("labels", {})
+    return bool(
+        selector
+        and namespace_of(service) == namespace_of(pod)
+        and selector.items() <= labels.items()
+    )
+
+
+def _ports(service: Object) -> list[Object]:
+    return [port for port in service["spec"].get("ports", []) if port["protocol"] == "TCP"]
+
+
+def _cluster_ip(service: Object) -> str | None:
+    ip: str | None = service["spec"].get("clusterIP")
+    return None if ip == "None" else ip
+
+
+def _rewrite(file: Path, text: str) -> None:
+    """Overwrite a file in place, since it is mounted, and without ever emptying it."""
+    file.touch()
+    with file.open("r+") as opened:
+        if opened.read() != text:
+            opened.seek(0)
+            opened.write(text)
+            opened.truncate()

@@ -1,0 +1,180 @@
+"""Gives a pod the host's network, or a namespace whose connections the supervisor forwards."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import logging
+import os
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+from gherkube.providers.local.linux.children import Children
+from gherkube.providers.local.threads import accept_each, in_background
+
+Address = tuple[str, int]
+
+HOST_IP = "127.0.0.1"
+
+_CONNECT_SECONDS = 5.0
+_REDIRECTED = ("*", 0)
+_SO_ORIGINAL_DST = 80
+_libc = ctypes.CDLL(None, use_errno=True)
+
+
+class HostNetwork:
+    """The host's network, shared with a pod."""
+
+    ip = HOST_IP
+
+    def dial(self, port: int) -> socket.socket:
+        return connect(socket.socket(), (HOST_IP, port))
+
+    def enter(self) -> None:
+        """Move the calling process, which must have one thread, into this network."""
+
+    def close(self) -> None:
+        pass
+
+
+class PrivateNetwork(HostNetwork):
+    """A network namespace with only loopback. It ends with the thread that created it.
+
+    Raises OSError where the machine allows none.
+    """
+
+    redirects = False
+    """Whether the kernel redirects every connection to a Service or pod, with no `forward`."""
+
+    def __init__(
+        self, children: Children, ip: str, dial_out: Callable[[Address], socket.socket]
+    ) -> None:
+        self.ip = ip
+        self._children, self._dial_out = children, dial_out
+        self._lock = threading.RLock()
+        self._listeners: dict[Address, tuple[socket.socket, threading.Thread]] = {}
+        self._channel, theirs = socket.socketpair()
+        script = Path(__file__).with_name("namespace_helper.py")
+        with theirs:
+            self._helper = children.spawn(
+                [sys.executable, "-I", "-S", script, str(theirs.fileno()), ip],
+                output=subprocess.DEVNULL,
+                cwd=Path("/"),
+                env=os.environ,
+                pass_fds=[theirs.fileno()],
+            )
+        answer, descriptors, _, _ = socket.recv_fds(self._channel, 1024, 3)
+        self._namespaces = descriptors[:2]
+        if not self._namespaces:
+            self.close()
+            raise OSError(answer.decode() or "its helper ended")
+        if descriptors[2:]:
+            self.redirects = True
+            self._serve(_REDIRECTED, socket.socket(fileno=descriptors[2]))
+
+    def dial(self, port: int) -> socket.socket:
+        try:
+            return connect(self._socket(), (self.ip, port))
+        except ConnectionRefusedError:  # local args may have told it to listen on loopback
+            return connect(self._socket(), (HOST_IP, port))
+
+    def enter(self) -> None:
+        for namespace in self._namespaces:
+            if _libc.setns(namespace, 0):
+                raise OSError(ctypes.get_errno(), "could not enter the pod's network")
+
+    def forward(self, addresses: Collection[Address]) -> None:
+        """Listen inside on just these addresses, and forward their connections."""
+        with self._lock:
+            for address in self._listeners.keys() - {*addresses, _REDIRECTED}:
+                self._stop_listening(address)
+            for address in set(addresses) - self._listeners.keys():
+                listener = self._socket()
+                try:
+                    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+                    listener.bind(address)
+                    listener.listen(128)
+                except OSError as error:
+                    listener.close()
+                    logging.warning("Pod %s cannot be forwarded to %s: %s", self.ip, address, error)
+                    continue
+                self._serve(address, listener)
+
+    def close(self) -> None:
+        with self._lock:
+            for address in list(self._listeners):
+                self._stop_listening(address)
+            self._channel.close()
+            while self._namespaces:
+                os.close(self._namespaces.pop())
+        self._children.kill(self._helper)
+        self._children.wait(self._helper)
+
+    def _serve(self, address: Address, listener: socket.socket) -> None:
+        def relay(client: socket.socket) -> None:
+            with client, contextlib.suppress(OSError):
+                destination = _original_destination(client) if address == _REDIRECTED else address
+                splice(client, self._dial_out(destination))
+
+        self._listeners[address] = listener, in_background(accept_each, listener, relay)
+
+    def _stop_listening(self, address: Address) -> None:
+        listener, acceptor = self._listeners.pop(address)
+        with contextlib.suppress(OSError):
+            listener.shutdown(socket.SHUT_RDWR)
+        acceptor.join()
+
+    def _socket(self) -> socket.socket:
+        with self._lock:
+            self._channel.send(b"?")
+            descriptors = socket.recv_fds(self._channel, 1, 1)[1]
+        if not descriptors:
+            raise ConnectionError("the pod's network is gone")
+        return socket.socket(fileno=descriptors[0])
+
+
+def connect(unconnected: socket.socket, address: Address) -> socket.socket:
+    """Connect a socket and return it, or close it and raise OSError."""
+    try:
+        unconnected.settimeout(_CONNECT_SECONDS)
+        unconnected.connect(address)
+        unconnected.settimeout(None)
+    except OverflowError as error:
+        unconnected.close()
+        raise OSError("there is no such port") from error
+    except OSError:
+        unconnected.close()
+        raise
+    return unconnected
+
+
+def splice(client: socket.socket, upstream: socket.socket) -> None:
+    """Copy both ways until both are done, then close both."""
+    with client, upstream:
+        for end in (client, upstream):
+            if end.family == socket.AF_INET:
+                with contextlib.suppress(OSError):
+                    end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        back = in_background(_copy, upstream, client)
+        _copy(client, upstream)
+        back.join()
+
+
+def _copy(source: socket.socket, sink: socket.socket) -> None:
+    try:
+        while data := source.recv(2**17):
+            sink.sendall(data)
+        sink.shutdown(socket.SHUT_WR)
+    except OSError:
+        for end in (source, sink):
+            with contextlib.suppress(OSError):
+                end.shutdown(socket.SHUT_RDWR)
+
+
+def _original_destination(connection: socket.socket) -> Address:
+    raw = connection.getsockopt(socket.IPPROTO_IP, _SO_ORIGINAL_DST, 16)
+    return socket.inet_ntoa(raw[4:8]), int.from_bytes(raw[2:4])
