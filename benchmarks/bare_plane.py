@@ -1,5 +1,6 @@
 """Prints how long the three programs of the control plane take to start, with nothing around."""
 
+import importlib
 import tempfile
 import time
 from pathlib import Path
@@ -12,7 +13,8 @@ from gherkube.providers.local.linux.children import Children
 
 
 def main() -> None:
-    import gherkube.providers.local.control_plane.api  # noqa: F401 - loaded before the clock starts
+    for module in ("gherkube.kube.client", "tenacity", "urllib3"):  # before the clock starts
+        importlib.import_module(module)
 
     programs = {name: str(program(name, ClusterSettings())) for name in CONTROL_PLANE}
     with tempfile.TemporaryDirectory() as directory:

@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
+import base64
 import contextlib
+import importlib
 import json
 import os
 import shutil
 import subprocess
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from gherkube import process
-from gherkube.clusters.base import Cluster, LogEnding
-from gherkube.clusters.programs import CONTROL_PLANE, program
+from gherkube import process, progress
+from gherkube.clusters import programs
+from gherkube.clusters.base import AUDIT, Cluster, LogEnding
 from gherkube.config.model import ClusterSettings, Image
 from gherkube.errors import Inconclusive, SetupError
 from gherkube.files import write_atomically
+from gherkube.kube.connection import Connection, from_token
+from gherkube.kube.login import Login
 from gherkube.kube.objects import Object, uid_of
+from gherkube.kube.workloads import familiar_repository
 from gherkube.providers.local import rpc
 from gherkube.providers.local.layout import Layout
 from gherkube.providers.local.threads import in_background
@@ -32,30 +37,52 @@ _REPLY_SECONDS = 10.0
 class LocalCluster(Cluster):
     """A handle on a local cluster. The supervisor process does the work."""
 
-    provider = "local"
-
     def __init__(self, settings: ClusterSettings, directory: Path) -> None:
         super().__init__(settings, directory)
         self._layout = Layout(directory)
         self._supervisor_waiter: threading.Thread | None = None
 
+    @classmethod
+    def diagnose(cls, settings: ClusterSettings) -> Iterator[str]:
+        from gherkube.providers.local.host_command import find_sandbox
+
+        yield from programs.diagnose(programs.CONTROL_PLANE, settings)
+        bwrap, problem = find_sandbox(settings)
+        if bwrap:
+            yield "Pods run in a sandbox."
+            return
+        yield f"Pods get no sandbox: {problem}"
+        if settings.allow_unsandboxed_pods:
+            yield (
+                "Pods with volumes run as plain processes, as cluster.allowUnsandboxedPods allows."
+            )
+        else:
+            yield (
+                "Pods with volumes are refused. Install bubblewrap and allow user namespaces, "
+                "use --cluster kind, or set cluster.allowUnsandboxedPods."
+            )
+
     @property
     def capabilities(self) -> frozenset[str]:
-        return frozenset({"audit"})
+        return frozenset({AUDIT})
 
     @property
     def audit_log(self) -> Path:
         return self._layout.audit_log
 
     def start(self, owner: int | None) -> None:
-        programs = {name: str(program(name, self.settings)) for name in CONTROL_PLANE}
+        progress.say(f"starting a local cluster (Kubernetes {self.settings.kubernetes})")
+        paths = {
+            name: str(programs.program(name, self.settings)) for name in programs.CONTROL_PLANE
+        }
         if self.is_running():
             raise SetupError(f"A local cluster already runs in {self.directory}.")
         self.stop()
         self._layout.reset()
-        supervisor = self._launch(programs, owner)
+        supervisor = self._launch(paths, owner)
         self._supervisor_waiter = in_background(supervisor.wait)
         try:
+            importlib.import_module("urllib3")  # for `connect`, while the supervisor starts
             self._call("started", _WORK_SECONDS)
         except rpc.SupervisorGone as error:
             self.stop()
@@ -64,6 +91,12 @@ class LocalCluster(Cluster):
         except BaseException:
             self.stop()
             raise
+
+    def connect(self) -> Connection:
+        """Connect by the kubeconfig's token, which avoids the official client's slow import."""
+        login = Login(self.kubeconfig)
+        ca_pem = base64.b64decode(login.cluster["certificate-authority-data"]).decode()
+        return from_token(login.cluster["server"], ca_pem, login.user["token"])
 
     def is_running(self) -> bool:
         try:
@@ -81,15 +114,12 @@ class LocalCluster(Cluster):
                 self._kill_supervisor()
         if self._supervisor_waiter:
             self._supervisor_waiter.join(_REPLY_SECONDS)
-        if client := self.__dict__.pop("client", None):
-            client.close()
+        self.disconnect()
 
     def provide_image(self, references: Sequence[str], image: Image, workdir: Path) -> str | None:
         from gherkube.providers.local import host_command, image_records
 
-        repositories = sorted(
-            {image_records.familiar_name_of(reference) for reference in references}
-        )
+        repositories = sorted({familiar_repository(reference) for reference in references})
         for repository in repositories:
             image_records.set_simulation(self._layout, repository, image.simulate)
         if not (image.command and repositories):
@@ -147,14 +177,14 @@ class LocalCluster(Cluster):
     def _call(self, command: str, timeout: float) -> None:
         rpc.call(self._layout.control_socket, command, timeout=timeout)
 
-    def _launch(self, programs: dict[str, str], owner: int | None) -> subprocess.Popen[bytes]:
+    def _launch(self, paths: dict[str, str], owner: int | None) -> subprocess.Popen[bytes]:
         layout = self._layout
         # Listening before the supervisor exists means that nobody has to poll for it.
         with rpc.listen(layout.control_socket) as listener:
             options = {
                 "directory": str(layout.directory),
                 "owner": owner,
-                "programs": programs,
+                "programs": paths,
                 "listener": listener.fileno(),
             }
             write_atomically(layout.log_of("supervisor"), "")

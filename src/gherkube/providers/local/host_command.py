@@ -18,8 +18,9 @@ from gherkube import process, progress
 from gherkube.clusters.programs import program
 from gherkube.config.model import ClusterSettings, Image
 from gherkube.errors import InputError, SetupError
+from gherkube.kube.workloads import familiar_repository
 from gherkube.providers.local.digests import file_digest
-from gherkube.providers.local.image_records import PYTHONS, HostImage, familiar_name_of
+from gherkube.providers.local.image_records import PYTHONS, HostImage
 from gherkube.providers.local.linux.sandbox import ISOLATION
 
 _PREPARE_SECONDS = 1800.0
@@ -46,7 +47,7 @@ def resolve_image(
     code += _named_files(command, workdir) + _python_path(image, workdir)
     paths = [Path(path).absolute() for path in code]
     return HostImage(
-        repository=familiar_name_of(reference),
+        repository=familiar_repository(reference),
         command=command,
         args=image.args,
         env=image.env,

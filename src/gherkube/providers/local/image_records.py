@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from gherkube.files import write_atomically
-from gherkube.kube.workloads import repository_of
+from gherkube.kube.workloads import familiar_repository
 from gherkube.providers.local.layout import Layout
 
 PYTHONS = ("python", "python3")
@@ -64,9 +64,4 @@ def simulation_of(layout: Layout, reference: str) -> str | None:
 
 
 def record_path(layout: Layout, reference: str) -> Path:
-    return layout.images / f"{quote(familiar_name_of(reference), safe='')}.json"
-
-
-def familiar_name_of(reference: str) -> str:
-    """Return an image's repository without Docker Hub's default prefixes."""
-    return repository_of(reference).removeprefix("docker.io/").removeprefix("library/")
+    return layout.images / f"{quote(familiar_repository(reference), safe='')}.json"

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from gherkube.errors import GherkubeError, SetupError
+from gherkube.process import liveness_check
 from gherkube.providers.local import rpc
 from gherkube.providers.local.control_plane.plane import ControlPlane
 from gherkube.providers.local.layout import Layout, remove_tree
@@ -45,7 +46,7 @@ class Supervisor:
         try:
             is_owner_alive = None
             while not self._ending.wait(_OWNER_CHECK_SECONDS):
-                is_owner_alive = is_owner_alive or _life_sign(self._options["owner"])
+                is_owner_alive = is_owner_alive or self._owner_check()
                 if not (is_owner_alive() and self._layout.control_socket.exists()):
                     break
         finally:
@@ -60,7 +61,7 @@ class Supervisor:
             from gherkube.providers.local.control_plane.garbage_collector import GarbageCollector
             from gherkube.providers.local.kubelet.kubelet import Kubelet
 
-            kubelet = Kubelet(plane.api, plane.credentials, self._layout, self._children)
+            kubelet = Kubelet(plane.client, plane.credentials, self._layout, self._children)
             plane.await_api_server()
             plane.controllers.start()
             kubelet.start()
@@ -88,29 +89,14 @@ class Supervisor:
         self._ending.set()
         threading.Event().wait()  # the caller learns of the end when its connection closes
 
+    def _owner_check(self) -> Callable[[], bool]:
+        owner = self._options["owner"]
+        return (lambda: True) if owner is None else liveness_check(owner)
+
     def _remove_if_orphaned(self) -> None:
-        if not _life_sign(self._options["owner"])():
+        is_owner_alive = self._owner_check()
+        if not is_owner_alive():
             remove_tree(self._layout.directory)
-
-
-def _life_sign(pid: int | None) -> Callable[[], bool]:
-    """Tells whether this very process still runs: not its zombie, nor an heir to its id."""
-    if pid is None:
-        return lambda: True
-    import psutil
-
-    try:
-        owner = psutil.Process(pid)
-    except psutil.NoSuchProcess:
-        return lambda: False
-
-    def is_alive() -> bool:
-        try:
-            return owner.is_running() and owner.status() != psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return False
-
-    return is_alive
 
 
 def main() -> None:

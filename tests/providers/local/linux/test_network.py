@@ -143,7 +143,7 @@ def test_without_redirection_only_ports_that_the_pod_leaves_free_are_forwarded(t
     backend = SimpleNamespace(pod=pod, network=WithoutNftables(), hosts_file=tmp_path / "hosts")
     ports = [{"port": port, "targetPort": 8443, "protocol": "TCP"} for port in (80, 81, 8443)]
     spec = {"clusterIP": "127.96.0.9", "selector": {"app": "it"}, "ports": ports}
-    services = Services(api=None, layout=None, api_port=6443)
+    services = Services(client=None, layout=None, api_port=6443)
     services.add_backend(backend)
     services.update({"metadata": metadata, "spec": spec}, gone=False)
     to_api_server = {("127.0.0.1", 6443), ("127.96.0.1", 443)}

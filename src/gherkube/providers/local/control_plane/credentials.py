@@ -37,6 +37,7 @@ class Credentials:
         import trustme
 
         self.port = port
+        self.server = f"https://127.0.0.1:{port}"
         authority = trustme.CA(organization_name="gherkube")
         serving = authority.issue_cert(*_SERVER_NAMES)
         self.ca = authority.cert_pem.bytes()
@@ -57,7 +58,7 @@ class Credentials:
         """Return the text of a kubeconfig that logs in with a token."""
         name = "gherkube-local"
         cluster = {
-            "server": f"https://127.0.0.1:{self.port}",
+            "server": self.server,
             "certificate-authority-data": base64.b64encode(self.ca).decode(),
         }
         context = {"cluster": name, "user": name, "namespace": namespace}

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import threading
 
+from gherkube.clusters.garbage_collector import CRDS, create_canary, list_crds
 from gherkube.kube.objects import Object, name_of, uid_of
 from gherkube.providers.local.control_plane.plane import ControlPlane
 
-_CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
-_CANARIES = "/api/v1/namespaces/kube-system/configmaps"
-_METADATA = "application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadataList"
 _DISCOVERY = ",".join(
     f"application/json;g=apidiscovery.k8s.io;v={version};as=APIGroupDiscoveryList"
     for version in ("v2", "v2beta1")
@@ -25,9 +23,10 @@ class GarbageCollector:
         self._covered: set[tuple[str, int]] = set()
 
     def notice_crds(self) -> None:
+        """Return once garbage collection covers the CRDs that are established now."""
         plane = self._plane
         with self._lock:
-            listed = plane.api.get(_CRDS, accept=_METADATA)["items"]
+            listed = list_crds(plane.client)
             if all(_identity(crd) in self._covered for crd in listed):
                 return
             names = {name_of(crd) for crd in listed}
@@ -39,35 +38,25 @@ class GarbageCollector:
 
             plane.wait_for(plane.api_server, is_discovery_complete, "list the new CRDs")
             plane.controllers.restart()
-            self._await_collection()
+            plane.wait_for(plane.controllers, create_canary(plane.client), "collect garbage")
             self._covered = {_identity(crd) for crd in listed if name_of(crd) in discovered}
 
     def _discovered(self) -> set[str]:
+        reply = self._plane.client.request("GET", "/apis", accept=_DISCOVERY)
         return {
             f"{resource['resource']}.{name_of(group)}"
-            for group in self._plane.api.get("/apis", accept=_DISCOVERY)["items"]
+            for group in reply.json()["items"]
             for version in group.get("versions", [])
             for resource in version.get("resources", [])
         }
 
     def _is_served(self, name: str) -> bool:
-        crd = self._plane.api.find(f"{_CRDS}/{name}")
-        if crd is None or not any(version["served"] for version in crd["spec"]["versions"]):
+        reply = self._plane.client.request("GET", f"{CRDS}/{name}", tolerate=(404,))
+        crd = reply.json()
+        if reply.status == 404 or not any(version["served"] for version in crd["spec"]["versions"]):
             return False
         conditions = crd.get("status", {}).get("conditions") or []
         return any((each["type"], each["status"]) == ("Established", "True") for each in conditions)
-
-    def _await_collection(self) -> None:
-        """The collector starts work only once it watches every kind, so one orphan proves it."""
-        api = self._plane.api
-        owner = {"apiVersion": "v1", "kind": "ConfigMap", "name": "gherkube-absent", "uid": "0"}
-        metadata = {"generateName": "gherkube-orphan-", "ownerReferences": [owner]}
-        orphan = name_of(api.send("POST", _CANARIES, {"metadata": metadata}).json())
-        self._plane.wait_for(
-            self._plane.controllers,
-            lambda: api.find(f"{_CANARIES}/{orphan}") is None,
-            "collect garbage",
-        )
 
 
 def _identity(crd: Object) -> tuple[str, int]:

@@ -6,13 +6,14 @@ import json
 import socket
 import sys
 import threading
-import time
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from gherkube.clusters.audit_policy import AUDIT_POLICY
+from gherkube.errors import GherkubeError
 from gherkube.files import write_atomically
+from gherkube.kube.polling import poll
 from gherkube.providers.local.control_plane import flags
 from gherkube.providers.local.control_plane.component import Component
 from gherkube.providers.local.control_plane.credentials import Credentials
@@ -20,9 +21,10 @@ from gherkube.providers.local.layout import Layout
 from gherkube.providers.local.linux.children import Children
 
 if TYPE_CHECKING:
-    from gherkube.providers.local.control_plane.api import Api
+    from gherkube.kube.client import Client
 
 START_SECONDS = 90.0
+_RETRY_SECONDS = 60.0
 
 
 class ControlPlane:
@@ -53,17 +55,23 @@ class ControlPlane:
         self._restarting = threading.Lock()
 
     @cached_property
-    def api(self) -> Api:
-        from gherkube.providers.local.control_plane.api import Api
+    def client(self) -> Client:
+        """The kubelet's client, whose writes are safe to repeat. Loaded while the server starts."""
+        from gherkube.kube.client import Client
+        from gherkube.kube.connection import from_token
 
-        return Api(self.credentials)
+        credentials = self.credentials
+        connection = from_token(
+            credentials.server, credentials.ca.decode(), credentials.tokens["kubelet"]
+        )
+        return Client(connection, patience=_RETRY_SECONDS, resend_writes=True, user_agent="kubelet")
 
     def await_api_server(self) -> None:
-        self.wait_for(self.api_server, lambda: self.api.is_ok("/readyz"))
+        self.wait_for(self.api_server, lambda: self._is_ok("/readyz"))
 
     def await_controllers(self) -> None:
         account = "/api/v1/namespaces/default/serviceaccounts/default"
-        self.wait_for(self.controllers, lambda: self.api.is_ok(account))
+        self.wait_for(self.controllers, lambda: self._is_ok(account))
         for component in (self.etcd, self.api_server, self.controllers):
             component.restarts_on_exit = True
 
@@ -75,13 +83,23 @@ class ControlPlane:
     def wait_for(
         self, component: Component, is_done: Callable[[], bool], what: str = "become ready"
     ) -> None:
-        deadline = time.monotonic() + START_SECONDS
-        while not is_done():
+        """Poll until `is_done`. Raises SetupError if the component or etcd fails, or is late."""
+
+        def is_done_or_raise() -> bool:
+            if is_done():
+                return True
             self.etcd.check()
             component.check()
-            if time.monotonic() > deadline:
-                raise component.failure(f"did not {what} within {START_SECONDS:g} s")
-            time.sleep(0.02)
+            return False
+
+        if not poll(is_done_or_raise, START_SECONDS, interval=0.02):
+            raise component.failure(f"did not {what} within {START_SECONDS:g} s")
+
+    def _is_ok(self, path: str) -> bool:
+        try:
+            return self.client.request("GET", path, patience=0, timeout=5).status == 200
+        except GherkubeError:
+            return False
 
 
 def _reserve_port() -> tuple[socket.socket, int]:

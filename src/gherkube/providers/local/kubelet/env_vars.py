@@ -10,8 +10,8 @@ import re
 from collections.abc import Mapping
 
 from gherkube.checks.quantities import parse_quantity
+from gherkube.kube.client import Client
 from gherkube.kube.objects import Object
-from gherkube.providers.local.control_plane.api import Api
 from gherkube.providers.local.control_plane.credentials import NODE
 from gherkube.providers.local.kubelet.status import CannotStart, all_containers_of
 from gherkube.providers.local.linux.network import HOST_IP
@@ -30,18 +30,18 @@ def expand(text: str, variables: Mapping[str, str]) -> str:
 
 
 def resolve_variables(
-    api: Api, pod: Object, ip: str, container: Object, given: Mapping[str, str]
+    client: Client, pod: Object, ip: str, container: Object, given: Mapping[str, str]
 ) -> dict[str, str]:
     """Add a container's `envFrom` and `env` to the given variables."""
     variables = dict(given)
     for source in container.get("envFrom", []):
         kind = "Secret" if "secretRef" in source else "ConfigMap"
         reference = source.get("secretRef") or source["configMapRef"]
-        for key, data in read_data(api, pod, kind, reference, _CONFIG_ERROR).items():
+        for key, data in read_data(client, pod, kind, reference, _CONFIG_ERROR).items():
             variables[source.get("prefix", "") + key] = os.fsdecode(data)
     for entry in container.get("env", []):
         if source := entry.get("valueFrom"):
-            value = _value_from(api, pod, ip, container, source)
+            value = _value_from(client, pod, ip, container, source)
         else:
             value = expand(entry.get("value", ""), variables)
         if value is not None:
@@ -49,26 +49,32 @@ def resolve_variables(
     return variables
 
 
-def _value_from(api: Api, pod: Object, ip: str, container: Object, source: Object) -> str | None:
+def _value_from(
+    client: Client, pod: Object, ip: str, container: Object, source: Object
+) -> str | None:
     reference = source.get("secretKeyRef") or source.get("configMapKeyRef")
     if not reference:
         return downward(pod, ip, container, source)
     kind = "Secret" if "secretKeyRef" in source else "ConfigMap"
-    data = read_data(api, pod, kind, reference, _CONFIG_ERROR).get(reference["key"])
+    data = read_data(client, pod, kind, reference, _CONFIG_ERROR).get(reference["key"])
     if data is None and not reference.get("optional"):
         message = f'{kind} "{reference["name"]}" has no key "{reference["key"]}"'
         raise CannotStart(message, reason=_CONFIG_ERROR)
     return None if data is None else os.fsdecode(data)
 
 
-def read_data(api: Api, pod: Object, kind: str, reference: Object, reason: str) -> dict[str, bytes]:
+def read_data(
+    client: Client, pod: Object, kind: str, reference: Object, reason: str
+) -> dict[str, bytes]:
     """Read a ConfigMap or Secret. `reason` is the container's waiting reason if it is missing."""
     namespace, name = pod["metadata"]["namespace"], reference["name"]
-    found = api.find(f"/api/v1/namespaces/{namespace}/{COLLECTIONS[kind]}/{name}")
-    if found is None:
+    path = f"/api/v1/namespaces/{namespace}/{COLLECTIONS[kind]}/{name}"
+    reply = client.request("GET", path, tolerate=(404,))
+    if reply.status == 404:
         if reference.get("optional"):
             return {}
         raise CannotStart(f'{kind.lower()} "{name}" not found', reason=reason)
+    found = reply.json()
     plain = found.get("data", {}) if kind == "ConfigMap" else {}
     encoded = found.get("binaryData" if kind == "ConfigMap" else "data", {})
     return {

@@ -10,11 +10,12 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from gherkube.errors import GherkubeError
+from gherkube.kube.client import Client
 from gherkube.kube.objects import Object, is_terminating, uid_of
-from gherkube.providers.local.control_plane.api import Api, Informer
 from gherkube.providers.local.control_plane.credentials import NODE, Credentials
 from gherkube.providers.local.kubelet import status
 from gherkube.providers.local.kubelet.env_vars import capacity
+from gherkube.providers.local.kubelet.informer import Informer
 from gherkube.providers.local.kubelet.node import Node
 from gherkube.providers.local.kubelet.real_pod import RealPod, host_images_of
 from gherkube.providers.local.kubelet.services import Services
@@ -32,11 +33,11 @@ class Kubelet:
     """The scheduler and kubelet of the node."""
 
     def __init__(
-        self, api: Api, credentials: Credentials, layout: Layout, children: Children
+        self, client: Client, credentials: Credentials, layout: Layout, children: Children
     ) -> None:
-        self._api = api
-        self._services = Services(api, layout, credentials.port)
-        self._node = Node(api, credentials, layout, children, self._services)
+        self._client = client
+        self._services = Services(client, layout, credentials.port)
+        self._node = Node(client, credentials, layout, children, self._services)
         self._pods: dict[str, SimulatedPod | RealPod] = {}
         self._numbers = itertools.count()
         self._workers = ThreadPoolExecutor(_WORKERS)
@@ -46,7 +47,7 @@ class Kubelet:
 
     def start(self) -> None:
         self._services.start()
-        Informer(self._api, "/api/v1/pods", self._changed)
+        Informer(self._client, "/api/v1/pods", self._changed)
         self._register_node()
 
     def dial(self, uid: str, port: int) -> socket.socket:
@@ -80,8 +81,8 @@ class Kubelet:
                 logging.exception("Pod %s", status.path_of(change[0]))
 
     def _retry(self, pod: Object) -> None:
-        present = self._api.find(status.path_of(pod))
-        if present and uid_of(present) == uid_of(pod):
+        reply = self._client.request("GET", status.path_of(pod), tolerate=(404,))
+        if reply.status != 404 and uid_of(present := reply.json()) == uid_of(pod):
             self._changed(present, False)
 
     def _handle(self, pod: Object, gone: bool) -> None:
@@ -102,7 +103,7 @@ class Kubelet:
                 "target": {"kind": "Node", "name": NODE},
             }
             path = f"{status.path_of(pod)}/binding"
-            if self._api.send("POST", path, binding, tolerate=(404, 409)).status >= 400:
+            if self._client.request("POST", path, body=binding, tolerate=(404, 409)).status >= 400:
                 return False  # it has changed, and the watch will say how
         high, low = divmod(next(self._numbers) % (256 * 250), 250)
         ip = f"127.97.{high}.{low + 2}"
@@ -130,10 +131,11 @@ class Kubelet:
                 "nodeInfo": {
                     "architecture": architecture,
                     "operatingSystem": "linux",
-                    "kubeletVersion": self._api.get("/version")["gitVersion"],
+                    "kubeletVersion": self._client.request("GET", "/version").json()["gitVersion"],
                 },
             },
         }
-        self._api.send("POST", "/api/v1/nodes", node, tolerate=(409,))
+        self._client.request("POST", "/api/v1/nodes", body=node, tolerate=(409,))
         # Admission taints a new node as not ready, and no controller here would lift that.
-        self._api.send("PATCH", f"/api/v1/nodes/{NODE}", {"spec": {"taints": None}})
+        path, patch = f"/api/v1/nodes/{NODE}", {"spec": {"taints": None}}
+        self._client.request("PATCH", path, body=patch, content_type=status.STRATEGIC_MERGE)

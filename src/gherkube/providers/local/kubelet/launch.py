@@ -44,7 +44,9 @@ class Launch:
             "PYTHONUNBUFFERED": "1",
             **identity,
         }
-        self._variables = resolve_variables(node.api, pod, environment.network.ip, container, given)
+        self._variables = resolve_variables(
+            node.client, pod, environment.network.ip, container, given
+        )
         self._variables |= {
             name: expand(value, self._variables) for name, value in image.env.items()
         }

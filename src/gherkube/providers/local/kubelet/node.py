@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from gherkube.kube.client import Client
 from gherkube.kube.objects import Object
-from gherkube.providers.local.control_plane.api import Api
 from gherkube.providers.local.control_plane.credentials import Credentials
 from gherkube.providers.local.kubelet.services import Services
 from gherkube.providers.local.kubelet.volumes import Volumes
@@ -20,7 +20,7 @@ from gherkube.providers.local.linux.network import HostNetwork
 class Node:
     """What all pods share."""
 
-    api: Api
+    client: Client
     credentials: Credentials
     layout: Layout
     children: Children

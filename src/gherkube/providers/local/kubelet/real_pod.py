@@ -110,11 +110,11 @@ class RealPod:
             self.network = self._make_network()
         except (OSError, GherkubeError) as error:
             self._problem = str(error)
-        volumes = Volumes(node.api, node.layout, node.credentials.ca, self.pod, self.network.ip)
+        volumes = Volumes(node.client, node.layout, node.credentials.ca, self.pod, self.network.ip)
         self._environment = PodEnvironment(
             node, self._directory, self.hosts_file, self.network, volumes, lambda: self.pod
         )
-        self._status_writer = status.StatusWriter(node.api, self.network.ip)
+        self._status_writer = status.StatusWriter(node.client, self.network.ip)
         try:
             if not self._problem:
                 node.services.add_backend(self)
@@ -130,7 +130,7 @@ class RealPod:
         remove_tree(self._directory)
         self._ended = True
         self._report()
-        status.remove(node.api, self.pod)
+        status.remove(node.client, self.pod)
 
     def _make_network(self) -> HostNetwork:
         modes = {image.network for image in self._images.values()}

@@ -10,11 +10,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Protocol
 
+from gherkube.kube.client import Client
 from gherkube.kube.objects import Object, name_of, namespace_of, uid_of
 from gherkube.providers.local import rpc
-from gherkube.providers.local.control_plane.api import Api, Informer
 from gherkube.providers.local.control_plane.credentials import API_SERVICE_IP
 from gherkube.providers.local.control_plane.flags import EGRESS_SOCKET
+from gherkube.providers.local.kubelet.informer import Informer
 from gherkube.providers.local.kubelet.status import PROBES, all_containers_of
 from gherkube.providers.local.layout import Layout
 from gherkube.providers.local.linux.network import (
@@ -42,23 +43,23 @@ class Backend(Protocol):
 class Services:
     """Tracks Services and the pods behind them, and routes connections."""
 
-    def __init__(self, api: Api, layout: Layout, api_port: int) -> None:
-        self._api, self._layout, self._api_address = api, layout, (HOST_IP, api_port)
+    def __init__(self, client: Client, layout: Layout, api_port: int) -> None:
+        self._client, self._layout, self._api_address = client, layout, (HOST_IP, api_port)
         self._lock = threading.RLock()
         self._services: dict[str, Object] = {}
         self._backends: list[Backend] = []
         self._round_robin = itertools.count()
 
     def start(self) -> None:
-        Informer(self._api, "/api/v1/services", self.update)
+        Informer(self._client, "/api/v1/services", self.update)
         egress = rpc.listen(self._layout.plane / EGRESS_SOCKET)
         in_background(accept_each, egress, self._tunnel)
 
     def selects(self, pod: Object) -> bool:
         """Whether any Service selects a pod."""
         # Asked of the server: the watch of Services is not ordered against that of pods.
-        listed = self._api.get(f"/api/v1/namespaces/{namespace_of(pod)}/services")["items"]
-        return any(_selects(service, pod) for service in listed)
+        reply = self._client.request("GET", f"/api/v1/namespaces/{namespace_of(pod)}/services")
+        return any(_selects(service, pod) for service in reply.json()["items"])
 
     def add_backend(self, backend: Backend) -> None:
         with self._lock:
@@ -152,12 +153,12 @@ class Services:
                 names += [name] if namespace == namespace_of(backend.pod) else []
                 yield f"{ip} {' '.join(names)}\n"
 
-    def _tunnel(self, client: socket.socket) -> None:
+    def _tunnel(self, caller: socket.socket) -> None:
         """Serve one HTTP CONNECT of the API server, which calls webhooks this way."""
-        with client, contextlib.suppress(OSError):
+        with caller, contextlib.suppress(OSError):
             request = b""
             while not request.endswith(b"\r\n\r\n"):
-                if not (data := client.recv(4096)):
+                if not (data := caller.recv(4096)):
                     return
                 request += data
             try:
@@ -167,11 +168,11 @@ class Services:
                 else:
                     upstream = self.dial((host, int(port)))
             except (OSError, ValueError, IndexError) as error:
-                client.sendall(f"HTTP/1.1 503 {error}\r\nContent-Length: 0\r\n\r\n".encode())
+                caller.sendall(f"HTTP/1.1 503 {error}\r\nContent-Length: 0\r\n\r\n".encode())
                 return
             with upstream:
-                client.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
-                splice(client, upstream)
+                caller.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+                splice(caller, upstream)
 
 
 def declared_ports(pod: Object) -> Iterator[int | str]:

@@ -18,7 +18,7 @@ class SimulatedPod:
     def __init__(self, node: Node, ip: str, resync: Callable[[Object], None]) -> None:
         self._node = node
         self._resync = resync
-        self._status_writer = status.StatusWriter(node.api, ip)
+        self._status_writer = status.StatusWriter(node.client, ip)
         self._began = time.monotonic()
         self._reported: object = None
         self._removed = False
@@ -33,7 +33,7 @@ class SimulatedPod:
                     self._status(pod, each, ended=True) for each in status.all_containers_of(pod)
                 ]
                 self._status_writer.report(pod, "Failed", ended)  # a Job's finalizer waits for this
-            status.remove(self._node.api, pod)
+            status.remove(self._node.client, pod)
             self._removed = True
 
     def forget(self) -> None:

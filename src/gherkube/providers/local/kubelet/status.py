@@ -6,12 +6,13 @@ import time
 from collections.abc import Sequence
 
 from gherkube.errors import SetupError
+from gherkube.kube.client import Client
 from gherkube.kube.objects import Object, uid_of
-from gherkube.providers.local.control_plane.api import Api
 from gherkube.providers.local.linux.network import HOST_IP
 
 SIMULATED = "simulated://"  # as in clusters.base, which is too heavy for the supervisor
 PROCESS = "process://"
+STRATEGIC_MERGE = "application/strategic-merge-patch+json"
 PROBES = ("startupProbe", "readinessProbe", "livenessProbe")
 CREATING = "ContainerCreating"
 CREATE_ERROR = "CreateContainerError"
@@ -75,9 +76,9 @@ def simulated_status(pod: Object, container: Object, since: str, *, ended: bool 
 class StatusWriter:
     """Writes one pod's status. Not thread-safe."""
 
-    def __init__(self, api: Api, ip: str) -> None:
+    def __init__(self, client: Client, ip: str) -> None:
         self.since = now()
-        self._api, self._ip = api, ip
+        self._client, self._ip = client, ip
         self._conditions: dict[str, Object] = {}
         self._written: Object | None = None
 
@@ -114,7 +115,13 @@ class StatusWriter:
         if status != self._written:
             # The uid keeps the write off a later pod of the same name.
             patch = {"metadata": {"uid": uid_of(pod)}, "status": status}
-            self._api.send("PATCH", f"{path_of(pod)}/status", patch, tolerate=(404, 409, 422))
+            self._client.request(
+                "PATCH",
+                f"{path_of(pod)}/status",
+                body=patch,
+                content_type=STRATEGIC_MERGE,
+                tolerate=(404, 409, 422),
+            )
             self._written = status
 
     def _condition(self, kind: str, why_not: Object | None) -> Object:
@@ -132,7 +139,7 @@ def unmet_readiness_gates(pod: Object) -> set[str]:
     return gates - {each["type"] for each in conditions if each["status"] == "True"}
 
 
-def remove(api: Api, pod: Object) -> None:
+def remove(client: Client, pod: Object) -> None:
     """Confirm that a terminating pod has stopped."""
     options = {"gracePeriodSeconds": 0, "preconditions": {"uid": uid_of(pod)}}
-    api.send("DELETE", path_of(pod), options, tolerate=(404, 409))
+    client.request("DELETE", path_of(pod), body=options, tolerate=(404, 409))

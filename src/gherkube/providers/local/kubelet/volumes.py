@@ -11,9 +11,10 @@ import threading
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from gherkube.kube.client import Client
 from gherkube.kube.objects import Object, uid_of
-from gherkube.providers.local.control_plane.api import Api, Informer
 from gherkube.providers.local.kubelet.env_vars import COLLECTIONS, downward, expand, read_data
+from gherkube.providers.local.kubelet.informer import Informer
 from gherkube.providers.local.kubelet.status import CREATING, CannotStart
 from gherkube.providers.local.layout import Layout, remove_tree
 from gherkube.providers.local.linux.sandbox import Mount
@@ -34,8 +35,8 @@ def declared_mounts(container: Object) -> list[Object]:
 class Volumes:
     """The volumes of one pod. Those from ConfigMaps and Secrets follow their sources."""
 
-    def __init__(self, api: Api, layout: Layout, ca: bytes, pod: Object, ip: str) -> None:
-        self._api, self._layout, self._ca, self._pod, self._ip = api, layout, ca, pod, ip
+    def __init__(self, client: Client, layout: Layout, ca: bytes, pod: Object, ip: str) -> None:
+        self._client, self._layout, self._ca, self._pod, self._ip = client, layout, ca, pod, ip
         self._directory = layout.pods / uid_of(pod) / "volumes"
         self._lock = threading.RLock()
         self._tokens: dict[str, str] = {}
@@ -69,7 +70,7 @@ class Volumes:
         path = f"/api/v1/namespaces/{metadata['namespace']}/serviceaccounts/{account}/token"
         with self._lock:
             if audience not in self._tokens:
-                reply = self._api.send("POST", path, {"spec": spec})
+                reply = self._client.request("POST", path, body={"spec": spec})
                 self._tokens[audience] = reply.json()["status"]["token"]
             return self._tokens[audience]
 
@@ -123,10 +124,11 @@ class Volumes:
 
     def _claim_id(self, name: str) -> str:
         namespace = self._pod["metadata"]["namespace"]
-        claim = self._api.find(f"/api/v1/namespaces/{namespace}/persistentvolumeclaims/{name}")
-        if claim is None:
+        path = f"/api/v1/namespaces/{namespace}/persistentvolumeclaims/{name}"
+        reply = self._client.request("GET", path, tolerate=(404,))
+        if reply.status == 404:
             raise CannotStart(f'persistentvolumeclaim "{name}" not found', reason=CREATING)
-        return uid_of(claim)
+        return uid_of(reply.json())
 
     def _fill(self, volume: Object) -> None:
         is_new = volume["name"] not in self._written
@@ -142,7 +144,7 @@ class Volumes:
                 selector = f"metadata.name={reference['name']}"
                 self._informers.append(
                     Informer(
-                        self._api, path, lambda *_: self._refresh(volume), fieldSelector=selector
+                        self._client, path, lambda *_: self._refresh(volume), fieldSelector=selector
                     )
                 )
 
@@ -184,7 +186,7 @@ class Volumes:
         if kind == "ConfigMap" and _is_root_ca(reference):
             data = {"ca.crt": self._ca}  # no need to wait for the controller that publishes it
         else:
-            data = read_data(self._api, self._pod, kind, reference, CREATING)
+            data = read_data(self._client, self._pod, kind, reference, CREATING)
         for item in reference.get("items") or [{"key": key, "path": key} for key in data]:
             if item["key"] in data:
                 yield item, data[item["key"]]
