@@ -31,7 +31,7 @@ test-unit: $(READY)
 	$(BIN)/pytest tests -q -n 2 --dist loadfile -m "not cluster" $(ARGS)
 
 test-kind-offline: $(READY)
-	rig/kind-offline $(BIN)/pytest tests/kind -q $(ARGS)
+	rig/kind-offline $(BIN)/pytest tests/providers/kind/real -q $(ARGS)
 
 # From an empty directory, so that this repository's own sentences stay out of the reference.
 docs: $(READY)

@@ -1,4 +1,4 @@
-"""The one gateway to subprocesses: argument lists, never a shell line built from text."""
+"""Runs subprocesses, always from argument lists and never from a shell line built from text."""
 
 from __future__ import annotations
 
@@ -25,13 +25,15 @@ _SIZE_CHECK_SECONDS = 0.05
 
 @dataclass(frozen=True)
 class Finished:
+    """The exit status and output of a command."""
+
     status: int
     stdout: str
     stderr: str
 
 
 class CommandFailed(SetupError):
-    """Holds a command that can be pasted into a shell, what went wrong, and its last output."""
+    """A command failed. The message has the command, ready to paste, and its last output."""
 
     def __init__(self, arguments: Arguments, problem: str, output: str = "") -> None:
         message = f"`{shlex.join(map(str, arguments))}` {problem}"
@@ -41,6 +43,7 @@ class CommandFailed(SetupError):
 
 
 def last_lines(text: str, count: int = _SHOWN_LINES) -> str:
+    """The end of a text, indented and shortened for an error message."""
     return "\n".join(f"  {line[:500]}" for line in text.rstrip().splitlines()[-count:])
 
 
@@ -154,7 +157,7 @@ def liveness_check(pid: int, created: float | None = None) -> Callable[[], bool]
 
 @contextlib.contextmanager
 def _guarding(child: subprocess.Popen[bytes]) -> Iterator[None]:
-    """A shell kills the child's group once a pipe closes, as the kernel does at our death."""
+    """Kill the child's group if we die: a shell waits for our end of a pipe to close."""
     watch = ["/bin/sh", "-c", 'read -r _; kill -s KILL -- "-$0"', str(child.pid)]
     with spawn(watch, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as guard:
         try:

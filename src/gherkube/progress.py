@@ -19,6 +19,7 @@ def keep_terminal() -> None:
 
 
 def write(text: str) -> None:
+    """Print a message to the terminal, whatever `route` has set."""
     print(f"gherkube: {text}", file=_terminal or sys.stderr, flush=True)
 
 
@@ -26,18 +27,19 @@ _show: Callable[[str], None] = write
 
 
 def route(show: Callable[[str], None]) -> None:
-    """Hand what is said to someone who shares the terminal."""
+    """Send progress messages to `show` from now on, instead of to the terminal."""
     global _show
     _show = show
 
 
 def say(text: str) -> None:
+    """Show a progress message."""
     _show(text)
 
 
 @contextlib.contextmanager
 def counting(total: int) -> Iterator[Callable[[str], None]]:
-    """Call what is yielded as each piece of work begins: a bar on a terminal, else a line each."""
+    """Show a bar on a terminal, else a line each. Call what is yielded as each item begins."""
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 

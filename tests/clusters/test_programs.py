@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tarfile
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -56,7 +57,12 @@ class Handler(http.server.BaseHTTPRequestHandler):
             self.send_header("Content-Length", str(len(whole)))
         self.end_headers()
         bodies = {"cut": whole[:50], "short": whole[:50], "long": whole * 2, "corrupt": whole[::-1]}
-        self.wfile.write(bodies.get(fault, whole))
+        if fault == "slow":
+            for start in range(0, len(whole), 20):
+                time.sleep(download.STALL_SECONDS / 5)
+                self.wfile.write(whole[start : start + 20])
+        else:
+            self.wfile.write(bodies.get(fault, whole))
 
     def log_message(self, *_):
         pass
@@ -112,6 +118,13 @@ def test_a_silent_channel_is_given_up(channel, monkeypatch):
     monkeypatch.setattr(download, "STALL_SECONDS", 0.05)
     with pytest.raises(SetupError, match="nothing arrived"):
         program("helm", channel.settings)
+
+
+def test_a_slow_channel_is_not_given_up(channel, monkeypatch):
+    channel.faults = ["slow"]
+    monkeypatch.setattr(download, "STALL_SECONDS", 0.4)
+    assert program("helm", channel.settings).read_bytes() == CONTENT
+    assert len(channel.requests) == 1
 
 
 def test_a_cached_program_is_found_without_rattler():

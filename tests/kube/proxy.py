@@ -1,4 +1,4 @@
-"""A plain-HTTP door to a real API server, on loopback, that can be told to misbehave."""
+"""A plain-HTTP proxy to a real API server, on loopback, that can be told to misbehave."""
 
 import contextlib
 import json

@@ -8,30 +8,30 @@ from gherkube.kube.polling import poll_until
 
 CONFIG = """
 systems:
-  guest:
-    install: [{manifests: guest.yaml}]
+  visitor:
+    install: [{manifests: visitor.yaml}]
 """
 MANIFEST = """
 {apiVersion: v1, kind: Namespace, metadata: {name: bystanders}}
 ---
 {apiVersion: v1, kind: ConfigMap, metadata: {name: NAME, namespace: bystanders}, data: {a: new}}
 ---
-{apiVersion: v1, kind: ServiceAccount, metadata: {name: guest, namespace: bystanders}}
+{apiVersion: v1, kind: ServiceAccount, metadata: {name: visitor, namespace: bystanders}}
 """
 FEATURE = """
-Feature: A guest
+Feature: A visitor
   Scenario: It makes objects of its own
-    Given system "guest" is installed
+    Given system "visitor" is installed
     When resources are applied:
       \"\"\"
       {apiVersion: v1, kind: ConfigMap, metadata: {name: mine}}
       ---
-      {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: guest-role}}
+      {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: visitor-role}}
       \"\"\"
     Then ConfigMap "NAME" in namespace "bystanders" key "a" is "new"
 """
 THEIRS = "/api/v1/namespaces/bystanders"
-ROLE = "/apis/rbac.authorization.k8s.io/v1/clusterroles/guest-role"
+ROLE = "/apis/rbac.authorization.k8s.io/v1/clusterroles/visitor-role"
 
 
 def test_bystanders_and_the_kubeconfig_are_unchanged_and_nothing_is_left(cluster, tmp_path):
@@ -44,9 +44,9 @@ def test_bystanders_and_the_kubeconfig_are_unchanged_and_nothing_is_left(cluster
 
     def run(name):
         (tmp_path / "gherkube.yaml").write_text(CONFIG)
-        (tmp_path / "guest.yaml").write_text(MANIFEST.replace("NAME", name))
-        (tmp_path / "guest.feature").write_text(FEATURE.replace("NAME", name))
-        command = [sys.executable, "-m", "gherkube", "run", "--cluster=existing", "guest.feature"]
+        (tmp_path / "visitor.yaml").write_text(MANIFEST.replace("NAME", name))
+        (tmp_path / "visitor.feature").write_text(FEATURE.replace("NAME", name))
+        command = [sys.executable, "-m", "gherkube", "run", "--cluster=existing", "visitor.feature"]
         env = {**os.environ, "KUBECONFIG": str(kubeconfig)}
         return subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
 
@@ -61,7 +61,7 @@ def test_bystanders_and_the_kubeconfig_are_unchanged_and_nothing_is_left(cluster
     poll_until(lambda: "data" in get(f"{THEIRS}/configmaps/kube-root-ca.crt"), "no root CA", 30)
     before, namespaces_before = snapshot(), namespaces()
 
-    done = run("guests")
+    done = run("visitors")
     assert done.returncode == 0, done.stdout + done.stderr
     assert cluster.client.server in done.stderr
     assert snapshot() == before

@@ -1,4 +1,4 @@
-"""`gherkube up` and `down`."""
+"""`gherkube up` and `down`: keep a cluster for a directory, and remove it."""
 
 from __future__ import annotations
 
@@ -19,6 +19,7 @@ _MARK = "# Written by `gherkube up`.\n"
 
 
 def up(given: argparse.Namespace) -> int:
+    """Start the directory's kept cluster, and copy its kubeconfig if asked to."""
     config = config_of(given)
     copy = Path(given.kubeconfig) if given.kubeconfig else None
     if copy and copy.exists() and not _may_replace(copy):
@@ -37,14 +38,14 @@ def up(given: argparse.Namespace) -> int:
             (cluster.files.kubeconfig_copies / secrets.token_hex(4)).symlink_to(copy.absolute())
         except OSError as error:
             raise InputError(f"{copy} cannot be written: {error.strerror}.") from None
-    print(
-        f"A {cluster.provider} cluster is {'up' if is_new else 'already up'} for {config.directory}."
-    )
+    state = "up" if is_new else "already up"
+    print(f"A {cluster.provider} cluster is {state} for {config.directory}.")
     print(f"Its kubeconfig is {copy or cluster.kubeconfig}. `gherkube down` removes it.")
     return ExitStatus.PASSED
 
 
 def down(given: argparse.Namespace) -> int:
+    """Remove the directory's kept cluster, and what killed runs left behind."""
     # The config is not read, so that a broken one cannot keep a cluster alive.
     file = config_file(given)
     kept = lifecycle.kept_directory(file.parent if file else Path.cwd())
@@ -54,7 +55,7 @@ def down(given: argparse.Namespace) -> int:
     )
     _remove_copies(ClusterFiles(kept))
     for directory in abandoned:
-        _leave_existing_cluster(directory)
+        _clean_shared_cluster(directory)
     for directory in [kept, *abandoned]:
         lifecycle.remove(directory)
     if abandoned:
@@ -63,14 +64,14 @@ def down(given: argparse.Namespace) -> int:
 
 
 def _remove_copies(kept: ClusterFiles) -> None:
-    """Of the kubeconfig, unless the user or another `up` has written to them since."""
+    """Delete the kubeconfig's copies, unless the user or another `up` has changed them."""
     for link in kept.kubeconfig_copies.glob("*"):
         with contextlib.suppress(OSError):
             if link.read_bytes() == _MARK.encode() + kept.kubeconfig.read_bytes():
                 link.readlink().unlink()
 
 
-def _leave_existing_cluster(directory: Path) -> None:
+def _clean_shared_cluster(directory: Path) -> None:
     from gherkube.kube.api import RUN_LABEL
     from gherkube.systems.install.shared_cluster import undo_killed_run
 

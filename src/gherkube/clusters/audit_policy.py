@@ -1,4 +1,4 @@
-"""What the API server's audit log holds, on every provider that has one. The first match counts."""
+"""What the API server's audit log records, on every provider that has one. The first match wins."""
 
 from __future__ import annotations
 

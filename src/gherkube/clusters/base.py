@@ -42,7 +42,7 @@ class Cluster(ABC):
     provider: ClassVar[str]
     """The name of its module or package in `gherkube.providers`."""
     is_shared: ClassVar[bool] = False
-    """Whether it was there before the run and holds other people's objects, which must stay."""
+    """Whether it was there before the run and has other people's objects, which must stay."""
 
     def __init_subclass__(cls) -> None:
         if cls.__module__.startswith(f"{PACKAGE}."):
@@ -97,11 +97,12 @@ class Cluster(ABC):
         """
 
     @abstractmethod
-    def is_running(self) -> bool: ...
+    def is_running(self) -> bool:
+        """Whether it has been started and still works."""
 
     @abstractmethod
     def stop(self) -> None:
-        """End all that `start` began. Does nothing where nothing runs."""
+        """Stop everything that `start` started. Does nothing where nothing runs."""
 
     def provide_image(self, references: Sequence[str], image: Image, workdir: Path) -> str | None:
         """Make pods of these references of one repository runnable, before any is created.
@@ -128,14 +129,14 @@ class Cluster(ABC):
         return reply.text if reply.status == 200 else ""
 
     def follow_log(self, pod: Object, container: str) -> LogEnding:
-        """For a running container whose pod is about to go, and its log with it."""
+        """Start reading a running container's log, which would be lost when its pod is deleted."""
         path, query = _log_path(pod), {"container": container, "follow": "true"}
         try:
             response = self.client.stream(path, query, silence=_FOLLOW_SECONDS, accept="*/*")
         except GherkubeError:
             return lambda: None
-        download = LogStream(response)
-        return lambda: _unless_given_up(download.whole())
+        stream = LogStream(response)
+        return lambda: _if_complete(stream.read_to_end())
 
     def pod_get(self, pod: Object, port: int, path: str, *, tls: bool = False) -> tuple[int, str]:
         """The status and body of an HTTP GET to a pod; 503 with the cause if it is unreachable."""
@@ -149,8 +150,8 @@ class Cluster(ABC):
         """Copy the cluster's own logs into a directory, for a run that failed."""
 
 
-def _unless_given_up(log: str | None) -> str | None:
-    """A kubelet that cannot follow a log adds why, with no newline, and ends the reply as usual."""
+def _if_complete(log: str | None) -> str | None:
+    """The log, unless it ends in the kubelet's own error, which it appends to a normal reply."""
     return None if log is None or log.rpartition("\n")[2].startswith(_KUBELET_ERRORS) else log
 
 
@@ -159,6 +160,7 @@ def _log_path(pod: Object) -> str:
 
 
 def is_simulated(pod: Object) -> bool:
+    """Whether a pod is only marked as running, with no process behind any container."""
     containers = pod.get("status", {}).get("containerStatuses") or []
     return bool(containers) and all(
         container.get("containerID", "").startswith(SIMULATED) for container in containers

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import hashlib
+import io
 import re
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import IO, NamedTuple
+from types import SimpleNamespace
+from typing import NamedTuple
 
 from gherkube import progress
 from gherkube.errors import SetupError
@@ -16,6 +19,8 @@ STALL_SECONDS = 30.0
 
 
 class Package(NamedTuple):
+    """A pinned conda package: its file name, digest and size in bytes."""
+
     file: str
     sha256: str
     size: int
@@ -26,7 +31,7 @@ class Package(NamedTuple):
 
 
 class _BadDownload(Exception):
-    pass
+    """One attempt failed. Its message has no credentials."""
 
 
 def fetch(
@@ -37,7 +42,7 @@ def fetch(
     channel: str,
     subdir: str,
 ) -> None:
-    """Leave `programs` in `directory/bin`, with the packages' libraries and licences beside them."""
+    """Put `programs` in `directory/bin`, with the packages' libraries and licences beside them."""
     from filelock import FileLock, Timeout
 
     try:
@@ -105,64 +110,65 @@ def _base_url(channel: str) -> str:
 
 
 def _download(package: Package, url: str, archive: Path) -> None:
-    import hashlib
+    import asyncio
 
-    problem = ""
-    for attempt in range(ATTEMPTS):
-        if attempt:
-            progress.say(f"fetching {package.stem} again: {problem}")
-        try:
-            with archive.open("w+b") as file, progress.download(package.stem, package.size) as show:
-                _receive(url, _Sink(file, package.size, show))
-                if file.tell() != package.size:
-                    raise _BadDownload(f"it ended after {file.tell()} of {package.size} bytes")
-                file.seek(0)
-                if hashlib.file_digest(file, "sha256").hexdigest() != package.sha256:
-                    raise _BadDownload("its SHA-256 is not the pinned one")
-            return
-        except _BadDownload as error:
-            problem = _without_credentials(str(error))
-    raise SetupError(
-        f"Could not fetch {_without_credentials(url)} in {ATTEMPTS} tries: {problem}\n"
-        "Check the network, set cluster.channel to a mirror, or supply the programs in a directory "
-        "named by cluster.binaries."
-    )
+    import tenacity
 
+    def announce(state: tenacity.RetryCallState) -> None:
+        assert state.outcome is not None
+        progress.say(f"fetching {package.stem} again: {state.outcome.exception()}")
 
-def _without_credentials(text: str) -> str:
-    return re.sub(r"/t/[^/\s]+/", "/t/***/", re.sub(r"://[^/@\s]+@", "://", text))
+    try:
+        for attempt in tenacity.Retrying(
+            retry=tenacity.retry_if_exception_type(_BadDownload),
+            stop=tenacity.stop_after_attempt(ATTEMPTS),
+            before_sleep=announce,
+            reraise=True,
+        ):
+            with attempt, archive.open("w+b") as file:
+                asyncio.run(_receive(package, url, file))
+                _verify(package, file)
+    except _BadDownload as error:
+        raise SetupError(
+            f"Could not fetch {_without_credentials(url)} in {ATTEMPTS} tries: {error}\n"
+            "Check the network, set cluster.channel to a mirror, or supply the programs in a "
+            "directory named by cluster.binaries."
+        ) from None
 
 
-class _Sink:
-    def __init__(self, file: IO[bytes], limit: int, show: Callable[[int], None]) -> None:
-        self.received = 0
-        self._file, self._limit, self._show = file, limit, show
-
-    def write(self, data: bytes) -> int:
-        self.received += len(data)
-        if self.received > self._limit:
-            raise _BadDownload(f"it is longer than the pinned {self._limit} bytes")
-        self._show(self.received)
-        return self._file.write(data)
-
-
-def _receive(url: str, sink: _Sink) -> None:
+async def _receive(package: Package, url: str, file: io.BufferedRandom) -> None:
     import asyncio
 
     from rattler import Client
     from rattler.package_streaming import download_to_writer
 
-    async def transfer() -> None:
-        task = asyncio.ensure_future(download_to_writer(Client(), url, sink))
-        seen = -1
-        while not task.done():
-            if sink.received == seen:
-                raise _BadDownload(f"nothing arrived for {STALL_SECONDS:g} s")
-            seen = sink.received
-            await asyncio.wait([task], timeout=STALL_SECONDS)
-        task.result()
+    loop = asyncio.get_running_loop()
+    stall = asyncio.timeout(STALL_SECONDS)  # rattler's own time-out would end a slow download
 
-    try:
-        asyncio.run(transfer())
-    except Exception as error:  # rattler's errors share no base class
-        raise _BadDownload(str(error)) from error
+    def write(data: bytes) -> None:  # called on rattler's thread
+        if file.tell() + len(data) > package.size:
+            raise _BadDownload(f"it is longer than the pinned {package.size} bytes")
+        loop.call_soon_threadsafe(stall.reschedule, loop.time() + STALL_SECONDS)
+        file.write(data)
+        show(file.tell())
+
+    with progress.download(package.stem, package.size) as show:
+        try:
+            async with stall:
+                await download_to_writer(Client(), url, SimpleNamespace(write=write))
+        except Exception as error:  # rattler's errors share no base class
+            problem = f"nothing arrived for {STALL_SECONDS:g} s" if stall.expired() else str(error)
+            raise _BadDownload(_without_credentials(problem)) from error
+
+
+def _verify(package: Package, file: io.BufferedRandom) -> None:
+    if file.tell() != package.size:
+        raise _BadDownload(f"it ended after {file.tell()} of {package.size} bytes")
+    file.seek(0)
+    if hashlib.file_digest(file, "sha256").hexdigest() != package.sha256:
+        raise _BadDownload("its SHA-256 is not the pinned one")
+
+
+def _without_credentials(text: str) -> str:
+    """Remove a URL's user and password, and hide a conda token in its path."""
+    return re.sub(r"/t/[^/\s]+/", "/t/***/", re.sub(r"://[^/@\s]+@", "://", text))

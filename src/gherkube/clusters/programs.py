@@ -23,6 +23,7 @@ _PLATFORMS = {("linux", "x86_64"): "linux-64"}
 
 
 def cache_directory() -> Path:
+    """Where fetched programs and kept clusters are: GHERKUBE_CACHE, or the user's cache."""
     if given := os.environ.get("GHERKUBE_CACHE"):
         return Path(given).expanduser().absolute()
     import platformdirs

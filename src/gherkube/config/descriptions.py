@@ -14,6 +14,7 @@ from pydantic import BaseModel
 
 
 def describe_fields(schema: dict[str, Any], model: type[BaseModel]) -> None:
+    """Add a description to each property of a model's schema, from the model's source."""
     for owner in reversed(model.__mro__[: model.__mro__.index(BaseModel)]):
         (definition,) = ast.parse(inspect.getsource(owner)).body
         assert isinstance(definition, ast.ClassDef)

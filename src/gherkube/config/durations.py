@@ -7,6 +7,7 @@ _PART = r"(\d+(?:\.\d+)?)(ms|s|m|h)"
 
 
 def parse_duration(written: object) -> float:
+    """A positive duration in seconds. Raises ValueError for anything else."""
     text = str(written).strip()
     if re.fullmatch(r"\d+(\.\d+)?", text):
         text += "s"

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 CONFIG_NAME = "gherkube.yaml"
 _NAMES = (CONFIG_NAME, "gherkube.yml")
 _REPOSITORY_MARKS = (".git", ".hg", ".jj")
-_Place = tuple[str | int, ...]
+_KeyPath = tuple[str | int, ...]
 
 _NEEDS = {
     "string_type": "text",
@@ -47,6 +47,7 @@ def find_config(start: Path) -> Path | None:
 
 
 def load_config(file: Path | None) -> Config:
+    """Read and validate a config file; without one, give the defaults."""
     if file is None:
         return Config()
     file = file.absolute()
@@ -63,6 +64,7 @@ def load_config(file: Path | None) -> Config:
 
 
 def json_schema() -> dict[str, Any]:
+    """The JSON Schema of `gherkube.yaml`."""
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         **Config.model_json_schema(),
@@ -72,80 +74,80 @@ def json_schema() -> dict[str, Any]:
 
 def _explain(errors: list[ErrorDetails], document: Document) -> InputError:
     schema = json_schema()
-    problems: dict[_Place, str] = {}
+    problems: dict[_KeyPath, str] = {}
     for error in errors:
-        place = _written_place(error, document.value)
-        problems.setdefault(place, _describe(error, place, schema))
+        path = _written_path(error, document.value)
+        problems.setdefault(path, _describe(error, path, schema))
     # A misspelt key is one problem, although it also leaves the right one missing.
     for error in errors:
         if error["type"] == "extra_forbidden":
-            place = _written_place(error, document.value)
-            for key in _known_keys(schema, place[:-1]):
-                if f'Did you mean "{key}"' in problems[place] and _is_missing(errors, place, key):
-                    problems.pop((*place[:-1], key), None)
-    located = [(document.locate(place), problem) for place, problem in problems.items()]
+            path = _written_path(error, document.value)
+            for key in _known_keys(schema, path[:-1]):
+                if f'Did you mean "{key}"' in problems[path] and _is_missing(errors, path, key):
+                    problems.pop((*path[:-1], key), None)
+    located = [(document.locate(path), problem) for path, problem in problems.items()]
     (at, first), *others = sorted(located, key=lambda entry: entry[0].line or 0)
     return InputError("\n".join([first, *(f"{at}: {problem}" for at, problem in others)]), at=at)
 
 
-def _is_missing(errors: list[ErrorDetails], sibling: _Place, key: str) -> bool:
+def _is_missing(errors: list[ErrorDetails], sibling: _KeyPath, key: str) -> bool:
     return any(e["type"] == "missing" and e["loc"] == (*sibling[:-1], key) for e in errors)
 
 
-def _written_place(error: ErrorDetails, value: Any) -> _Place:
-    """The error's place without the names that pydantic gives to a union's branches."""
-    place: list[str | int] = []
+def _written_path(error: ErrorDetails, value: Any) -> _KeyPath:
+    """The error's path without the names that pydantic gives to a union's branches."""
+    path: list[str | int] = []
     for part in error["loc"]:
         in_list = isinstance(value, list) and isinstance(part, int)
         if in_list or (isinstance(value, dict) and part in value):
             value = value[part]
-            place.append(part)
-    return (*place, error["loc"][-1]) if error["type"] == "missing" else tuple(place)
+            path.append(part)
+    return (*path, error["loc"][-1]) if error["type"] == "missing" else tuple(path)
 
 
-def _name(place: _Place) -> str:
-    text = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in place)
+def _name(path: _KeyPath) -> str:
+    text = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path)
     return text.removeprefix(".") or "The config"
 
 
-def _describe(error: ErrorDetails, place: _Place, schema: dict[str, Any]) -> str:
-    kind, given, name = error["type"], error["input"], _name(place)
+def _describe(error: ErrorDetails, path: _KeyPath, schema: dict[str, Any]) -> str:
+    kind, given, name = error["type"], error["input"], _name(path)
     context = error.get("ctx", {})
     if kind == "extra_forbidden":
-        known = _known_keys(schema, place[:-1])
-        hint = suggest(str(place[-1]), known) or f" The keys here are {', '.join(known)}."
-        return f'{_name(place[:-1])} has the unknown key "{place[-1]}".{hint}'
+        known = _known_keys(schema, path[:-1])
+        hint = suggest(str(path[-1]), known) or f" The keys here are {', '.join(known)}."
+        return f'{_name(path[:-1])} has the unknown key "{path[-1]}".{hint}'
     if kind == "missing":
-        return f'{_name(place[:-1])} needs the key "{place[-1]}".'
+        return f'{_name(path[:-1])} needs the key "{path[-1]}".'
     if kind == "literal_error":
         hint = suggest(str(given), re.findall(r"'([^']*)'", context["expected"]))
         return f"{name} must be {context['expected']}.{hint}"
     if kind == "value_error":
         return f"{name}: {context['error']}."
-    if place == ("cluster", "kubernetes"):
+    if path == ("cluster", "kubernetes"):
         return f'{name} must be a version in quotes, such as "1.30"; without them YAML reads 1.3.'
     if kind == "string_pattern_mismatch" and error["loc"][-1] == "[key]":
         return f'The name "{given}" may hold only letters, digits, "_", "." and "-".'
     if kind in ("too_short", "string_too_short"):
         return f"{name} must not be empty."
     if kind in _NEEDS:
-        return f"{name} must be {_NEEDS[kind]}.{_fix(_NEEDS[kind], given, place)}"
+        return f"{name} must be {_NEEDS[kind]}.{_fix(_NEEDS[kind], given, path)}"
     return f"{name}: {error['msg']}."
 
 
-def _fix(needed: str, given: Any, place: _Place) -> str:
+def _fix(needed: str, given: Any, path: _KeyPath) -> str:
     if given is None:
         return " It is empty: give a value or remove the key."
     if needed in ("text", "a path") and isinstance(given, int | float):
         return " Put it in quotes."
-    if needed == "a list" and place[-1:] in (("command",), ("prepare",), ("args",)):
+    if needed == "a list" and path[-1:] in (("command",), ("prepare",), ("args",)):
         return " Write each word as an item, such as [go, run, ./cmd]."
     if needed == "a list":
         return ' Begin each item with "- ".'
     return ""
 
 
-def _known_keys(schema: dict[str, Any], place: _Place) -> list[str]:
+def _known_keys(schema: dict[str, Any], path: _KeyPath) -> list[str]:
     def branches(node: Any) -> list[dict[str, Any]]:
         if not isinstance(node, dict):
             return []
@@ -162,6 +164,6 @@ def _known_keys(schema: dict[str, Any], place: _Place) -> list[str]:
         )
 
     nodes = [schema]
-    for part in place:
+    for part in path:
         nodes = [leaf for node in nodes for leaf in branches(child(node, part))]
     return [key for node in nodes for key in node.get("properties", {})]

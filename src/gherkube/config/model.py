@@ -1,4 +1,4 @@
-"""What `gherkube.yaml` may hold. Each docstring becomes a description in the JSON Schema."""
+"""What `gherkube.yaml` may contain. Docstrings become descriptions in the JSON Schema."""
 
 from __future__ import annotations
 
@@ -50,6 +50,8 @@ Command = Annotated[list[Text], Field(min_length=1)]
 
 
 class Settings(BaseModel):
+    """A section of the config: frozen, with camelCase keys and no unknown ones."""
+
     model_config = ConfigDict(
         extra="forbid",
         frozen=True,
@@ -65,6 +67,8 @@ class Settings(BaseModel):
 
 
 class KindSettings(Settings):
+    """How a kind cluster is made."""
+
     image: str | None = None
     """The node image."""
     config: ConfigPath | None = None
@@ -72,11 +76,13 @@ class KindSettings(Settings):
 
 
 class ClusterSettings(Settings):
+    """Which cluster a run uses."""
+
     provider: Provider = "local"
     kubernetes: Annotated[str, Field(pattern=r"^v?1\.\d+(\.\d+)?$")] = "1.34"
     """The Kubernetes minor version, in quotes."""
     binaries: ConfigPath | None = None
-    """A directory with etcd, kube-apiserver and the other programs, used instead of fetching them."""
+    """A directory with etcd, kube-apiserver and other programs, used instead of fetching them."""
     channel: str = "conda-forge"
     """The conda channel that programs are fetched from: a name, or the URL of a mirror."""
     allow_unsandboxed_pods: bool = False
@@ -89,11 +95,15 @@ class ClusterSettings(Settings):
 
 
 class NamespaceSettings(Settings):
+    """How each scenario's namespace is made."""
+
     labels: dict[str, Text] = {}
     """Labels for each scenario's namespace."""
 
 
 class ObjectFilter(Settings):
+    """Picks objects among a system's manifests."""
+
     kind: str | None = None
     name: str | None = None
     namespace: str | None = None
@@ -106,6 +116,8 @@ class ObjectFilter(Settings):
 
 
 class Patch(ObjectFilter):
+    """A change to the manifests that it picks."""
+
     with_: dict[str, Any] | list[dict[str, Any]] = Field(alias="with")
     """A map is a merge patch, a list a JSON patch."""
     form: str | None = None
@@ -113,6 +125,8 @@ class Patch(ObjectFilter):
 
 
 class HelmSource(Settings):
+    """A Helm chart to render."""
+
     chart: str
     """A chart's directory, archive or reference."""
     release: str | None = None
@@ -121,6 +135,8 @@ class HelmSource(Settings):
 
 
 class InstallSource(Settings):
+    """One source of a system's manifests."""
+
     manifests: str | None = None
     """A file, directory, glob or URL."""
     kustomize: str | None = None
@@ -137,6 +153,8 @@ class InstallSource(Settings):
 
 
 class Build(Settings):
+    """How to build an image for kind."""
+
     command: Command | None = None
     """A command that leaves the image, named by $IMAGE, in the container engine."""
     context: ConfigPath | None = None
@@ -154,6 +172,8 @@ def _directory_as_build(value: object) -> object:
 
 
 class Image(Settings):
+    """How to run or build one image repository."""
+
     prepare: Command | None = None
     """local: runs once a run, with the user's environment, before `command` is needed."""
     command: Command | None = None
@@ -182,6 +202,8 @@ class Image(Settings):
 
 
 class Ready(Settings):
+    """What shows that a system is ready, beyond its rollout."""
+
     lease: str | None = None
     """A Lease that one of the system's pods must hold."""
     log: str | None = None
@@ -189,6 +211,8 @@ class Ready(Settings):
 
 
 class Tamper(Settings):
+    """An edit that the system must undo, which shows that it reconciled."""
+
     kind: str
     """The kind of an object that the reconciled one owns, directly or not."""
     path: str
@@ -199,6 +223,8 @@ class Tamper(Settings):
 
 
 class Recipe(Settings):
+    """How to make the system reconcile an object of one kind, and to see that it did."""
+
     toggle: str | None = None
     """A harmless field whose change raises the generation."""
     values: list[Any] = []
@@ -215,14 +241,18 @@ class Recipe(Settings):
 
 
 class KnownDefect(Settings):
+    """A failure that is expected until the system is fixed."""
+
     id: Text
     """The `@id:` of the scenarios that must fail."""
     says: Annotated[str, Field(min_length=1)]
-    """Text that their failure must hold."""
+    """Text that their failure must contain."""
     reason: str = ""
 
 
 class Variation(Settings):
+    """Changes to how a system is installed."""
+
     env: dict[str, Text] = {}
     """Added to the environment of the system's containers."""
     args: list[Text] = []
@@ -232,6 +262,8 @@ class Variation(Settings):
 
 
 class Fault(Variation):
+    """A deliberate defect that scenarios must catch."""
+
     caught_by: list[Text] = []
     """The `@id:`s of the scenarios to run against this fault; by default, all of the system's."""
     crashes: str | None = None
@@ -245,6 +277,8 @@ class Fault(Variation):
 
 
 class SystemSettings(Settings):
+    """A system under test: how to install, run and check it."""
+
     description: str = ""
     """What reports call the system."""
     install: Annotated[list[InstallSource], Field(min_length=1)]
@@ -280,6 +314,8 @@ class SystemSettings(Settings):
 
 
 class Config(Settings):
+    """The settings of a suite."""
+
     cluster: ClusterSettings = Field(default_factory=ClusterSettings)
     namespace: NamespaceSettings = Field(default_factory=NamespaceSettings)
     timeout: Duration = 30.0
@@ -301,5 +337,6 @@ class Config(Settings):
         return self._file
 
     def read_from(self, file: Path) -> Self:
+        """Note which file this config came from."""
         self._file, self._directory = file, file.parent
         return self

@@ -35,7 +35,7 @@ class Ref:
 
     @property
     def key(self) -> tuple[str, str | None, str]:
-        """The same in every API version."""
+        """Identifies the object, whichever API version it is addressed in."""
         return self.kind.resource, self.namespace, self.name
 
     def __str__(self) -> str:
@@ -55,12 +55,16 @@ HARNESS = Actor()
 
 @dataclass(frozen=True)
 class Listing:
+    """The objects that a list request returned, and its resourceVersion."""
+
     items: list[Object]
     resource_version: int
     """0 if the kind is no longer served."""
 
 
 class Api:
+    """Gets, lists, writes and deletes objects of any kind, as dicts."""
+
     def __init__(self, client: Client) -> None:
         self.client = client
         self.discovery = Discovery(client)
@@ -71,8 +75,8 @@ class Api:
         metadata = {key: value for key, value in obj["metadata"].items() if key != "namespace"}
         if kind.namespaced:
             metadata["namespace"] = namespace_of(obj) or default_namespace
-        placed = {**obj, "metadata": metadata}
-        return Ref.of(kind, placed), placed
+        namespaced = {**obj, "metadata": metadata}
+        return Ref.of(kind, namespaced), namespaced
 
     def get(self, ref: Ref) -> Object | None:
         reply = self.client.request("GET", ref.path, tolerate=(404,))
@@ -86,7 +90,7 @@ class Api:
         name: str | None = None,
         selector: str | None = None,
     ) -> Listing:
-        """A consistent snapshot, however many pages it takes."""
+        """List a consistent snapshot, however many pages it takes."""
         query: dict[str, Any] = {"limit": PAGE_SIZE}
         if name:
             escaped = name.replace("\\", "\\\\").replace(",", r"\,").replace("=", r"\=")
@@ -138,7 +142,7 @@ class Api:
     def patch(
         self, ref: Ref, patch: Patch, actor: Actor = HARNESS, *, status: bool = False
     ) -> Object:
-        """A map is a merge patch, a list a JSON patch."""
+        """Patch an object. A map is a merge patch, a list a JSON patch."""
         style = "json" if isinstance(patch, list) else "merge"
         path = ref.path + ("/status" if status and ref.kind.has_status else "")
         return self._write(
@@ -148,7 +152,7 @@ class Api:
     def delete(
         self, ref: Ref, actor: Actor = HARNESS, *, uid: str | None = None, at_once: bool = False
     ) -> Object | None:
-        """The server's answer: a Status or the object. None if there was no such object."""
+        """Delete an object. Returns the server's Status or the object; None if it was absent."""
         options: Object = {"propagationPolicy": "Background"}
         if uid:
             options["preconditions"] = {"uid": uid}
@@ -188,6 +192,7 @@ class Api:
 
 
 def with_run_label(obj: Object, run: str) -> Object:
+    """A copy of an object with the label that marks it as a run's."""
     labels = (obj["metadata"].get("labels") or {}) | {RUN_LABEL: run}
     return {**obj, "metadata": {**obj["metadata"], "labels": labels}}
 

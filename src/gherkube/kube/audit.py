@@ -1,4 +1,4 @@
-"""Reads the API server's audit log from a mark onwards."""
+"""Reads the API server's audit log incrementally."""
 
 from __future__ import annotations
 
@@ -39,6 +39,8 @@ class Request:
 
 
 class AuditReader:
+    """Reads the requests logged since it was made, up to `limit` bytes of the log."""
+
     def __init__(self, file: Path, *, from_start: bool = False, limit: int | None = None) -> None:
         self._file = file
         self._offset = 0 if from_start or not file.exists() else file.stat().st_size
@@ -48,7 +50,7 @@ class AuditReader:
         """Whether later requests are missing, since the limit was passed."""
 
     def requests(self) -> list[Request]:
-        """All since the mark, in the order of their arrival."""
+        """Every request so far, in the order of their arrival."""
         if self._file.exists():
             with self._file.open("rb") as log:
                 log.seek(self._offset)
@@ -57,7 +59,7 @@ class AuditReader:
                     if self.is_cut or not line.endswith(b"\n"):
                         break
                     self._offset += len(line)
-                    if line.startswith(b'{"kind":"Event","apiVersion":"audit.'):  # the mark may cut
+                    if line.startswith(b'{"kind":"Event","apiVersion":"audit.'):  # else a part line
                         event = json.loads(line)
                         self._requests.setdefault(event["auditID"], _request(event))
         return sorted(self._requests.values(), key=lambda request: request.received)

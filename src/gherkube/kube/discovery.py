@@ -26,6 +26,8 @@ class UnknownKind(InputError):
 
 @dataclass(frozen=True)
 class Kind:
+    """One version of a kind of object, and how to address it."""
+
     group: str
     version: str
     name: str
@@ -40,7 +42,7 @@ class Kind:
 
     @property
     def resource(self) -> str:
-        """The same for every version: `deployments.apps`."""
+        """Its name without a version: `deployments.apps`."""
         return f"{self.plural}.{self.group}" if self.group else self.plural
 
     @property
@@ -50,6 +52,7 @@ class Kind:
         return self.group in _UNDOTTED_GROUPS or self.group.endswith(".k8s.io")
 
     def is_called(self, word: str) -> bool:
+        """Whether kubectl would take a word such as `deploy` or `widgets.example.com` for it."""
         name, _, qualifier = word.lower().partition(".")
         qualifiers = ("", self.group, f"{self.version}.{self.group}")
         return qualifier in qualifiers and name in (
@@ -59,6 +62,7 @@ class Kind:
         )
 
     def path(self, namespace: str | None = None, name: str | None = None) -> str:
+        """The URL path of the collection, or of one object in it."""
         root = f"/apis/{self.api_version}" if self.group else f"/api/{self.version}"
         scope = f"/namespaces/{quote(namespace, safe='')}" if namespace and self.namespaced else ""
         return f"{root}{scope}/{self.plural}" + (f"/{quote(name, safe='')}" if name else "")
@@ -73,12 +77,14 @@ CRD = "CustomResourceDefinition"
 
 
 class Discovery:
+    """Finds kinds in the server's aggregated discovery, fetching it again for an unknown one."""
+
     def __init__(self, client: Client) -> None:
         self._client = client
         self._kinds: list[Kind] | None = None
 
     def forget(self) -> None:
-        """Call when CRDs may have changed."""
+        """Drop the cached kinds. Call when CRDs may have changed."""
         self._kinds = None
 
     def all_kinds(self) -> list[Kind]:
@@ -100,6 +106,7 @@ class Discovery:
         return found[0]
 
     def of_object(self, obj: Object, grace: float = _GRACE_SECONDS) -> Kind:
+        """The kind of a manifest, waiting up to `grace` seconds for a new CRD to be listed."""
         api_version, name = obj.get("apiVersion"), obj["kind"]
         if not api_version:
             return self.resolve(name)

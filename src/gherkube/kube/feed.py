@@ -16,6 +16,8 @@ _REPLAY_SECONDS = 0.25  # etcd feeds a watch that starts in the past on a 100 ms
 
 @dataclass(frozen=True, slots=True)
 class Entry:
+    """One version of an object, as a watch event delivered it."""
+
     resource_version: int
     type: str
     """ADDED, MODIFIED or DELETED."""
@@ -25,7 +27,7 @@ class Entry:
 
 
 class Feed:
-    """Written by one watch, read by any number of views."""
+    """The versions that one watch has received, for any number of views to read."""
 
     def __init__(self, start: int, changed: threading.Condition) -> None:
         self._changed = changed
@@ -42,15 +44,17 @@ class Feed:
 
     @property
     def is_steady(self) -> bool:
-        """Connected for long enough to have replayed what it missed."""
+        """Whether it has been connected for long enough to have replayed what it missed."""
         since = self.connected_at
         return since is not None and time.monotonic() - since > _REPLAY_SECONDS
 
     def after(self, resource_version: int) -> list[Entry]:
+        """The entries that are newer than a resourceVersion."""
         with self._changed:
             return self._entries[self._index_after(resource_version) :]
 
     def add(self, type_: str, obj: Object, size: int) -> None:
+        """Record a watch event of `size` bytes, unless it was seen before."""
         resource_version = resource_version_of(obj)
         with self._changed:
             if resource_version <= self.resource_version:
@@ -77,6 +81,7 @@ class Feed:
                 self._changed.notify_all()
 
     def forget_until(self, resource_version: int) -> None:
+        """Drop the entries up to a resourceVersion. A view that still needs them has a gap."""
         with self._changed:
             if count := self._index_after(resource_version):
                 self.lost_until = max(self.lost_until, self._entries[count - 1].resource_version)

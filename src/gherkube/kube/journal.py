@@ -1,4 +1,4 @@
-"""A worker's watches, one per kind, shared by its scenarios."""
+"""A worker's watches, shared by its scenarios."""
 
 from __future__ import annotations
 
@@ -6,46 +6,71 @@ import threading
 from collections.abc import Callable
 
 from gherkube.kube.api import Api
+from gherkube.kube.client import ApiError
 from gherkube.kube.discovery import Kind
 from gherkube.kube.watch import Watch
 
 _IDLE_SCENARIOS = 50
 
+_Scope = tuple[Kind, str | None]
+"""A kind, and a namespace or None for all."""
+
 
 class Journal:
+    """Opens one watch for each kind on demand, and keeps its versions for the present scenario."""
+
     def __init__(self, api: Api) -> None:
         self.api = api
         self.changed = threading.Condition()
         self.start = 0
         """The resourceVersion at which the present scenario began."""
-        self._watches: dict[Kind, Watch] = {}
-        self._last_used: dict[Kind, int] = {}
+        self._watches: dict[_Scope, Watch] = {}
+        self._last_used: dict[_Scope, int] = {}
         self._scenarios = 0
 
     def begin(self, resource_version: int) -> None:
         """Start a scenario: free what came before, and watches that nobody uses."""
         self.start = resource_version
         self._scenarios += 1
-        for kind, watch in list(self._watches.items()):
-            if watch.feed.is_served and self._scenarios - self._last_used[kind] < _IDLE_SCENARIOS:
+        for scope, watch in list(self._watches.items()):
+            is_idle = self._scenarios - self._last_used[scope] >= _IDLE_SCENARIOS
+            if watch.feed.is_served and not is_idle and watch.namespace is None:
                 watch.release_until(resource_version)
-            else:
-                self._watches.pop(kind).close()
-                del self._last_used[kind]
+                continue
+            self._watches.pop(scope).close()
+            del self._last_used[scope]
+            if is_idle or not watch.feed.is_served:
                 self.api.discovery.forget()
 
-    def watch(self, kind: Kind) -> Watch:
-        """A kind that is first named late is replayed from the scenario's start."""
-        if kind not in self._watches:
-            start = self.start or self.api.list(kind, name="gherkube-revision").resource_version
-            self._watches[kind] = Watch(self.api.client, kind, start, self.changed)
-        self._last_used[kind] = self._scenarios
-        return self._watches[kind]
+    def watch(self, kind: Kind, namespace: str | None = None) -> Watch:
+        """The watch that covers a kind in a namespace. A new one replays from the scenario's start.
 
-    def wait(self, has_news: Callable[[], bool], seconds: float) -> None:
+        One cluster-wide watch serves every namespace. Where the server forbids that, `namespace`
+        gets a watch of its own, which lasts until the next scenario begins.
+        """
+        if (kind, namespace) in self._watches:
+            return self._open(kind, namespace)
+        try:
+            return self._open(kind, None)
+        except ApiError as error:
+            if not (error.status == 403 and namespace and kind.namespaced):
+                raise
+        return self._open(kind, namespace)
+
+    def wait(self, is_done: Callable[[], bool], seconds: float) -> None:
+        """Block until `is_done` is true or the time is up. It is called after each change."""
         with self.changed:
-            self.changed.wait_for(has_news, max(seconds, 0))
+            self.changed.wait_for(is_done, max(seconds, 0))
 
     def close(self) -> None:
         while self._watches:
             self._watches.popitem()[1].close()
+
+    def _open(self, kind: Kind, namespace: str | None) -> Watch:
+        scope = kind, namespace
+        if scope not in self._watches:
+            # A name keeps the listing small; only its resourceVersion is wanted.
+            start = self.start or self.api.list(kind, namespace, name="gherkube").resource_version
+            self._watches[scope] = Watch(self.api.client, kind, start, self.changed, namespace)
+        self._last_used[scope] = self._scenarios
+        return self._watches[scope]

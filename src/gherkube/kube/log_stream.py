@@ -1,4 +1,4 @@
-"""A streamed reply that is read in the background, until the server ends it."""
+"""Reads a followed log in the background, until the server ends it."""
 
 from __future__ import annotations
 
@@ -16,14 +16,16 @@ END_SECONDS = 10.0  # a kubelet looks once a second whether the container still 
 
 
 class LogStream:
+    """A log that a thread reads from a streamed response."""
+
     def __init__(self, response: urllib3.BaseHTTPResponse) -> None:
         self._response = response
         self._text: str | None = None
-        self._reader = threading.Thread(target=self._read, name="download", daemon=True)
+        self._reader = threading.Thread(target=self._read, name="log stream", daemon=True)
         self._reader.start()
 
-    def whole(self) -> str | None:
-        """None if the reply broke off, or does not end."""
+    def read_to_end(self) -> str | None:
+        """Wait for the whole log. None if the reply broke off, or does not end."""
         self._reader.join(hurried(END_SECONDS))
         text = self._text
         if self._reader.is_alive():

@@ -1,14 +1,14 @@
-"""What the official client gets wrong or leaves out of a kubeconfig's user.
+"""Handles the parts of a kubeconfig's user that the official client gets wrong.
 
-It goes on anonymously when a credential plugin fails, ignores `as` and `as-groups`, and sends a
-token file's final newline.
+That client goes on anonymously when a credential plugin fails, ignores `as` and `as-groups`, and
+sends a token file's final newline.
 """
 
 from __future__ import annotations
 
 import json
 import os
-import tempfile
+import secrets
 import threading
 import time
 from datetime import datetime
@@ -17,6 +17,7 @@ from urllib.parse import quote
 
 from gherkube import process
 from gherkube.errors import SetupError
+from gherkube.files import write_atomically
 from gherkube.kube.objects import Object
 
 _PLUGIN_SECONDS = 120.0  # it may wait for a sign-in in the browser
@@ -25,7 +26,10 @@ _PLUGIN_EXTENSION = "client.authentication.k8s.io/exec"
 
 
 class Login:
-    """Thread-safe. `config` is the kubeconfig without the plugin, for the official client."""
+    """Runs a kubeconfig's credential plugin, and reads its token file. Thread-safe.
+
+    `config` is the kubeconfig without those two, for the official client.
+    """
 
     def __init__(self, kubeconfig: Path) -> None:
         import yaml
@@ -59,10 +63,11 @@ class Login:
             return self._token
 
     def forget(self) -> None:
-        """The server refused the credentials."""
+        """Run the plugin again for the next request, since the server refused its credentials."""
         self._expiry = 0.0
 
     def impersonation(self) -> list[tuple[str, str]]:
+        """The headers for the user's `as`, `as-uid`, `as-groups` and `as-user-extra`."""
         user = self.user
         return [
             *([("Impersonate-User", user["as"])] if user.get("as") else []),
@@ -83,7 +88,7 @@ class Login:
         command = [plugin.get("command", ""), *(plugin.get("args") or ())]
         env = {**os.environ, **{each["name"]: each["value"] for each in plugin.get("env") or ()}}
         env["KUBERNETES_EXEC_INFO"] = json.dumps(self._request(plugin))
-        # Its standard output is never shown, since it may hold a credential.
+        # Its standard output is never shown, since it may contain a credential.
         try:
             answer = process.run(command, env=env, timeout=_PLUGIN_SECONDS, check=False)
         except process.CommandFailed as error:
@@ -109,10 +114,8 @@ class Login:
         self._token = status.get("token")
         if status.get("clientCertificateData") or not self._token:
             pem = status["clientCertificateData"] + "\n" + status["clientKeyData"]
-            descriptor, name = tempfile.mkstemp(dir=self._directory, suffix=".pem")
-            with os.fdopen(descriptor, "w") as file:
-                file.write(pem)
-            self.certificate = Path(name).replace(self.certificate or name)
+            self.certificate = self.certificate or self._directory / f"{secrets.token_hex(8)}.pem"
+            write_atomically(self.certificate, pem)
         expiry = status.get("expirationTimestamp")
         self._expiry = datetime.fromisoformat(expiry).timestamp() if expiry else float("inf")
 

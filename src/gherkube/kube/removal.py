@@ -21,7 +21,7 @@ Created = tuple[Ref, str]
 def remove(
     journal: Journal, created: Sequence[Created], seconds: float, *, await_namespaces: bool = False
 ) -> list[str]:
-    """Delete newest first. Returns a line for each object that did not go."""
+    """Delete objects, newest first. Returns a line for each object that did not go."""
     problems: list[str] = []
     # An operator may need the Secrets and roles beside a custom resource to finalize it.
     for built_in in (False, True):

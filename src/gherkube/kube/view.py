@@ -14,6 +14,8 @@ from gherkube.kube.objects import Object, name_of, namespace_of, resource_versio
 
 
 class LabelSelector(Protocol):
+    """A label selector, both as text for the server and as a test of an object."""
+
     @property
     def text(self) -> str: ...
 
@@ -22,6 +24,8 @@ class LabelSelector(Protocol):
 
 @dataclass(frozen=True)
 class Query:
+    """Which objects of a kind are meant."""
+
     kind: Kind
     namespace: str | None = None
     """None means every namespace."""
@@ -41,10 +45,12 @@ class Query:
 
 
 class View:
+    """The objects that match a query, kept up to date from the journal."""
+
     def __init__(self, journal: Journal, query: Query, start: Listing | None = None) -> None:
         """Start at the present, or at a state that was seen earlier."""
         self.query = query
-        self.watch = journal.watch(query.kind)
+        self.watch = journal.watch(query.kind, query.namespace)
         self.feed = self.watch.feed
         self._api = journal.api
         self.resource_version: int
@@ -56,17 +62,21 @@ class View:
 
     @property
     def has_gap(self) -> bool:
+        """Whether versions that this view has yet to apply were lost."""
         return self.feed.lost_until > self.resource_version
 
     def has_news(self) -> bool:
+        """Whether `update` has a version to apply or a gap to cross."""
         return self.has_gap or bool(self.feed.after(self.resource_version))
 
     def read_present(self) -> Listing:
+        """List the objects from the server, without moving the view."""
         query = self.query
         selector = query.selector.text if query.selector else None
         return self._api.list(query.kind, query.namespace, name=query.name, selector=selector)
 
     def refresh(self) -> None:
+        """Move to the server's present state, skipping the versions between."""
         self._move_to(self.read_present())
 
     def advance(self) -> Iterator[Entry]:
@@ -92,7 +102,8 @@ class View:
     def has_reached(self, present: Listing) -> bool:
         """Whether every version up to a listing has been applied.
 
-        A listing's own resourceVersion is never awaited: it is global, and may never come on this watch.
+        The listing's own resourceVersion is not awaited: it is global, so this watch may never
+        see it.
         """
         if self.resource_version >= present.resource_version > 0:
             return True

@@ -21,12 +21,20 @@ _EXPIRED = "the API server no longer held those versions (HTTP 410)"
 
 
 class Watch:
+    """Follows one kind in a background thread, and adds each version to `feed`."""
+
     def __init__(
-        self, client: Client, kind: Kind, start: int, changed: threading.Condition
+        self,
+        client: Client,
+        kind: Kind,
+        start: int,
+        changed: threading.Condition,
+        namespace: str | None = None,
     ) -> None:
-        """Watch all namespaces, replaying from `start` where the server still can."""
+        """Watch one namespace or all, replaying from `start` where the server still can."""
+        self.namespace = namespace
         self._client = client
-        self._kind = kind
+        self._path = kind.path(namespace)
         # Read before the caller goes on to write, so that a refused replay loses nothing later.
         self._opened_at = self._present_resource_version() or start
         # A kind stored in another etcd counts its resourceVersions apart.
@@ -43,7 +51,7 @@ class Watch:
         return max(self.feed.resource_version, self._needed_from, self._opened_at)
 
     def release_until(self, resource_version: int) -> None:
-        """Nobody needs the versions up to this resourceVersion any more."""
+        """Free the versions up to this resourceVersion, and never replay them."""
         if self._shares_resource_versions:
             self._needed_from = resource_version
         self.feed.forget_until(
@@ -51,6 +59,7 @@ class Watch:
         )
 
     def reconnect(self) -> None:
+        """Drop the connection. The watch resumes where it was."""
         if response := self._response:
             cut_off(response)
 
@@ -60,7 +69,7 @@ class Watch:
 
     def _present_resource_version(self) -> int:
         query = {"limit": 1}
-        reply = self._client.request("GET", self._kind.path(), query=query, tolerate=(404,))
+        reply = self._client.request("GET", self._path, query=query, tolerate=(404,))
         if reply.status == 404:
             return 0
         return int(reply.json()["metadata"].get("resourceVersion") or 0)
@@ -102,11 +111,12 @@ class Watch:
             )
 
     def _lines(self, query: dict[str, object]) -> Iterator[bytes]:
-        response = self._client.stream(self._kind.path(), query, silence=_WATCH_SECONDS + 30)
+        response = self._client.stream(self._path, query, silence=_WATCH_SECONDS + 30)
         self._response = response
         self.feed.connected_at, self.feed.is_served = time.monotonic(), True
         self.feed.problem = "the connection keeps ending"
         try:
+            # Iterating over the response would hold events back behind a proxy that does not chunk.
             rest = b""
             while not self._closed.is_set() and (chunk := response.read1(2**20)):
                 *lines, rest = (rest + chunk).split(b"\n")

@@ -27,10 +27,12 @@ def pod_spec_of(obj: Object) -> Object:
 
 
 def containers_of(obj: Object) -> list[Object]:
+    """An object's containers, without init containers."""
     return pod_spec_of(obj).get("containers") or []
 
 
 def images_of(obj: Object) -> list[str]:
+    """The image of each container and init container."""
     containers = [*containers_of(obj), *(pod_spec_of(obj).get("initContainers") or [])]
     return [container.get("image", "") for container in containers]
 
@@ -59,12 +61,14 @@ def canonical_reference(reference: str) -> str:
 
 
 def statuses_of(pod: Object) -> Iterator[Object]:
+    """The status of each init container and container."""
     status = pod.get("status", {})
     yield from status.get("initContainerStatuses") or []
     yield from status.get("containerStatuses") or []
 
 
 def is_ready(pod: Object) -> bool:
+    """Whether a pod or node has the condition Ready."""
     conditions = pod.get("status", {}).get("conditions") or []
     return any(c["type"] == "Ready" and c["status"] == "True" for c in conditions)
 

@@ -131,7 +131,7 @@ def describe(config: Object) -> str:
 
 
 def _anchor_paths(entry: Object, files: list[Path], settings: ClusterSettings) -> None:
-    """Flattening leaves two paths relative to the file that defined the user."""
+    """Make absolute the two paths that flattening leaves relative to the user's own file."""
     user = entry["user"]
     plugin = user.get("exec") or {}
     paths = [(user, "tokenFile")] if user.get("tokenFile") else []

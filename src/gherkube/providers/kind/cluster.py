@@ -166,7 +166,7 @@ class KindCluster(Cluster):
         return all(map(is_ready, self.client.request("GET", "/api/v1/nodes").json()["items"]))
 
     def _a_write_is_audited(self) -> bool:
-        """An audit log that stayed empty would pass every check that nothing was sent."""
+        """Whether a write shows in the audit log. An empty log would pass every negative check."""
         name = "gherkube-audit-probe"
         path = f"/api/v1/namespaces/default/configmaps/{name}"
         self.client.request("DELETE", path, query={"dryRun": "All"}, tolerate=(404,))

@@ -33,6 +33,7 @@ _NODE_IMAGES = {
 
 
 def compose(settings: ClusterSettings, audit_directory: Path) -> Object:
+    """Build the config for `kind create cluster`."""
     config, at = _users_config(settings)
     config["nodes"] = _items(config, "nodes", dict, at) or [{"role": "control-plane"}]
     chosen = settings.kind.image or os.environ.get("GHERKUBE_KIND_IMAGE")
@@ -43,6 +44,7 @@ def compose(settings: ClusterSettings, audit_directory: Path) -> Object:
 
 
 def default_image(kubernetes: str) -> str:
+    """The node image for a Kubernetes version, pinned by digest where one is known."""
     wanted = kubernetes.removeprefix("v")
     for version, digest in _NODE_IMAGES.items():
         if f"{version}.".startswith(f"{wanted}."):
@@ -71,11 +73,15 @@ def _users_config(settings: ClusterSettings) -> tuple[Object, Location]:
 
 
 def _add_audit_log(config: Object, directory: Path, at: Location) -> None:
-    planes = [n for n in config["nodes"] if n.get("role", "control-plane") == "control-plane"]
-    for holder in (config, *planes):
-        holder[_PATCHES] = list(_keeping_audit_volume(_items(holder, _PATCHES, str, at), at))
+    control_planes = [
+        n for n in config["nodes"] if n.get("role", "control-plane") == "control-plane"
+    ]
+    for section in (config, *control_planes):
+        section[_PATCHES] = list(_keeping_audit_volume(_items(section, _PATCHES, str, at), at))
     defaults: Object = {"apiServer": {"extraVolumes": [_AUDIT_VOLUME]}}
-    if len(planes) == 1:  # so that a restarted controller manager does not wait out its lease
+    if (
+        len(control_planes) == 1
+    ):  # so that a restarted controller manager does not wait out its lease
         defaults["controllerManager"] = {"extraArgs": {"leader-elect": "false"}}
     config[_PATCHES].insert(0, _cluster_patch(defaults))
 
@@ -85,7 +91,7 @@ def _add_audit_log(config: Object, directory: Path, at: Location) -> None:
         "audit-log-path": f"{_AUDIT_MOUNT}/{LOG_FILE}",
     }
     mount = {"hostPath": str(directory.resolve()), "containerPath": _AUDIT_MOUNT}
-    for node in planes:
+    for node in control_planes:
         node[_PATCHES].append(_cluster_patch({"apiServer": {"extraArgs": flags}}))
         node["extraMounts"] = [*_items(node, "extraMounts", dict, at), mount]
 
@@ -109,8 +115,8 @@ def _cluster_patch(fields: Object) -> str:
     return json.dumps({"kind": "ClusterConfiguration", **fields})
 
 
-def _items(holder: Object, key: str, item_type: type, at: Location) -> list[Any]:
-    items = holder.get(key) or []
+def _items(section: Object, key: str, item_type: type, at: Location) -> list[Any]:
+    items = section.get(key) or []
     if not isinstance(items, list) or not all(isinstance(item, item_type) for item in items):
         shape = "maps" if item_type is dict else "strings (start each with `- |`)"
         raise InputError(f"`{key}` must be a list of {shape}.", at=at)

@@ -10,6 +10,7 @@ from gherkube import progress
 from gherkube.clusters.garbage_collector import create_canary, list_crds
 from gherkube.documents import yaml
 from gherkube.errors import Location
+from gherkube.files import write_atomically
 from gherkube.kube.client import Client
 from gherkube.kube.objects import uid_of
 from gherkube.kube.polling import poll_until
@@ -37,7 +38,7 @@ def cover_crds(nodes: Nodes, client: Client) -> None:
         for node in nodes.running("control-plane"):
             _restart(nodes, node, client)
         poll_until(create_canary(client), "kind's garbage collector did not resume")
-        covered.write_text(json.dumps(sorted(present)))
+        write_atomically(covered, json.dumps(sorted(present)))
 
 
 def _restart(nodes: Nodes, node: str, client: Client) -> None:

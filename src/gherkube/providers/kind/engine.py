@@ -10,12 +10,12 @@ from pathlib import Path
 from gherkube import process
 from gherkube.errors import SetupError
 
-CHOICE = "KIND_EXPERIMENTAL_PROVIDER"
+ENGINE_VARIABLE = "KIND_EXPERIMENTAL_PROVIDER"
 LONG_SECONDS = 3600.0  # a pull or a build takes as long as the user's network and compiler do
 SHORT_SECONDS = 60.0
 
 _INFO_SECONDS = 20.0
-_MENDS = {
+_FIXES = {
     "docker": "Start Docker (Docker Desktop, or `systemctl start docker`)",
     "podman": "Start Podman (`podman machine start`, where it runs in a virtual machine)",
 }
@@ -23,12 +23,16 @@ _MENDS = {
 
 @dataclass(frozen=True)
 class Engine:
+    """The command line of Docker or Podman."""
+
     name: str
 
     def run(self, *arguments: str | Path, timeout: float = SHORT_SECONDS) -> str:
+        """Run one of the engine's commands, and return its output."""
         return process.run([self.name, *arguments], timeout=timeout).stdout
 
     def execute(self, node: str, *command: str, stdin: str | None = None) -> str:
+        """Run a command in a node's container, and return its output."""
         attach = [] if stdin is None else ["--interactive"]
         arguments = [self.name, "exec", *attach, node, *command]
         return process.run(arguments, stdin=stdin, timeout=SHORT_SECONDS).stdout
@@ -48,13 +52,16 @@ class Engine:
 
 def find_engine() -> Engine:
     """The first engine that answers, in kind's own order."""
-    chosen = os.environ.get(CHOICE)
-    if chosen and chosen not in _MENDS:
-        raise SetupError(f'{CHOICE} is "{chosen}". Set it to docker or podman, or unset it.')
-    installed = [name for name in ([chosen] if chosen else _MENDS) if shutil.which(name)]
+    chosen = os.environ.get(ENGINE_VARIABLE)
+    if chosen and chosen not in _FIXES:
+        raise SetupError(
+            f'{ENGINE_VARIABLE} is "{chosen}". Set it to docker or podman, or unset it.'
+        )
+    installed = [name for name in ([chosen] if chosen else _FIXES) if shutil.which(name)]
     if chosen and not installed:
         raise SetupError(
-            f"{CHOICE} asks for {chosen}, which is not on PATH. Install it, or unset the variable."
+            f"{ENGINE_VARIABLE} asks for {chosen}, which is not on PATH. "
+            "Install it, or unset the variable."
         )
     if not installed:
         raise SetupError(
@@ -80,7 +87,7 @@ def _docker_is_podman() -> bool:
 
 
 def _explain(name: str, error: process.CommandFailed) -> str:
-    fix = _MENDS[name]
+    fix = _FIXES[name]
     if "permission denied" in error.output.lower():
         fix = f"Give your user access to {name} (for Docker, by the `docker` group)"
     said = f":\n{process.last_lines(error.output, 3)}" if error.output.strip() else "."

@@ -28,7 +28,7 @@ class ImageLoader:
         self._built: dict[tuple[object, ...], str] = {}
 
     def provide(self, references: Sequence[str], build: Build | None, workdir: Path) -> str | None:
-        """The id of what was loaded, or None where the nodes are left to pull."""
+        """Build and load an image. Returns its id, or None where the nodes are left to pull."""
         from filelock import FileLock
 
         with FileLock(self._nodes.directory / "images.lock"):

@@ -17,7 +17,7 @@ import psutil
 
 from gherkube import process, progress
 from gherkube.files import ClusterFiles, write_atomically
-from gherkube.providers.kind.engine import CHOICE, Engine
+from gherkube.providers.kind.engine import ENGINE_VARIABLE, Engine
 
 _RECORD = "kind.json"
 _CREATOR = "kind-create.json"
@@ -107,7 +107,11 @@ class Nodes:
 
     @property
     def _env(self) -> dict[str, str]:
-        return {**os.environ, CHOICE: self.engine.name, "KUBECONFIG": str(self._kubeconfig)}
+        return {
+            **os.environ,
+            ENGINE_VARIABLE: self.engine.name,
+            "KUBECONFIG": str(self._kubeconfig),
+        }
 
 
 def _without_go_stack(output: str) -> str:

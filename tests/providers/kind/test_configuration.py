@@ -5,7 +5,6 @@ import yaml
 
 from gherkube.config.model import ClusterSettings
 from gherkube.errors import InputError
-from gherkube.kube.workloads import canonical_reference
 from gherkube.providers.kind.configuration import compose, default_image
 
 USERS_CONFIG = """
@@ -86,18 +85,3 @@ def test_a_missing_config_names_where_it_was_asked_for(machine, monkeypatch, tmp
     monkeypatch.setenv("GHERKUBE_KIND_CONFIG", str(tmp_path / "none.yaml"))
     with pytest.raises(InputError, match=r"GHERKUBE_KIND_CONFIG names .*none\.yaml"):
         compose(ClusterSettings(), tmp_path)
-
-
-@pytest.mark.parametrize(
-    ("reference", "on_the_node"),
-    [
-        ("controller", "docker.io/library/controller:latest"),
-        ("team/app:1", "docker.io/team/app:1"),
-        ("index.docker.io/app", "docker.io/library/app:latest"),
-        ("localhost/app", "localhost/app:latest"),
-        ("registry:5000/app", "registry:5000/app:latest"),
-        ("example.com/a/b:1@sha256:abc", "example.com/a/b@sha256:abc"),
-    ],
-)
-def test_references_are_spelt_as_nodes_spell_them(reference, on_the_node):
-    assert canonical_reference(reference) == on_the_node

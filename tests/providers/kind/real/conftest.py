@@ -1,4 +1,4 @@
-"""Real kind. Run with `rig/kind-offline .venv/bin/pytest tests/kind`; the tests share a cluster."""
+"""Real kind. Run with `make test-kind-offline`; the tests share a cluster."""
 
 import json
 import os
@@ -59,7 +59,7 @@ def bystander():
 @pytest.fixture(scope="session")
 def shared_suite(tmp_path_factory, bystander):
     if not os.environ.get("GHERKUBE_KIND_IMAGE"):
-        pytest.skip("needs the rig: rig/kind-offline .venv/bin/pytest tests/kind")
+        pytest.skip("needs the rig: make test-kind-offline")
     suite = Suite(tmp_path_factory.mktemp("kind"), bystander)
     yield suite
     suite.gherkube("down")

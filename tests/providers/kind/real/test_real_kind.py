@@ -5,6 +5,8 @@ import pytest
 import yaml
 from systems.bench import scaffold_in
 
+pytestmark = pytest.mark.cluster
+
 NO_SUCH_COMMAND = {"image": "controller:latest", "command": ["/no-such-program"]}
 
 
