@@ -19,7 +19,7 @@ from gherkube.errors import Location
 from gherkube.files import RunFiles
 from gherkube.kube.client import Client
 from gherkube.run.run import Run
-from gherkube.scenario.scenario import open_scenario
+from gherkube.scenario.state import open_scenario
 
 _MAP = Target("ConfigMap", "c")
 
@@ -29,7 +29,8 @@ def scenario_on_kept_cluster(workspace: Workspace) -> Iterator[Scenario]:
     cluster = lifecycle.cluster_in(lifecycle.kept_directory(workspace.directory))
     assert cluster is not None
     run = Run("bench", Config(), cluster, RunFiles(workspace.directory), None)
-    with contextlib.closing(run), open_scenario(run, Location(workspace.kubeconfig)) as scenario:
+    with contextlib.closing(run), open_scenario(run, Location(workspace.kubeconfig)) as state:
+        scenario = Scenario(state)
         scenario.apply({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "c"}})
         yield scenario
 

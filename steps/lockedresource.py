@@ -4,12 +4,21 @@ import itertools
 import uuid
 from collections.abc import Sequence
 
-from gherkube import CheckFailed, Mismatch, Object, Scenario, Target, action, check, trial
+from gherkube import (
+    CheckFailed,
+    FieldPath,
+    Mismatch,
+    Object,
+    Request,
+    Scenario,
+    Segments,
+    Target,
+    action,
+    check,
+    stale_condition,
+    trial,
+)
 from gherkube.checks.conditions import contains_fragment
-from gherkube.checks.freshness import stale_condition
-from gherkube.checks.paths import Segments, value_at
-from gherkube.kube.audit import Request
-from gherkube.kube.objects import resource_version_of
 
 SYSTEM = "lockedresource"
 REASONS = {
@@ -63,29 +72,29 @@ def reports(
     items: Sequence[str] = (),
 ) -> None:
     """The opposite outcome may stand beside it, but not with a newer time."""
-    place = _conditions_place(scenario, other)
+    path = _conditions_path(scenario, other)
 
     def reported(parent: Object) -> list[Mismatch]:
-        listed = _conditions(parent, place)
+        listed = _conditions(parent, path)
         by_type = {condition["type"]: condition for condition in listed}
         if (found := by_type.get(outcome)) is None:
-            return [Mismatch(place, f"there is no {outcome}", actual=listed)]
+            return [Mismatch(path, f"there is no {outcome}", actual=listed)]
         expected = {"status": "True", "reason": REASONS[outcome]}
         problems = [
-            Mismatch(place, "", value, found.get(key), label=f"the {key} of {outcome}")
+            Mismatch(path, "", value, found.get(key), label=f"the {key} of {outcome}")
             for key, value in expected.items()
             if found.get(key) != value
         ]
         problems += [
-            Mismatch(place, "", text, found["message"], "a message containing")
+            Mismatch(path, "", text, found["message"], "a message containing")
             for text in items
             if not contains_fragment(found["message"], text)
         ]
         opposite = by_type.get(next(name for name in REASONS if name != outcome))
         if opposite and opposite["lastTransitionTime"] > found["lastTransitionTime"]:
-            problems.append(Mismatch(place, f"it is newer than {outcome}", actual=opposite))
+            problems.append(Mismatch(path, f"it is newer than {outcome}", actual=opposite))
         # An object's conditions carry that object's generation, not the parent's.
-        stale = [] if other else stale_condition(parent, (*place, listed.index(found)))
+        stale = [] if other else stale_condition(parent, (*path, listed.index(found)))
         return problems + stale
 
     scenario.expect(target, reported)
@@ -96,12 +105,12 @@ def reports(
     example='TemplatedEnforcingCRD "lock" reports nothing but success for ConfigMap "settings"',
 )
 def reports_only_success(scenario: Scenario, target: Target, other: Target) -> None:
-    place = _conditions_place(scenario, other)
+    path = _conditions_path(scenario, other)
 
     def only_success(parent: Object) -> list[Mismatch]:
-        listed = _conditions(parent, place)
+        listed = _conditions(parent, path)
         outcomes = {condition["type"] for condition in listed} & set(REASONS)
-        wrong = Mismatch(place, "expected ReconcileSuccess alone", actual=listed)
+        wrong = Mismatch(path, "expected ReconcileSuccess alone", actual=listed)
         return [] if outcomes == {"ReconcileSuccess"} else [wrong]
 
     scenario.expect(target, only_success)
@@ -114,9 +123,7 @@ def reports_only_success(scenario: Scenario, target: Target, other: Target) -> N
 )
 def applies_again(scenario: Scenario, target: Target, idle: str = "") -> None:
     """Annotates it, and awaits the next apply: proves a reconcile that had nothing to repair."""
-    ref, control = scenario.ref(target), scenario.system(SYSTEM)
-    control.requests()  # refuses a cluster without an audit log
-    audit = scenario.context.audit
+    ref, system = scenario.ref(target), scenario.system(SYSTEM)
     poker = f"poke-{uuid.uuid4().hex}"  # as a field manager, it marks the poke in the audit log
     with scenario.acting_as(manager=poker):
         poked = scenario.annotate(target, {"example.com/poke": poker})
@@ -126,24 +133,23 @@ def applies_again(scenario: Scenario, target: Target, idle: str = "") -> None:
         is_ours = about == (ref.kind.group, ref.kind.plural, ref.namespace, ref.name)
         return is_ours and request.verb != "get" and request.status < 300 and not request.is_dry_run
 
-    def judge() -> list[str]:
-        writes = filter(is_write, audit.requests() if audit else [])
+    def find_problems() -> list[str]:
+        writes = filter(is_write, scenario.requests())
         later = itertools.dropwhile(lambda write: poker not in write.uri, writes)
-        if any(write.user in control.accounts and "force=true" in write.uri for write in later):
+        if any(write.user in system.accounts and "force=true" in write.uri for write in later):
             return []
         return [f"no apply of {ref} has followed the poke"]
 
-    scenario.poll(judge)
-    after = scenario.get(target)
-    if idle and resource_version_of(after) != resource_version_of(poked):
+    scenario.poll(find_problems)
+    before, after = (obj["metadata"]["resourceVersion"] for obj in (poked, scenario.get(target)))
+    if idle and after != before:
         raise CheckFailed(
-            f"{ref} was written after the poke: its resourceVersion went from "
-            f"{resource_version_of(poked)} to {resource_version_of(after)}."
+            f"{ref} was written after the poke: its resourceVersion went from {before} to {after}."
         )
-    scenario.context.evidence.gave_chance()
+    scenario.mark_reconciled()
 
 
-def _conditions_place(scenario: Scenario, about: Target | None) -> Segments:
+def _conditions_path(scenario: Scenario, about: Target | None) -> Segments:
     if about is None:
         return ("status", "conditions")
     ref = scenario.ref(about)
@@ -151,6 +157,6 @@ def _conditions_place(scenario: Scenario, about: Target | None) -> Segments:
     return ("status", "lockedResourceStatuses", key)
 
 
-def _conditions(parent: Object, place: Segments) -> list[Object]:
-    listed = value_at(parent, place)
+def _conditions(parent: Object, path: Segments) -> list[Object]:
+    listed = FieldPath.of(path).get(parent)
     return listed if isinstance(listed, list) else []

@@ -19,7 +19,6 @@ from gherkube import (
     memory,
     trial,
 )
-from gherkube.kube.api import Listing
 from steps.digest_oracle import expected_digest
 
 GROUP = "olm.operatorframework.io"
@@ -67,7 +66,7 @@ def create_set(scenario: Scenario, name: str, document: Any) -> None:
             if "ref" in entry:
                 entry["ref"].setdefault("namespace", scenario.namespace)
             if "object" in entry:
-                entry["object"] = _placed(scenario, entry["object"])
+                entry["object"] = _in_namespace(scenario, entry["object"])
     account = {
         f"{GROUP}/service-account-name": "installer",
         f"{GROUP}/service-account-namespace": scenario.namespace,
@@ -122,22 +121,19 @@ def remember_digest(scenario: Scenario, phase: str, target: Target, name: str) -
 )
 def had_digests_in_time(scenario: Scenario, target: Target) -> None:
     """Replays every version since the scenario began, up to the first that shows success."""
-    context = scenario.context
-    view = context.view(context.query(target), Listing([], context.journal.start))
 
-    def succeeded() -> list[str]:
-        conditions = (
-            c for obj in view.objects for c in obj.get("status", {}).get("conditions", [])
-        )
-        if any((c["type"], c["status"]) == ("Succeeded", "True") for c in conditions):
-            return []
-        return [f"{target} has not succeeded"]
+    def first_success() -> Object | None:
+        for obj in scenario.versions(target):
+            conditions = obj.get("status", {}).get("conditions", [])
+            if any((c["type"], c["status"]) == ("Succeeded", "True") for c in conditions):
+                return obj
+        return None
 
-    scenario.waits.eventually_without_gaps(view, succeeded)
-    if not view.objects[0]["status"].get("observedPhases"):
+    scenario.poll(lambda: [] if first_success() else [f"{target} has not succeeded"])
+    if (first := first_success()) and not first["status"].get("observedPhases"):
         raise CheckFailed(
             f"{target} showed Succeeded without .status.observedPhases, "
-            f"in version {view.objects[0]['metadata']['resourceVersion']}."
+            f"in version {first['metadata']['resourceVersion']}."
         )
 
 
@@ -175,16 +171,16 @@ def _digests(scenario: Scenario, target: Target) -> dict[str, str]:
 def _secret(scenario: Scenario, name: str, document: Any, *, gzipped: bool = False) -> Object:
     data = {}
     for key, value in _as_map(document, "a map from keys to manifests or text").items():
-        text = value if isinstance(value, str) else json.dumps(_placed(scenario, value))
+        text = value if isinstance(value, str) else json.dumps(_in_namespace(scenario, value))
         content = gzip.compress(text.encode()) if gzipped else text.encode()
         data[key] = base64.b64encode(content).decode()
     return {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}, "data": data}
 
 
-def _placed(scenario: Scenario, manifest: Any) -> Object:
+def _in_namespace(scenario: Scenario, manifest: Any) -> Object:
     if not isinstance(manifest, dict) or not {"apiVersion", "kind", "metadata"} <= set(manifest):
         raise InputError("An object needs an apiVersion, a kind and metadata.")
-    return scenario.context.api.locate(manifest, scenario.namespace)[1]
+    return scenario.with_namespace(manifest)
 
 
 def _as_map(document: Any, what: str) -> dict[str, Any]:

@@ -9,7 +9,6 @@ from fixtures.olmv0 import objects as olm
 from gherkube import Check, FieldPath, InputError, Mismatch, Object, Scenario, Target, action, check
 from gherkube.checks.conditions import has_condition
 from gherkube.checks.fields import field_matches, matches
-from gherkube.kube.api import Ref
 
 CATALOG = "catalog"
 CSV, CRD = olm.CSV.name, olm.CRD.name
@@ -78,11 +77,10 @@ def catalog_offers(scenario: Scenario, name: str, items: Sequence[str] = ()) -> 
     catalog = olm.CATALOG.new(CATALOG, spec={"sourceType": "grpc"})
     catalog["metadata"]["annotations"] = {olm.PACKAGES: json.dumps({name: list(items)})}
     scenario.create(catalog)
-    api, kind = scenario.context.api, scenario.context.kind(CRD)
-    for ref in (Ref(kind, None, crd) for crd in items):
-        if api.get(ref):
-            raise InputError(f"{ref} exists already. Put ${{ID}} in its name.")
-        scenario.defer(partial(api.delete, ref))
+    for crd in (scenario.target(CRD, name) for name in items):
+        if scenario.find(crd):
+            raise InputError(f"{crd} exists already. Put ${{ID}} in its name.")
+        scenario.defer(partial(scenario.delete, crd, missing_ok=True))
 
 
 _CREATED = (

@@ -15,7 +15,6 @@ from gherkube import (
 )
 from gherkube.checks import fields
 from gherkube.checks.conditions import has_condition
-from gherkube.rbac.permissions import Permission, account_user, is_allowed
 from steps.catalog import COLUMNS, offer
 
 GROUP = "olm.operatorframework.io"
@@ -84,9 +83,8 @@ def account_is_available(scenario: Scenario, name: str) -> None:
     scenario.apply({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": name}})
     for kind, body in (("ClusterRole", {"rules": rules}), ("ClusterRoleBinding", binding)):
         scenario.apply({"apiVersion": f"{rbac}/v1", "kind": kind, "metadata": metadata, **body})
-    user, sample = account_user(scenario.namespace, name), Permission("patch", "", "configmaps")
-    lagging = [f"{user} may not {sample}"]
-    scenario.poll(lambda: [] if is_allowed(scenario.context.api, user, sample, None) else lagging)
+    account = scenario.target("ServiceAccount", name)
+    scenario.expect_access(account, "patch", "configmaps", cluster_wide=True)  # RBAC lags
 
 
 @action(
@@ -144,8 +142,8 @@ def set_reports_message(
     def equals(obj: Object) -> list[Mismatch]:
         if mismatches := includes(obj):
             return mismatches
-        place, message = field.locate(obj)[0]
-        return [] if " ".join(message.split()) == whole else [Mismatch(place, "", whole, message)]
+        path, message = field.locate(obj)[0]
+        return [] if " ".join(message.split()) == whole else [Mismatch(path, "", whole, message)]
 
     scenario.expect(_set(name), includes if partly else equals, seen=field.locate)
 

@@ -10,13 +10,12 @@ from gherkube import (
     Target,
     action,
     check,
+    is_terminating,
+    rolled_out,
     trial,
 )
 from gherkube.checks import fields
 from gherkube.checks.conditions import has_condition
-from gherkube.checks.rollout import rolled_out
-from gherkube.kube.objects import is_terminating
-from gherkube.scenario.writer import for_each
 
 Table = list[dict[str, str]]
 
@@ -29,7 +28,7 @@ _PAIRS = "\n| key  | value |\n| team | blue  |"
     example='resource is applied\n"""\n{apiVersion: v1, kind: Secret, metadata: {name: old}}\n"""',
 )
 def is_applied(scenario: Scenario, manifests: list[Manifest]) -> None:
-    for_each(manifests, scenario.apply)
+    scenario.apply_all(manifests)
 
 
 @trial(
@@ -65,8 +64,7 @@ def is_present(scenario: Scenario, address: str, state: str) -> None:
 )
 def is_not_installed(scenario: Scenario, address: str) -> None:
     """It is absent now. This does not wait for it to go."""
-    view = scenario.context.view(scenario.context.query(_resource(address)))
-    scenario.waits.throughout([view], lambda: [f"{address} exists" for _ in view.objects])
+    scenario.expect_absent(_resource(address), now=True)
 
 
 @check(

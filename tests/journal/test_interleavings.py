@@ -14,7 +14,7 @@ from gherkube.kube.feed import Feed
 from gherkube.kube.view import Query, View
 from gherkube.masking.masker import Masker
 from gherkube.scenario import waits
-from gherkube.scenario.context import Evidence
+from gherkube.scenario.state import Evidence
 
 WRITES = ("good", "bad", "delete", "other object")
 MOVES = st.lists(st.sampled_from([*WRITES, "good", "deliver", "deliver", "expire"]), max_size=12)

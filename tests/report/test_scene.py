@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from gherkube.diagnostics.attribution import suspects
+from gherkube.diagnostics.attribution import candidate_writes
 from gherkube.diagnostics.collect import log_time
 from gherkube.kube.audit import Request
 from gherkube.report.record import ObjectChange
@@ -38,9 +38,9 @@ def test_a_removal_is_not_blamed_on_a_write_that_made_another_version():
     writes = [write(1, "test"), write(2, "operator"), write(3, "test"), write(6, "late")]
     # The watch lagged, so all three versions arrived after the third write.
     changes = [ObjectChange(NOON + 5, "A", "changed", by, ["~"]) for by in (["test"], [], ["test"])]
-    assert list(suspects(changes, writes)) == [[], [writes[1]], []]
+    assert list(candidate_writes(changes, writes)) == [[], [writes[1]], []]
 
 
 def test_a_deletion_that_the_log_lacks_is_blamed_on_nobody():
     deleted = [ObjectChange(NOON + 5, "A", "deleted", [], [])]
-    assert list(suspects(deleted, [write(1, "operator")])) == [[]]
+    assert list(candidate_writes(deleted, [write(1, "operator")])) == [[]]

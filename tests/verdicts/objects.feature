@@ -126,7 +126,7 @@ Feature: Writes and checks of the present
       {apiVersion: v1, kind: ConfigMap, metadata: {name: fine}}
       """
 
-  # says: with other words
+  # says: with another message
   Scenario: A rejection for another reason
     Then within 0.2 seconds, applying this is rejected with "exceeded quota":
       """

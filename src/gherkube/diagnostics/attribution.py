@@ -1,4 +1,4 @@
-"""Who removed a field or an object. managedFields keep no trace of that, but the audit log does."""
+"""Finds in the audit log who removed a field or an object; managedFields keep no trace of it."""
 
 from __future__ import annotations
 
@@ -9,41 +9,45 @@ from urllib.parse import parse_qs, urlsplit
 
 from gherkube.kube.audit import Request
 from gherkube.report.record import ObjectChange
-from gherkube.scenario.context import Context
+from gherkube.scenario.state import ScenarioState
 
 _WRITES = ("create", "update", "patch", "delete")
 
 
-def with_authors(context: Context, changes: list[ObjectChange]) -> list[ObjectChange]:
+def with_authors(state: ScenarioState, changes: list[ObjectChange]) -> list[ObjectChange]:
     """The changes, with a writer for those that name none. Where two are possible, both are."""
     writes: dict[str, list[Request]] = {}
-    for request in context.audit.requests() if context.audit else ():
+    for request in state.systems.requests(partial=True) if state.systems.has_audit_log else ():
         if request.verb in _WRITES and request.status < 300 and not request.is_dry_run:
-            for subject in _subjects(context, request):
+            for subject in _subjects(state, request):
                 writes.setdefault(subject, []).append(request)
     named = list(changes)
     for subject, own in writes.items():
-        places = [n for n, change in enumerate(changes) if change.subject == subject]
-        for place, found in zip(places, suspects([changes[n] for n in places], own), strict=True):
-            if authors := dict.fromkeys(_author(context, write) for write in found):
-                named[place] = replace(changes[place], managers=[" or ".join(authors)])
+        positions = [n for n, change in enumerate(changes) if change.subject == subject]
+        for position, found in zip(
+            positions, candidate_writes([changes[n] for n in positions], own), strict=True
+        ):
+            if authors := dict.fromkeys(_author(state, write) for write in found):
+                named[position] = replace(changes[position], managers=[" or ".join(authors)])
     return named
 
 
-def suspects(changes: Sequence[ObjectChange], writes: Sequence[Request]) -> Iterator[list[Request]]:
+def candidate_writes(
+    changes: Sequence[ObjectChange], writes: Sequence[Request]
+) -> Iterator[list[Request]]:
     """For each change of one object that names no manager, the writes that can have made it.
 
-    The log does not say which version a write made, so each other change claims one first.
+    The log does not say which version a write made, so each other change is matched with one first.
     """
-    claimed: dict[int, int] = {}
+    matched: dict[int, int] = {}
     managers, start = [_manager(write) for write in writes], 0
     for index, change in enumerate(changes):
         own = next((n for n in range(start, len(writes)) if managers[n] in change.managers), None)
         if own is not None:
-            claimed[index], start = own, own + 1
-    taken, start = set(claimed.values()), 0
+            matched[index], start = own, own + 1
+    taken, start = set(matched.values()), 0
     for index, change in enumerate(changes):
-        start = claimed.get(index, start - 1) + 1
+        start = matched.get(index, start - 1) + 1
         verbs = _verbs_behind(change)
         yield [
             write
@@ -62,19 +66,19 @@ def _verbs_behind(change: ObjectChange) -> tuple[str, ...]:
     return ("update", "patch") if change.what == "changed" and change.lines else ()
 
 
-def _subjects(context: Context, request: Request) -> set[str]:
+def _subjects(state: ScenarioState, request: Request) -> set[str]:
     return {
         f'{query.kind.name} "{request.name}"'
-        for query in context.looked_at
+        for query in state.lookup.watched
         if (query.kind.group, query.kind.plural) == (request.group, request.resource.split("/")[0])
         and query.namespace in (None, request.namespace)
     }
 
 
-def _author(context: Context, request: Request) -> str:
-    for name, control in context.systems.items():
-        if request.user in control.accounts:
-            return f'system "{name}"'
+def _author(state: ScenarioState, request: Request) -> str:
+    for monitor in state.systems:
+        if request.user in monitor.accounts:
+            return f'system "{monitor.name}"'
     return _manager(request) or request.impersonated or request.user
 
 

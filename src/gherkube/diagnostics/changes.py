@@ -17,14 +17,14 @@ from gherkube.kube.discovery import EVENTS
 from gherkube.kube.objects import Object, namespace_of, resource_version_of, title_of, uid_of
 from gherkube.kube.view import Query
 from gherkube.report.record import ObjectChange
-from gherkube.scenario.context import Context
 from gherkube.scenario.events import describe_event, is_about, is_recent, time_of
+from gherkube.scenario.state import ScenarioState
 
 _MOST_VERSIONS = 2000
 _EVENT = "had an event"
 
 
-def changes_of(context: Context, queries: Iterable[Query]) -> list[ObjectChange]:
+def changes_of(state: ScenarioState, queries: Iterable[Query]) -> list[ObjectChange]:
     """Each version since the scenario began, as a difference from the one before."""
     by_kind: dict[Any, list[Query]] = {}
     for query in queries:
@@ -32,9 +32,9 @@ def changes_of(context: Context, queries: Iterable[Query]) -> list[ObjectChange]
     changes = []
     subjects: dict[str, Object] = {}
     for kind, wanted in by_kind.items():
-        seen = (context.looked_at.get(query) for query in wanted)
+        seen = (state.lookup.watched.get(query) for query in wanted)
         latest = {uid_of(obj): obj for listing in seen if listing for obj in listing.items}
-        entries = context.journal.watch(kind).feed.after(context.journal.start)
+        entries = state.run.session.journal.watch(kind).feed.after(state.run.session.journal.start)
         entries = [e for e in entries if any(query.matches(e.obj) for query in wanted)]
         subjects |= latest | {uid_of(entry.obj): entry.obj for entry in entries}
         for entry in entries[-_MOST_VERSIONS:]:
@@ -44,7 +44,7 @@ def changes_of(context: Context, queries: Iterable[Query]) -> list[ObjectChange]
             )
             latest[uid_of(obj)] = obj
             what = {"ADDED": "created", "DELETED": "deleted"}.get(entry.type, "changed")
-            lines = list(_lines(context, before, obj)) if before and what == "changed" else []
+            lines = list(_lines(state, before, obj)) if before and what == "changed" else []
             managers = _managers(before, obj) if what == "created" or (before and lines) else []
             changes.append(
                 (
@@ -53,7 +53,7 @@ def changes_of(context: Context, queries: Iterable[Query]) -> list[ObjectChange]
                 )
             )
     with contextlib.suppress(GherkubeError):  # the failure may be that the server is gone
-        changes += _events(context, list(subjects.values()))
+        changes += _events(state, list(subjects.values()))
     ordered = [change for _, change in sorted(changes, key=lambda pair: pair[0])]
     for index, change in enumerate(ordered[1:], 1):
         if change.what == _EVENT:  # its own time is cut to the second
@@ -61,33 +61,33 @@ def changes_of(context: Context, queries: Iterable[Query]) -> list[ObjectChange]
     return ordered
 
 
-def _events(context: Context, subjects: list[Object]) -> Iterator[tuple[int, ObjectChange]]:
+def _events(state: ScenarioState, subjects: list[Object]) -> Iterator[tuple[int, ObjectChange]]:
     for namespace in {namespace_of(obj) or "default" for obj in subjects}:
-        listing = context.api.list(EVENTS, namespace)
+        listing = state.run.session.api.list(EVENTS, namespace)
         for event in listing.items:
             about = next((obj for obj in subjects if is_about(event, obj)), None)
-            if about and is_recent(context, event, listing.resource_version):
+            if about and is_recent(state.namespace, event, listing.resource_version):
                 when = datetime.fromisoformat(time_of(event)).timestamp()
-                line = context.masker.text(describe_event(event))
+                line = state.run.masker.text(describe_event(event))
                 yield (
                     resource_version_of(event),
                     ObjectChange(when, title_of(about), _EVENT, [], [line]),
                 )
 
 
-def _lines(context: Context, before: Object, after: Object) -> Iterator[str]:
-    context.masker.learn(before)
-    show = context.masker.formatter_for(after)
+def _lines(state: ScenarioState, before: Object, after: Object) -> Iterator[str]:
+    state.run.masker.learn(before)
+    show = state.run.masker.formatter_for(after)
     for path, old, new in differences(*(_keyed(without_bookkeeping(o)) for o in (before, after))):
         if path[-1] in ("lastTransitionTime", "lastUpdateTime"):
             continue
-        for place, was, now in _opened(path, old, new):
+        for inner, was, now in _opened(path, old, new):
             if now is ABSENT:
-                yield f"- {format_path(place)}: {show(place, was)}"
+                yield f"- {format_path(inner)}: {show(inner, was)}"
             elif was is ABSENT:
-                yield f"+ {format_path(place)}: {show(place, now)}"
+                yield f"+ {format_path(inner)}: {show(inner, now)}"
             else:
-                yield f"~ {format_path(place)}: {show(place, was)} -> {show(place, now)}"
+                yield f"~ {format_path(inner)}: {show(inner, was)} -> {show(inner, now)}"
 
 
 def _opened(path: Segments, old: Any, new: Any) -> list[tuple[Segments, Any, Any]]:
@@ -98,7 +98,7 @@ def _opened(path: Segments, old: Any, new: Any) -> list[tuple[Segments, Any, Any
     pairs = [
         ((*path, k), *((ABSENT, v) if old is ABSENT else (v, ABSENT))) for k, v in whole.items()
     ]
-    return [opened for place, was, now in pairs for opened in _opened(place, was, now)]
+    return [opened for inner, was, now in pairs for opened in _opened(inner, was, now)]
 
 
 def _keyed(obj: Object) -> Object:

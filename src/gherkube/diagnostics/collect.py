@@ -19,8 +19,8 @@ from gherkube.kube.objects import Object, name_of, namespace_of, title_of, uid_o
 from gherkube.kube.view import Query
 from gherkube.rbac.permissions import Permission
 from gherkube.report.record import Evidence, TimelineEntry
-from gherkube.scenario.context import Context
 from gherkube.scenario.events import describe_event, is_recent, time_of
+from gherkube.scenario.state import ScenarioState
 
 _VERSIONS = ("created", "changed", "deleted")
 _MOST_CHANGES = 200
@@ -34,9 +34,9 @@ _EPOCH_TIME = re.compile(r'"ts": ?(\d{10}(?:\.\d+)?)[,}]')
 _SCENARIO_NAMESPACE = re.compile(r"\bgherkube-([a-z][a-z0-9]{7})\b(?!-)")
 
 
-def gather(context: Context, began: float) -> Evidence:
+def gather(state: ScenarioState, began: float) -> Evidence:
     """Never raises, since the failure itself matters more. The caller masks the text."""
-    scene = _Scene(context, began)
+    scene = _Scene(state, began)
     for what, take in [
         ("objects", scene.take_objects),
         ("changes", scene.take_changes),
@@ -53,16 +53,18 @@ def gather(context: Context, began: float) -> Evidence:
     return scene.evidence
 
 
-def simulated_pods(context: Context) -> list[str]:
+def simulated_pods(state: ScenarioState) -> list[str]:
     """Those that the scenario has now, in its namespace or in one that is named after it."""
-    if "real-pods" in context.run.cluster.capabilities:
+    if "real-pods" in state.run.cluster.capabilities:
         return []
     with contextlib.suppress(GherkubeError):
-        pods = context.api.client.request("GET", PODS.path(None, None), patience=0).json()["items"]
+        pods = state.run.session.api.client.request(
+            "GET", PODS.path(None, None), patience=0
+        ).json()["items"]
         return [
             f"{name_of(pod)} ({', '.join(c['image'] for c in pod['spec']['containers'])})"
             for pod in pods
-            if is_simulated(pod) and context.id in f"{namespace_of(pod)}/{name_of(pod)}"
+            if is_simulated(pod) and state.namespace.id in f"{namespace_of(pod)}/{name_of(pod)}"
         ]
     return []
 
@@ -87,25 +89,26 @@ def log_time(line: str, now: float) -> float | None:
 
 
 class _Scene:
-    def __init__(self, context: Context, began: float) -> None:
-        self._context = context
+    def __init__(self, state: ScenarioState, began: float) -> None:
+        self._state = state
         self._began = began
         self._objects: dict[str, Object] = {}
         self._event_times: dict[tuple[str, ...], list[float]] = {}
-        self.evidence = Evidence(context.namespace)
+        self.evidence = Evidence(state.namespace.name)
 
     def take_objects(self) -> None:
-        context, masker = self._context, self._context.masker
+        state, masker = self._state, self._state.run.masker
         # A system may log a Secret that it came with or made itself, which no step has named.
-        for control in context.systems.values():
-            for installed in control.system.installation.objects:
-                masker.learn(installed)
-        for place in context.namespaces:
+        for installed in state.systems.objects:
+            masker.learn(installed)
+        for namespace in state.namespaces:
             with contextlib.suppress(ApiError):
-                for secret in context.api.list(SECRETS, place).items:
+                for secret in state.run.session.api.list(SECRETS, namespace).items:
                     masker.learn(secret)
-        for query in dict.fromkeys([*context.step_queries, *context.looked_at, self._own_pods]):
-            listing = context.api.list(query.kind, query.namespace, name=query.name)
+        for query in dict.fromkeys(
+            [*state.steps.current.queries, *state.lookup.watched, self._own_pods]
+        ):
+            listing = state.run.session.api.list(query.kind, query.namespace, name=query.name)
             self._objects |= {uid_of(obj): obj for obj in listing.items if query.matches(obj)}
         for obj in self._objects.values():
             masker.learn(obj)
@@ -114,13 +117,16 @@ class _Scene:
             if len(text) > _MOST_CHARACTERS:
                 text = text[:_MOST_CHARACTERS] + "\n# cut here\n"
             title = title_of(obj)
-            if title in self.evidence.objects or namespace_of(obj) not in (None, context.namespace):
+            if title in self.evidence.objects or namespace_of(obj) not in (
+                None,
+                state.namespace.name,
+            ):
                 title += f' in namespace "{namespace_of(obj)}"'
             self.evidence.objects[title] = text
         self._note_cut(len(self._objects) - _MOST_OBJECTS, "more objects")
 
     def take_changes(self) -> None:
-        changes = with_authors(self._context, changes_of(self._context, self._context.looked_at))
+        changes = with_authors(self._state, changes_of(self._state, self._state.lookup.watched))
         for event in (change for change in changes if change.what not in _VERSIONS):
             self._event_times.setdefault((event.subject, *event.lines), []).append(event.time)
         changes = [change for change in changes if change.what in _VERSIONS]
@@ -128,26 +134,29 @@ class _Scene:
         self._note_cut(len(changes) - _MOST_CHANGES, "earlier changes")
 
     def take_events(self) -> None:
-        context, found = self._context, []
+        state, found = self._state, []
         # Events about cluster-scoped objects are kept in "default".
-        places = {context.namespace, *(q.namespace or "default" for q in context.looked_at)}
-        for place in places:
-            listing = context.api.list(EVENTS, place)
+        namespaces = {
+            state.namespace.name,
+            *(q.namespace or "default" for q in state.lookup.watched),
+        }
+        for namespace in namespaces:
+            listing = state.run.session.api.list(EVENTS, namespace)
             found += [
                 self._event(event)
                 for event in listing.items
-                if is_recent(context, event, listing.resource_version)
+                if is_recent(state.namespace, event, listing.resource_version)
                 and (
-                    context.id in place
+                    state.namespace.id in namespace
                     or event.get("involvedObject", {}).get("uid") in self._objects
                 )
             ]
         self._add(sorted(found, key=lambda sighting: sighting.time), "events")
 
     def take_denials(self) -> None:
-        context, found = self._context, []
-        for name, control in context.systems.items() if context.audit else ():
-            for request in control.requests():
+        state, found = self._state, []
+        for name in state.systems.names if state.systems.has_audit_log else ():
+            for request in state.systems.requests(name):
                 if request.denied and not self._is_anothers(request.uri):
                     what = Permission(request.verb, request.group, request.resource)
                     who = request.impersonated or request.user
@@ -157,14 +166,15 @@ class _Scene:
         self._add(found, "denials")
 
     def take_logs(self) -> None:
-        for name, control in self._context.systems.items():
+        for name in self._state.systems.names:
             # Masked first: a value of several lines is only found whole.
-            lines = self._context.masker.text(control.log()[-2_000_000:]).splitlines()
+            log = self._state.systems[name].log.read()
+            lines = self._state.run.masker.text(log[-2_000_000:]).splitlines()
             self._add(list(self._log_lines(name, lines)), f'lines of the log of "{name}"')
 
     @property
     def _own_pods(self) -> Query:
-        return Query(PODS, self._context.namespace)
+        return Query(PODS, self._state.namespace.name)
 
     def _log_lines(self, system: str, lines: list[str]) -> Iterator[TimelineEntry]:
         now, when, is_anothers = time.time(), 0.0, False
@@ -178,14 +188,16 @@ class _Scene:
                 )
 
     def _is_anothers(self, text: str) -> bool:
-        return self._context.id not in text and bool(_SCENARIO_NAMESPACE.search(text))
+        return self._state.namespace.id not in text and bool(_SCENARIO_NAMESPACE.search(text))
 
     def _event(self, event: Object) -> TimelineEntry:
         about = event.get("involvedObject", {})
         subject = f'{about.get("kind", "")} "{about.get("name", "")}"'
         when = datetime.fromisoformat(time_of(event)).timestamp()
         # Its own time is cut to the second; the timeline has placed it between two versions.
-        placed = self._event_times.get((subject, self._context.masker.text(describe_event(event))))
+        placed = self._event_times.get(
+            (subject, self._state.run.masker.text(describe_event(event)))
+        )
         when = placed.pop(0) + 0.0001 if placed else max(when, self._began)
         times = f" ({event['count']} times)" if (event.get("count") or 1) > 1 else ""
         return TimelineEntry(

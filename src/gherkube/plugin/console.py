@@ -18,7 +18,7 @@ from gherkube.clusters.programs import program
 from gherkube.errors import GherkubeError
 from gherkube.files import RunFiles
 from gherkube.report.text import printable
-from gherkube.scenario.context import Context
+from gherkube.scenario.state import ScenarioState
 
 _LONGEST_LINE = 300  # so that a line, even in JSON, reaches the pipe in one piece
 
@@ -67,14 +67,14 @@ def send_progress(files: RunFiles) -> None:
     progress.route(send)
 
 
-def pause(item: pytest.Item, context: Context, failure: str) -> None:
+def pause(item: pytest.Item, state: ScenarioState, failure: str) -> None:
     """Hold a failed scenario until Enter is pressed, or the input ends."""
-    cluster, kubectl = context.run.cluster, "kubectl"
+    cluster, kubectl = state.run.cluster, "kubectl"
     if not shutil.which(kubectl):
         with contextlib.suppress(GherkubeError):
             kubectl = str(program(kubectl, cluster.settings))
-    own_kinds = [q.kind.resource for q in context.looked_at if q.kind.namespaced]
-    command = [kubectl, f"--kubeconfig={cluster.kubeconfig}", f"--namespace={context.namespace}"]
+    own_kinds = [q.kind.resource for q in state.lookup.watched if q.kind.namespaced]
+    command = [kubectl, f"--kubeconfig={cluster.kubeconfig}", f"--namespace={state.namespace.name}"]
     command += ["get", ",".join(dict.fromkeys([*own_kinds, "pods", "events"]))]
     capture: Any = item.config.pluginmanager.get_plugin("capturemanager")
     _end_line(item.config)

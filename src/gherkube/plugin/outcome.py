@@ -19,7 +19,7 @@ from gherkube.plugin.rerun import forbid_reruns, rerun_command
 from gherkube.report.record import Failure, ScenarioResult, Status
 from gherkube.report.terminal import cleanup_text, failure_text
 from gherkube.run.run import Run
-from gherkube.scenario.scenario import Scenario
+from gherkube.scenario.state import ScenarioState
 
 _MOST_CHANGES = 200
 
@@ -31,7 +31,7 @@ class Outcome:
         self._traceback = traceback
         self._running: int | None = None
         self._steps_begun = 0
-        self.scenario: Scenario | None = None
+        self.state: ScenarioState | None = None
         self.result = planned_result(item)
         self.result.started = time.time()
 
@@ -44,7 +44,7 @@ class Outcome:
         if self._running is not None:
             step = self.result.steps[self._running]
             step.status, step.seconds = status, time.time() - step.started
-            step.seen = list(self.scenario.context.notes) if self.scenario else []
+            step.seen = list(self.state.steps.current.notes) if self.state else []
             self._running = None
 
     def take(self, call: pytest.CallInfo[None], report: pytest.TestReport) -> None:
@@ -77,18 +77,17 @@ class Outcome:
     def _take_evidence(self) -> None:
         result = self.result
         result.rerun = rerun_command(self._item, self._run)
-        if self.scenario and result.evidence is None:
+        if self.state and result.evidence is None:
             began = result.steps[0].started if result.steps else 0
-            result.evidence = gather(self.scenario.context, began or result.started)
+            result.evidence = gather(self.state, began or result.started)
 
     def _failure(self, error: BaseException | None, report: pytest.TestReport) -> Failure:
         failure = Failure(type(error).__name__, _message(error, report), self._running)
         if isinstance(error, SetupError):
             failure.exit_status = int(error.exit_status)
         self.end_step("failed")
-        if self.scenario:
-            context = self.scenario.context
-            changes = with_authors(context, changes_of(context, context.step_queries))
+        if state := self.state:
+            changes = with_authors(state, changes_of(state, state.steps.current.queries))
             failure.changes = changes[-_MOST_CHANGES:]
         return failure
 
@@ -96,7 +95,7 @@ class Outcome:
         if self._traceback:
             text = f"{report.longreprtext}\n\n{text}"
         elif not isinstance(self._item, ScenarioItem):  # a Python test is read as Python
-            if self.scenario is None:
+            if self.state is None:
                 return
             text = report.longreprtext
         report.longrepr = self._run.masker.text(text)
@@ -129,7 +128,7 @@ class Outcome:
         report.outcome, report.longrepr = "failed", failure_text(self.masked())
 
     def _known_defect(self) -> KnownDefect | None:
-        installed = self.scenario.context.systems if self.scenario else {}
+        installed = self.state.systems.names if self.state else []
         defects = (d for name in installed for d in self._run.config.systems[name].known_defects)
         return next((d for d in defects if f"id:{d.id}" in self.result.tags), None)
 

@@ -19,7 +19,8 @@ from gherkube.plugin.options import Options
 from gherkube.plugin.outcome import Outcome
 from gherkube.plugin.reporting import share_masks
 from gherkube.run.run import Run
-from gherkube.scenario.scenario import Scenario, open_scenario
+from gherkube.scenario.scenario import Scenario
+from gherkube.scenario.state import ScenarioState, open_scenario
 
 _OUTCOME = pytest.StashKey[Outcome]()
 _CLUSTER_CAPABILITIES = {"real-pods", "audit"}
@@ -32,8 +33,13 @@ class WorkerPlugin:
         self._masks_shared = 0
 
     @pytest.fixture
-    def scenario(self, request: pytest.FixtureRequest) -> Iterator[Scenario]:
+    def scenario(self, gherkube_state: ScenarioState) -> Scenario:
         """A namespace on the run's cluster, and the API that the sentences use."""
+        return Scenario(gherkube_state)
+
+    @pytest.fixture
+    def gherkube_state(self, request: pytest.FixtureRequest) -> Iterator[ScenarioState]:
+        """The state behind `scenario`, for gherkube's own use."""
         item = request.node
         is_case = isinstance(item, ScenarioItem)
         with open_scenario(
@@ -44,8 +50,8 @@ class WorkerPlugin:
             timeout=item.reading.timeout if is_case else None,
         ) as opened:
             if is_case and item.reading.expects_crash:
-                opened.expect_crashes()
-            item.stash[_OUTCOME].scenario = opened
+                opened.systems.allow_crashes()
+            item.stash[_OUTCOME].state = opened
             yield opened
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -58,8 +64,8 @@ class WorkerPlugin:
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None]:
         yield
-        if scenario := item.stash[_OUTCOME].scenario:
-            scenario.waits.raise_on_crash()
+        if state := item.stash[_OUTCOME].state:
+            state.systems.raise_on_crash()
 
     def pytest_bdd_before_step(
         self, request: pytest.FixtureRequest, feature: parser.Feature, step: parser.Step
@@ -69,9 +75,8 @@ class WorkerPlugin:
         docstring_at = at.below(2)
         if isinstance(item, ScenarioItem):
             docstring_at = Location(at.file, item.case.steps[outcome.begin_step()].docstring_line)
-        scenario: Scenario = outcome.scenario or request.getfixturevalue("scenario")
-        scenario.context.directory = at.file.parent
-        scenario.context.begin_step(at, docstring_at, is_then=step.type == "then")
+        state: ScenarioState = request.getfixturevalue("gherkube_state")
+        state.steps.begin(at, docstring_at, is_then=step.type == "then")
 
     def pytest_bdd_after_step(self, request: pytest.FixtureRequest) -> None:
         request.node.stash[_OUTCOME].end_step("passed")
@@ -83,12 +88,11 @@ class WorkerPlugin:
         outcome = item.stash[_OUTCOME]
         report = yield
         outcome.take(call, report)
-        if call.when == "call" and outcome.scenario:
-            context = outcome.scenario.context
+        if call.when == "call" and (state := outcome.state):
             if self._options.report:
-                outcome.result.simulated_pods = simulated_pods(context)
+                outcome.result.simulated_pods = simulated_pods(state)
             if report.failed and self._options.pause_on_failure:
-                pause(item, context, report.longreprtext)
+                pause(item, state, report.longreprtext)
         if call.when == "teardown":
             self._share_masks()
             outcome.result.seconds = time.time() - outcome.result.started

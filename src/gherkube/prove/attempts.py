@@ -13,7 +13,7 @@ from _pytest.runner import runtestprotocol
 from gherkube.errors import CheckFailed
 from gherkube.plugin.items import ScenarioItem, planned_result
 from gherkube.report.record import ScenarioResult, result_from
-from gherkube.scenario.scenario import Scenario
+from gherkube.scenario.state import ScenarioState
 
 UNLIMITED = float("inf")
 _MULTIPLE = 3
@@ -31,8 +31,8 @@ class Attempt:
     item: ScenarioItem
     limits: Sequence[float] = ()
     """The longest wait of each step; none by default."""
-    before_step: Callable[[Scenario, int], None] = lambda scenario, index: None
-    before_clean_up: Callable[[Scenario], None] = lambda scenario: None
+    before_step: Callable[[ScenarioState, int], None] = lambda scenario, index: None
+    before_clean_up: Callable[[ScenarioState], None] = lambda scenario: None
 
     result: ScenarioResult = field(init=False)
     error: BaseException | None = None
@@ -94,8 +94,7 @@ class Runner:
 
     def __init__(self) -> None:
         self._attempt: Attempt
-        self._scenario: Scenario | None = None
-        self._timeout = 0.0
+        self._scenario: ScenarioState | None = None
         self._steps_begun = 0
 
     def run(self, attempt: Attempt, *, is_shown: bool = False) -> Attempt:
@@ -117,8 +116,7 @@ class Runner:
         attempt, index = self._attempt, self._steps_begun
         self._steps_begun += 1
         if self._scenario is None:
-            self._scenario = cast(Scenario, request.getfixturevalue("scenario"))
-            self._timeout = self._scenario.context.timeout
+            self._scenario = cast(ScenarioState, request.getfixturevalue("gherkube_state"))
         self._note_systems(self._scenario)
         attempt.before_step(self._scenario, index)
         self._limit(attempt.limits[index] if attempt.limits else UNLIMITED)
@@ -141,12 +139,10 @@ class Runner:
             self._note_systems(scenario)
             self._attempt.before_clean_up(scenario)
 
-    def _note_systems(self, scenario: Scenario) -> None:
-        controls = scenario.context.systems
-        self._attempt.installed = list(controls)
-        self._attempt.crashed |= {name for name, control in controls.items() if control.crash()}
+    def _note_systems(self, scenario: ScenarioState) -> None:
+        self._attempt.installed = scenario.systems.names
+        self._attempt.crashed |= {each.name for each in scenario.systems if each.crashed_pod()}
 
     def _limit(self, seconds: float) -> None:
         if self._scenario:
-            self._scenario.context.longest_wait = seconds
-            self._scenario.context.timeout = min(self._timeout, seconds)
+            self._scenario.steps.limit_timeout(seconds)

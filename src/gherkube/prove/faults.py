@@ -16,7 +16,7 @@ from gherkube.prove.attempts import Attempt, Runner, shrunk
 from gherkube.prove.proof import Cell, FaultProof
 from gherkube.prove.selection import Seeded
 from gherkube.run.run import Run
-from gherkube.scenario.scenario import Scenario
+from gherkube.scenario.state import ScenarioState
 from gherkube.systems.runtime.pods import Pods, accounts_of
 
 _PATIENT = 3
@@ -207,14 +207,14 @@ class Hunt:
         is_excused = not (self._start_failure or seeded.fault.crashes)
         earlier = {uid_of(pod): exits_of(pod) for pod in pods.all} if is_excused else {}
 
-        def before_clean_up(scenario: Scenario) -> None:
+        def before_clean_up(scenario: ScenarioState) -> None:
             pods.refresh()
             if any(exits_of(pod) > earlier.get(uid_of(pod), 0) for pod in pods.live):
                 self._crash_log = self._whole_log(pods)
                 if not self._start_failure:
                     self._lift_for_clean_up()
             else:
-                scenario.defer(lambda: self._finalize(scenario), last=True)
+                scenario.cleanup.defer(lambda: self._finalize(scenario), last=True)
 
         limits = shrunk(clean.result, scale)
         attempt = self._runner.run(Attempt(clean.item, limits, before_clean_up=before_clean_up))
@@ -230,9 +230,9 @@ class Hunt:
             for previous in (False, True)
         )
 
-    def _finalize(self, scenario: Scenario) -> None:
+    def _finalize(self, scenario: ScenarioState) -> None:
         """What the faulty system will not let go, the sound one must, or it would linger."""
-        custom = [(ref, uid) for ref, uid in scenario.created() if not ref.kind.is_built_in]
+        custom = [(ref, uid) for ref, uid in scenario.cleanup.created if not ref.kind.is_built_in]
         if remove(self._run.session.journal, custom, _FINALIZER_SECONDS):
             self._lift_for_clean_up()
 

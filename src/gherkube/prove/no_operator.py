@@ -12,7 +12,7 @@ from gherkube.plugin.items import ScenarioItem
 from gherkube.prove.attempts import UNLIMITED, Attempt, Runner, shrunk
 from gherkube.prove.proof import ScenarioVerdict
 from gherkube.run.run import Run
-from gherkube.scenario.scenario import Scenario
+from gherkube.scenario.state import ScenarioState
 from gherkube.systems.system import System
 
 _PATIENT = 4
@@ -37,8 +37,8 @@ class Absence:
         """For the clean run, which shows whether the scenario can share a stop."""
         first_when = _first_when(item)
 
-        def before_step(scenario: Scenario, index: int) -> None:
-            if index != first_when or scenario.context.exclusive:
+        def before_step(scenario: ScenarioState, index: int) -> None:
+            if index != first_when or scenario.exclusive:
                 return
             if index == 0 or _has_left_systems_alone(scenario):
                 self._sharing.add(item)
@@ -89,36 +89,36 @@ class Absence:
         if not is_sharing or set(self._held) - set(systems):
             self.release()
 
-        def before_step(scenario: Scenario, index: int) -> None:
+        def before_step(scenario: ScenarioState, index: int) -> None:
             if index != (0 if is_sharing else first_when):
                 return
             if index and clean.result.steps[index - 1].role == "action":
                 self._await_watches(scenario)
                 _let_react(scenario)
-            for control in scenario.context.systems.values():
-                control.follow_log_to_end()
+            for monitor in scenario.systems:
+                monitor.log.follow_to_end()
             for system in systems:
                 if system not in self._held:
                     self._hold(system)
 
-        def before_clean_up(scenario: Scenario) -> None:
-            if not is_sharing or scenario.has_deferred or _awaits_finalizers(scenario):
+        def before_clean_up(scenario: ScenarioState) -> None:
+            if not is_sharing or scenario.cleanup.has_deferred or _awaits_finalizers(scenario):
                 for system in systems:
                     system.is_held = False
-                scenario.defer(self.release)
+                scenario.cleanup.defer(self.release)
 
         limits = shrunk(clean.result, scale)
         if not is_sharing:
             limits[:first_when] = [UNLIMITED] * first_when
         return self._runner.run(Attempt(clean.item, limits, before_step, before_clean_up))
 
-    def _await_watches(self, scenario: Scenario) -> None:
+    def _await_watches(self, scenario: ScenarioState) -> None:
         """A system may be Ready before it works, and it has only just been started."""
         deadline = time.monotonic() + _LONGEST_WARM_UP
-        for name, control in scenario.context.systems.items():
-            audit = self._since_start.get(name)
-            while audit and control.accounts and name not in self._never_watching:
-                if any(r.verb == "watch" and r.user in control.accounts for r in audit.requests()):
+        for monitor in scenario.systems:
+            name, audit = monitor.name, self._since_start.get(monitor.name)
+            while audit and monitor.accounts and name not in self._never_watching:
+                if any(r.verb == "watch" and r.user in monitor.accounts for r in audit.requests()):
                     break
                 if time.monotonic() > deadline:
                     self._never_watching.add(name)
@@ -152,12 +152,12 @@ def _failed_before(attempt: Attempt, index: int) -> bool:
     return attempt.failed_step is not None and attempt.failed_step < index
 
 
-def _has_left_systems_alone(scenario: Scenario) -> bool:
+def _has_left_systems_alone(scenario: ScenarioState) -> bool:
     """So far it has made no custom resource, and no system has written or mutated anything."""
-    objects = (o for c in scenario.context.systems.values() for o in c.system.installation.objects)
+    objects = scenario.systems.objects
     if (
-        scenario.context.audit is None
-        or any(not ref.kind.is_built_in for ref, _ in scenario.created())
+        not scenario.systems.has_audit_log
+        or any(not ref.kind.is_built_in for ref, _ in scenario.cleanup.created)
         or any(obj["kind"] == "MutatingWebhookConfiguration" for obj in objects)
     ):
         return False
@@ -165,23 +165,24 @@ def _has_left_systems_alone(scenario: Scenario) -> bool:
     return all(request.verb in _READS for request in _requests(scenario))
 
 
-def _let_react(scenario: Scenario) -> None:
+def _let_react(scenario: ScenarioState) -> None:
     """Stopped halfway through a Given, a system would leave a vacuous Then to fail by luck."""
     deadline, before = time.monotonic() + _LONGEST_SETTLING, -1
-    while scenario.context.looked_at and time.monotonic() < deadline:
+    while scenario.lookup.watched and time.monotonic() < deadline:
         if before == (now := len(_requests(scenario))):
             return
         before = now
         time.sleep(_QUIET_SECONDS)
 
 
-def _requests(scenario: Scenario) -> list[Request]:
-    controls = scenario.context.systems.values() if scenario.context.audit else ()
-    return [r for control in controls for r in control.requests() if r.resource != "leases"]
+def _requests(scenario: ScenarioState) -> list[Request]:
+    systems = scenario.systems
+    names = systems.names if systems.has_audit_log else ()
+    return [r for name in names for r in systems.requests(name) if r.resource != "leases"]
 
 
-def _awaits_finalizers(scenario: Scenario) -> bool:
-    stored = (scenario.context.api.get(ref) for ref, _ in scenario.created())
+def _awaits_finalizers(scenario: ScenarioState) -> bool:
+    stored = (scenario.run.session.api.get(ref) for ref, _ in scenario.cleanup.created)
     return any(obj and obj["metadata"].get("finalizers") for obj in stored)
 
 

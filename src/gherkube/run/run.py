@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 from filelock import FileLock
 
@@ -28,6 +26,8 @@ _NAMESPACE_SECONDS = 120
 
 @dataclass
 class Run:
+    """A run as one process sees it. Under xdist, each worker has one, with the same id."""
+
     id: str
     config: Config
     cluster: Cluster
@@ -37,13 +37,10 @@ class Run:
     """The process that the cluster must not outlive; None if it is kept."""
     masker: Masker = field(default_factory=Masker)
     systems: dict[str, System] = field(default_factory=dict)
+    _secrets: SecretWatch | None = None
 
     @property
-    def variables(self) -> Mapping[str, Any]:
-        return self.config.variables
-
-    @property
-    def is_lasting(self) -> bool:
+    def cluster_outlives_run(self) -> bool:
         """Whether the cluster outlives the run, so that nothing may be left in it."""
         return self.owner is None or self.cluster.is_shared
 
@@ -60,9 +57,10 @@ class Run:
                 failure.write_text(str(error))
                 raise SetupError(str(error)) from error
 
-    @cached_property
-    def secrets(self) -> SecretWatch:
-        return SecretWatch(self.session, self.masker)
+    def watch_secrets(self) -> SecretWatch:
+        """Start teaching the masker the cluster's Secrets, unless that has begun."""
+        self._secrets = self._secrets or SecretWatch(self.session, self.masker)
+        return self._secrets
 
     @property
     def has_cluster(self) -> bool:
@@ -93,8 +91,8 @@ class Run:
     def close(self) -> None:
         for system in self.systems.values():
             system.usage.end()
-        if "secrets" in self.__dict__:
-            self.secrets.close()
+        if self._secrets:
+            self._secrets.close()
         if "session" in self.__dict__:
             self.session.close()
 

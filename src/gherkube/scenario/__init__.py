@@ -1,1 +1,1 @@
-"""One scenario: its namespace, variables, writes, waits and clean-up. The typed Python API."""
+"""One scenario: its state, its waits, and the Python API that sentences and tests call."""

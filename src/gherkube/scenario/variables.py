@@ -11,9 +11,11 @@ BUILT_IN = ("NAMESPACE", "ID")
 
 
 class ScenarioVariables(Mapping[str, Any]):
+    """A scenario's variables. Set one as in a dict; `NAMESPACE` and `ID` are built in."""
+
     def __init__(self, values: Mapping[str, Any]) -> None:
         self._values = dict(values)
-        self._families: dict[str, Callable[[str], Any]] = {}
+        self._computed: dict[str, Callable[[str], Any]] = {}
 
     def __setitem__(self, name: str, value: Any) -> None:
         if name in BUILT_IN:
@@ -21,13 +23,13 @@ class ScenarioVariables(Mapping[str, Any]):
         self._values[name] = value
 
     def compute(self, prefix: str, value_of: Callable[[str], Any]) -> None:
-        """Give every `${PREFIX:argument}` a value."""
-        self._families[prefix] = value_of
+        """Give every `${PREFIX:argument}` the value that a function returns for the argument."""
+        self._computed[prefix] = value_of
 
     def __getitem__(self, name: str) -> Any:
         prefix, colon, argument = name.partition(":")
-        if name not in self._values and colon and prefix in self._families:
-            return self._families[prefix](argument)
+        if name not in self._values and colon and prefix in self._computed:
+            return self._computed[prefix](argument)
         return self._values[name]
 
     def __iter__(self) -> Iterator[str]:

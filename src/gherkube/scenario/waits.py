@@ -1,4 +1,4 @@
-"""`eventually` and `throughout`, written once for every check."""
+"""The waits behind every check: until it holds, throughout a window, or by polling."""
 
 from __future__ import annotations
 
@@ -7,11 +7,15 @@ from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 from gherkube import progress
-from gherkube.errors import CheckFailed, Inconclusive, SystemCrashed
+from gherkube.errors import CheckFailed, Inconclusive
+from gherkube.kube.journal import Journal
 from gherkube.kube.view import View
-from gherkube.scenario.context import Context
+from gherkube.masking.masker import Masker
+from gherkube.scenario.reconciles import ReconcileTracker
+from gherkube.scenario.step import Step, Steps
+from gherkube.scenario.system_monitor import InstalledSystems
 
-Judge = Callable[[], list[str]]
+FindProblems = Callable[[], list[str]]
 """Says what is wrong now, a line each; nothing if the expectation holds."""
 
 _PROGRESS_SECONDS = 10.0
@@ -22,21 +26,34 @@ _MOST_PROBLEMS = 12
 
 
 class Waits:
-    def __init__(self, context: Context) -> None:
-        self._context = context
+    """Waits as the current step asks, ends at a system's crash, and words the failure."""
 
-    def expect(self, views: Sequence[View], judge: Judge) -> None:
-        """Eventually, or throughout the window if the step has one."""
-        if self._context.window is None:
-            self.eventually(views, judge)
+    def __init__(
+        self,
+        journal: Journal,
+        steps: Steps,
+        systems: InstalledSystems,
+        reconciles: ReconcileTracker,
+        masker: Masker,
+    ) -> None:
+        self._journal = journal
+        self._steps = steps
+        self._systems = systems
+        self._reconciles = reconciles
+        self._masker = masker
+
+    def expect(self, views: Sequence[View], find_problems: FindProblems) -> None:
+        """Wait until there is no problem; if the step has a window, allow none during it."""
+        if self._steps.current.window is None:
+            self.eventually(views, find_problems)
         else:
-            self.throughout(views, judge)
+            self.throughout(views, find_problems)
 
-    def eventually(self, views: Sequence[View], judge: Judge) -> None:
-        """Return at the first version that satisfies the judge."""
-        timer = _Timer(self._context)
-        while problems := judge():
-            if _holds_in_some_version(views, judge):
+    def eventually(self, views: Sequence[View], find_problems: FindProblems) -> None:
+        """Return at the first version that has no problem."""
+        timer = _Timer(self._steps.current, self._masker)
+        while problems := find_problems():
+            if _holds_in_some_version(views, find_problems):
                 if len(views) == 1:
                     return
                 # Watches of different kinds are not ordered, so the states must be seen together.
@@ -45,7 +62,7 @@ class Waits:
                     continue
             if timer.has_expired:
                 _refresh(views)
-                if problems := judge():
+                if problems := find_problems():
                     self.time_out(problems)
                 return
             timer.report(problems)
@@ -61,39 +78,39 @@ class Waits:
                 ]
             )
 
-    def eventually_without_gaps(self, view: View, judge: Judge) -> None:
-        """For a judge that counts, and so must see every version."""
-        timer = _Timer(self._context)
-        while (problems := judge()) and not _holds_in_some_version([view], judge):
-            _refuse_gap(view)
+    def eventually_without_gaps(self, view: View, find_problems: FindProblems) -> None:
+        """As `eventually`, for a check that counts and so must see every version."""
+        timer = _Timer(self._steps.current, self._masker)
+        while (problems := find_problems()) and not _holds_in_some_version([view], find_problems):
+            refuse_gap(view)
             if timer.has_expired:
-                self.time_out(judge())
+                self.time_out(find_problems())
             timer.report(problems)
             self.pause([view], timer.next_stop)
 
-    def throughout(self, views: Sequence[View], judge: Judge) -> None:
-        """Judge every version from where the views stand until now, and through any window."""
-        window = self._context.window
+    def throughout(self, views: Sequence[View], find_problems: FindProblems) -> None:
+        """Check every version from where the views stand until now, and through any window."""
+        window = self._steps.current.window
         began = time.monotonic()
 
-        def judge_arrivals() -> None:
+        def check_arrivals() -> None:
             for view in views:
                 for entry in view.advance():
-                    if problems := judge():
+                    if problems := find_problems():
                         at = time.strftime("%H:%M:%S", time.localtime(entry.received))
                         self.fail(f"The check stopped holding at {at}:", problems)
-                _refuse_gap(view)
+                refuse_gap(view)
 
-        if problems := judge():
+        if problems := find_problems():
             self.fail("The check did not hold at the start:", problems)
-        judge_arrivals()
+        check_arrivals()
         while (left := began + (window or 0) - time.monotonic()) > 0:
             self.pause(views, left)
-            judge_arrivals()
-        self.catch_up(views, judge_arrivals)
-        self.raise_on_crash()
+            check_arrivals()
+        self.catch_up(views, check_arrivals)
+        self._systems.raise_on_crash()
         if window:
-            self._context.evidence.gave_chance()
+            self._reconciles.record_reconcile()
 
     def catch_up(self, views: Sequence[View], take_arrivals: Callable[[], None]) -> None:
         """Return once the views have had every version up to the present."""
@@ -113,12 +130,16 @@ class Waits:
                 self.pause([view], 0.02)
                 take_arrivals()
 
-    def poll(self, judge: Judge) -> None:
+    def poll(self, find_problems: FindProblems) -> None:
         """As `expect`, for what cannot be watched: logs, access reviews, admission."""
-        window, timer, pause = self._context.window, _Timer(self._context), 0.005
+        window, timer, pause = (
+            self._steps.current.window,
+            _Timer(self._steps.current, self._masker),
+            0.005,
+        )
         while True:
-            is_last = timer.elapsed >= (window or self._context.timeout)
-            problems = judge()
+            is_last = timer.elapsed >= (window or self._steps.current.timeout)
+            problems = find_problems()
             if window is None and not problems:
                 return
             if window is not None and problems:
@@ -126,41 +147,36 @@ class Waits:
             if is_last and problems:
                 self.time_out(problems)
             if is_last:
-                self._context.evidence.gave_chance()
+                self._reconciles.record_reconcile()
                 return
             timer.report(problems)
             pause = min(pause * 1.5, 0.25)
             self.pause([], pause)
 
     def pause(self, views: Sequence[View], seconds: float) -> None:
-        """Sleep until the views have news. A system's crash ends the step."""
-        watched = [*views, *(v for c in self._context.systems.values() for v in c.pods.views)]
-        self.raise_on_crash()
-        self._context.journal.wait(lambda: any(v.has_news() for v in watched), seconds)
-
-    def raise_on_crash(self) -> None:
-        for control in self._context.systems.values():
-            if (crash := control.crash()) and not self._context.expects_crashes:
-                raise SystemCrashed("\n".join([*self._denials(), control.describe(crash)]))
+        """Sleep until a view has a new version. A system's crash ends the step."""
+        watched = [*views, *(v for c in self._systems for v in c.pods.views)]
+        self._systems.raise_on_crash()
+        self._journal.wait(lambda: any(v.has_news() for v in watched), seconds)
 
     def time_out(self, problems: list[str]) -> NoReturn:
-        self.raise_on_crash()
-        self.fail(f"Timed out after {self._context.timeout:g} s:", problems)
+        self._systems.raise_on_crash()
+        self.fail(f"Timed out after {self._steps.current.timeout:g} s:", problems)
 
     def fail(self, headline: str, problems: list[str]) -> NoReturn:
         shown = problems[:_MOST_PROBLEMS]
         if len(problems) > len(shown):
             shown.append(f"and {len(problems) - len(shown)} more")
         lines = [f"  {line}" for problem in shown for line in problem.splitlines()]
-        raise CheckFailed("\n".join([*self._denials(), headline, *lines]))
-
-    def _denials(self) -> list[str]:
-        return [line for control in self._context.systems.values() for line in control.denials()]
+        raise CheckFailed("\n".join([*self._systems.denials(), headline, *lines]))
 
 
 class _Timer:
-    def __init__(self, context: Context) -> None:
-        self._context = context
+    """Times one wait, and prints what it is waiting for every ten seconds."""
+
+    def __init__(self, step: Step, masker: Masker) -> None:
+        self._step = step
+        self._masker = masker
         self._began = time.monotonic()
         self._next_report = _PROGRESS_SECONDS
 
@@ -170,22 +186,22 @@ class _Timer:
 
     @property
     def has_expired(self) -> bool:
-        return self.elapsed >= self._context.timeout
+        return self.elapsed >= self._step.timeout
 
     @property
     def next_stop(self) -> float:
-        return min(self._context.timeout, self._next_report) - self.elapsed
+        return min(self._step.timeout, self._next_report) - self.elapsed
 
     def report(self, problems: list[str]) -> None:
         if problems and self.elapsed >= self._next_report:
             self._next_report += _PROGRESS_SECONDS
-            waited = f"{self.elapsed:.0f} s of {self._context.timeout:g}"
-            awaited = self._context.masker.text(problems[0]).splitlines()[0]
-            progress.say(f"{self._context.at}: waiting ({waited}): {awaited}")
+            waited = f"{self.elapsed:.0f} s of {self._step.timeout:g}"
+            awaited = self._masker.text(problems[0]).splitlines()[0]
+            progress.say(f"{self._step.at}: waiting ({waited}): {awaited}")
 
 
-def _holds_in_some_version(views: Sequence[View], judge: Judge) -> bool:
-    return any(not judge() for view in views for _ in view.advance())
+def _holds_in_some_version(views: Sequence[View], find_problems: FindProblems) -> bool:
+    return any(not find_problems() for view in views for _ in view.advance())
 
 
 def _refresh(views: Sequence[View]) -> None:
@@ -193,7 +209,7 @@ def _refresh(views: Sequence[View]) -> None:
         view.refresh()
 
 
-def _refuse_gap(view: View) -> None:
+def refuse_gap(view: View) -> None:
     if view.has_gap:
         raise Inconclusive(
             f"No verdict: the history of {view.query.kind.resource} has a gap, because "

@@ -14,6 +14,7 @@ from pytest_bdd.parsers import StepParser
 from gherkube.documents.variables import Variables
 from gherkube.errors import InputError, Location
 from gherkube.scenario.scenario import Scenario
+from gherkube.scenario.state import ScenarioState
 from gherkube.steps.attachments import DOCSTRING_READERS, TABLE, read_table
 from gherkube.steps.grammar import Argument, Template
 from gherkube.steps.prefixes import applied, split_prefixes
@@ -23,6 +24,8 @@ F = TypeVar("F", bound=Callable[..., None])
 
 
 class Traits(TypedDict, total=False):
+    """The keywords that the decorators take."""
+
     example: str
     """A step that uses the sentence, with any doc string or table."""
     columns: Sequence[str]
@@ -38,7 +41,7 @@ class Traits(TypedDict, total=False):
     defines: str
     """The parameter that names a variable which the sentence sets."""
     needs_evidence: bool
-    """The sentence says that something did not happen, so `lint` looks for a reconcile before it."""
+    """It says that something did not happen, so `lint` looks for a reconcile before it."""
     takes_window: bool
     """A trial that may begin with `for N seconds,`."""
     ignore_case: bool
@@ -47,6 +50,8 @@ class Traits(TypedDict, total=False):
 
 
 class Sentence(StepParser):
+    """A step definition: its template, its function, and the rules of its kind."""
+
     def __init__(
         self, role: Role, template: str, function: Callable[..., None], traits: Traits
     ) -> None:
@@ -124,9 +129,10 @@ class Sentence(StepParser):
         datatable: list[list[str]] | None = None,
     ) -> None:
         scenario: Scenario = request.getfixturevalue("scenario")
-        context = scenario.context
-        self.refuse_misuse(text, is_then=context.is_then)
-        values = self.read(text, docstring, datatable, context.docstring_at, scenario.variables)
+        state: ScenarioState = request.getfixturevalue("gherkube_state")
+        step = state.steps.current
+        self.refuse_misuse(text, is_then=step.is_then)
+        values = self.read(text, docstring, datatable, step.docstring_at, scenario.variables)
         arguments = {
             name: values[name] if name in values else request.getfixturevalue(name)
             for name, parameter in self.parameters.items()
@@ -135,26 +141,26 @@ class Sentence(StepParser):
         with applied(split_prefixes(text)[0], scenario):
             self.function(**arguments)
         if self.role == "action":
-            context.evidence.acted()
+            state.reconciles.record_action()
 
 
 def action(template: str, **traits: Unpack[Traits]) -> Callable[[F], F]:
-    """A sentence that changes something. It may not stand under Then."""
+    """Define a sentence that changes something. It may not stand under Then."""
     return _definer("action", template, traits)
 
 
 def check(template: str, **traits: Unpack[Traits]) -> Callable[[F], F]:
-    """A sentence that only looks. It may begin with `within N seconds,` or `for N seconds,`."""
+    """Define a sentence that only looks. It may begin with `within` or `for N seconds,`."""
     return _definer("check", template, traits)
 
 
 def trial(template: str, **traits: Unpack[Traits]) -> Callable[[F], F]:
-    """A sentence that acts and judges, under any keyword."""
+    """Define a sentence that both acts and checks, under any keyword."""
     return _definer("trial", template, traits)
 
 
 def memory(template: str, **traits: Unpack[Traits]) -> Callable[[F], F]:
-    """A sentence that notes something for later steps, under any keyword."""
+    """Define a sentence that remembers something for later steps, under any keyword."""
     return _definer("memory", template, traits)
 
 

@@ -25,7 +25,7 @@ from gherkube.scenario.target import Quantifier, Target
 
 QUOTED = r'"(?:[^"\\]|\\.)*"'
 _KIND = r"(?!(?:system|file)\s)[A-Za-z][\w.-]*(?:\$\{[^{}]*\}[\w.-]*)*"
-_PLACE = rf"(?:\s+in\s+namespace\s+{QUOTED})?"
+_NAMESPACE = rf"(?:\s+in\s+namespace\s+{QUOTED})?"
 _NUMBER = r"-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?"
 _TOKEN = re.compile(
     r'"(?P<quoted>[\w.-]+)"|\{(?P<word>\w+)\}|\b(?P<slot>OBJECT|SUBJECT|KIND|VALUE|N|LIST)\b'
@@ -65,7 +65,7 @@ def _target(written: str, variables: Variables) -> Target:
 
 
 def _targets(quantifiers: str) -> str:
-    return rf"(?:{_KIND}\s+{QUOTED}|(?:{quantifiers})\s+{_KIND}\s+labelled\s+{QUOTED}){_PLACE}"
+    return rf"(?:{_KIND}\s+{QUOTED}|(?:{quantifiers})\s+{_KIND}\s+labelled\s+{QUOTED}){_NAMESPACE}"
 
 
 _SLOTS: dict[str, tuple[str, str, Reader]] = {
@@ -84,11 +84,15 @@ _SLOTS: dict[str, tuple[str, str, Reader]] = {
 
 @dataclass(frozen=True)
 class Argument:
+    """A part of a step as it is written, and the function that parses it."""
+
     written: str
     read: Reader
 
 
 class Template:
+    """The wording of a sentence, compiled when a step first needs it."""
+
     def __init__(self, text: str, *, ignore_case: bool = False) -> None:
         self.text = text
         self._flags = re.IGNORECASE if ignore_case else re.NOFLAG

@@ -25,6 +25,8 @@ _SECONDS = {"millisecond": 0.001, "second": 1, "minute": 60}
 
 @dataclass(frozen=True)
 class Prefix:
+    """One prefix of a step."""
+
     word: str
     """within, for, manager, user or ServiceAccount."""
     seconds: float = 0

@@ -12,10 +12,10 @@ from gherkube.steps.definition import check
 )
 def crashes(scenario: Scenario, system: str, n: int | None = None, failing: str = "") -> None:
     """A container has exited by itself since the scenario began, or last started the system."""
-    scenario.expect_crash(scenario.system(system), "non-zero" if failing else n)
+    scenario.expect_crash(system, "non-zero" if failing else n)
 
 
 @check('system "system" has not restarted', example='system "demo" has not restarted')
 def has_not_restarted(scenario: Scenario, system: str) -> None:
     """The same processes run as when the scenario began, or last started the system."""
-    scenario.expect_no_restart(scenario.system(system))
+    scenario.expect_no_restart(system)

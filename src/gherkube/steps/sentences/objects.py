@@ -3,9 +3,9 @@
 from gherkube.documents.manifests import Manifest
 from gherkube.errors import InputError
 from gherkube.kube.objects import Object
+from gherkube.scenario.actions.objects import for_each
 from gherkube.scenario.scenario import Scenario
 from gherkube.scenario.target import Target
-from gherkube.scenario.writer import for_each
 from gherkube.steps.definition import action
 
 _SETTINGS = '''

@@ -8,7 +8,6 @@ from gherkube.documents.manifests import Manifest
 from gherkube.kube.objects import Object
 from gherkube.scenario.scenario import Scenario
 from gherkube.scenario.target import Target
-from gherkube.scenario.writer import for_each
 from gherkube.steps.definition import action, check, trial
 
 _OWNER = 'owned by manager "manager"[ with operation "operation"]'
@@ -50,7 +49,7 @@ def not_owned(
 )
 def apply_unforced(scenario: Scenario, manifests: list[Manifest]) -> None:
     """Fails if it would change a field that another manager owns."""
-    for_each(manifests, lambda obj: scenario.apply(obj, force=False))
+    scenario.apply_all(manifests, force=False)
 
 
 @trial(
@@ -64,5 +63,5 @@ def rejected_unforced(scenario: Scenario, fragment: str, manifests: list[Manifes
 
 
 def _owners(obj: Object, field: FieldPath) -> list[tuple[Segments, Any]]:
-    places = [place for place, _ in field.locate(obj)]
-    return [(place, {"owners": ownership.managers_of(obj, place)}) for place in places]
+    paths = [path for path, _ in field.locate(obj)]
+    return [(path, {"owners": ownership.managers_of(obj, path)}) for path in paths]

@@ -44,9 +44,9 @@ def system_can(
     wide: str = "",
 ) -> None:
     """Holds for each account that its pods run under."""
-    control = scenario.system(system)
+    handle = scenario.system(system)
     scenario.expect_access(
-        control, verb, resource, allowed=may == "can", namespace=place, cluster_wide=bool(wide)
+        handle, verb, resource, allowed=may == "can", namespace=place, cluster_wide=bool(wide)
     )
 
 

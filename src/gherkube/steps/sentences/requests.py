@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from gherkube.scenario.requests import AnyOf
 from gherkube.scenario.scenario import Scenario
-from gherkube.scenario.target import Target
+from gherkube.scenario.target import AnyOf, Target
 from gherkube.steps.definition import check, memory
 
 _ABOUT = 'for[ (status=the status of)] (OBJECT|any KIND[ in namespace "namespace"])'

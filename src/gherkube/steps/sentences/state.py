@@ -2,14 +2,12 @@
 
 from typing import Any
 
-from gherkube.checks import conditions, fields
+from gherkube.checks import conditions
 from gherkube.checks.cel import satisfies
-from gherkube.checks.freshness import main_conditions
 from gherkube.checks.mismatch import Mismatch
-from gherkube.checks.paths import Segments
 from gherkube.checks.rollout import rolled_out
 from gherkube.documents.manifests import Manifest
-from gherkube.kube.objects import Object, is_terminating
+from gherkube.kube.objects import is_terminating
 from gherkube.scenario.scenario import Scenario
 from gherkube.scenario.target import Target
 from gherkube.steps.definition import check
@@ -48,11 +46,7 @@ def has_condition(
     text: str | None = None,
 ) -> None:
     """A condition of an older generation does not count."""
-
-    def seen(obj: Object) -> list[tuple[Segments, Any]]:
-        return [(place, item) for place, item in main_conditions(obj) if item.get("type") == type]
-
-    scenario.expect(target, conditions.has_condition(type, status, reason, text), seen=seen)
+    scenario.expect_condition(target, type, status, reason=reason, message=text)
 
 
 @check(
@@ -84,12 +78,10 @@ def has_no_condition(scenario: Scenario, target: Target, type: str) -> None:
 )
 def matches(scenario: Scenario, target: Target, how: str, document: Any) -> None:
     """Partial YAML."""
-    if isinstance(document, dict):
-        scenario.context.masker.learn({**document, "kind": scenario.context.kind(target.kind).name})
     if how == "does not match":
-        scenario.expect(target, fields.does_not_match(document))
+        scenario.expect_no_match(target, document)
     else:
-        scenario.expect(target, fields.matches(document, exactly=how == "matches exactly"))
+        scenario.expect_match(target, document, exactly=how == "matches exactly")
 
 
 @check(

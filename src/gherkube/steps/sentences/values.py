@@ -57,6 +57,4 @@ def has_mark(scenario: Scenario, target: Target, what: str, key: str, value: str
 @check('SUBJECT key "key" is "value"', example='Secret "login" key "user" is "first"')
 def key_is(scenario: Scenario, target: Target, key: str, value: str) -> None:
     """Of a Secret, decoded for you, or of a ConfigMap."""
-    if scenario.context.kind(target.kind).name == "Secret":
-        scenario.context.masker.learn_value(value)
-    scenario.expect(target, fields.key_is(key, value), seen=FieldPath.of(("data", key)).locate)
+    scenario.expect_key(target, key, value)

@@ -11,21 +11,34 @@ from gherkube.rbac.grants import CLUSTER_ROLES, Grant, grants_of_roles, grants_t
 from gherkube.rbac.parse import read_permission
 from gherkube.rbac.permissions import Permission
 from gherkube.run.run import unknown_system
-from gherkube.scenario.context import Context
+from gherkube.scenario.base import ScenarioBase, describe
+from gherkube.scenario.state import ScenarioState
 from gherkube.systems.manifests.forms import read_form, with_bundles_unpacked
 from gherkube.systems.runtime.pods import accounts_of
 
 _BUILT_IN = "kubernetes.io/bootstrapping=rbac-defaults"
 
 
-class Shipped:
-    """One of a system's `forms`, or what its `install` yields."""
+class ManifestChecks(ScenarioBase):
+    """A system's manifests."""
 
-    def __init__(self, context: Context, system: str, form: str | None = None) -> None:
-        run = context.run
+    def shipped(self, system: str, form: str | None = None) -> ShippedManifests:
+        """Read a system's manifests, or one of its `forms`. It need not be installed."""
+        return ShippedManifests(self._state, system, form)
+
+
+class ShippedManifests:
+    """The objects of a system's `install` list, or of one of its `forms`."""
+
+    objects: list[Object]
+    """The objects, after `skip` and `patch`."""
+
+    def __init__(self, state: ScenarioState, system: str, form: str | None = None) -> None:
+        run = state.run
         if system not in run.config.systems:
             raise unknown_system(system, run.config)
-        self._context = context
+        self._state = state
+        self._api = run.session.api
         self._system = system
         named = "" if form is None else f'"{form}" '
         self._title = f'The {named}manifests of system "{system}"'
@@ -36,13 +49,13 @@ class Shipped:
     def expect_grant(
         self, verb: str, resource: str, *, granted: bool = True, cluster_wide: bool = False
     ) -> None:
-        """To the accounts of their workloads; if they have none, by any of their roles.
+        """Check that the manifests grant a permission to their workloads' accounts, or do not.
 
-        A rule for some names only is not enough for `granted`, and too much for its opposite.
+        Without workloads, any of their roles counts. A rule for some names only is not enough
+        for `granted`, and too much for its opposite.
         """
-        context = self._context
-        installed = read_form(self._system, None, context.run.config, None)
-        permission, _ = read_permission(context.api, verb, resource, [*installed, *self.objects])
+        installed = read_form(self._system, None, self._state.run.config, None)
+        permission, _ = read_permission(self._api, verb, resource, [*installed, *self.objects])
         found = self._grants(permission)
         wide = [grant for grant in found if grant.namespace is None or not cluster_wide]
         what = f"{permission}{' cluster-wide' if cluster_wide else ''}"
@@ -52,31 +65,32 @@ class Shipped:
             fix = f"This rule, in a role bound to its account, would: {permission.rule}"
             narrow = [f"{grant} only" for grant in found]
             raise CheckFailed(_listed(f"{self._title} do not grant {what}:", [*narrow, fix]))
-        context.notes += map(str, wide)
+        self._state.steps.current.notes.extend(map(str, wide))
 
     def expect_none(self, kind: str) -> None:
-        resolved = self._context.kind(kind)
-        held = [
+        """Check that the manifests contain no object of a kind."""
+        resolved = self._state.lookup.kind(kind)
+        present = [
             title_of(obj)
             for obj in with_bundles_unpacked(self.objects)
             if (obj["apiVersion"].rpartition("/")[0], obj["kind"])
             == (resolved.group, resolved.name)
         ]
-        if held:
-            raise CheckFailed(f"{self._title} hold {', '.join(held)}.")
+        if present:
+            raise CheckFailed(f"{self._title} hold {', '.join(present)}.")
 
     def expect_manifests(self, expectations: Sequence[Object]) -> None:
-        """Each partial manifest matches its namesake or, if nameless, some object of its kind."""
+        """Check that each partial manifest matches its namesake or, if nameless, some object."""
         problems: list[str] = []
         for expected in expectations:
             check, name = matches(expected), (expected.get("metadata") or {}).get("name")
-            verdicts = [
-                self._context.describe(obj, check(obj))
+            results = [
+                describe(self._state.run.masker, obj, check(obj))
                 for obj in self.objects
                 if obj["kind"] == expected["kind"] and name in (None, name_of(obj))
             ]
             absent = f"there is no {expected['kind']}" + (f' "{name}"' if name else "")
-            problems.extend(sorted(verdicts, key=len)[0] if verdicts else [absent])
+            problems.extend(sorted(results, key=len)[0] if results else [absent])
         if problems:
             raise CheckFailed(_listed(f"{self._title} do not match:", problems))
 
@@ -86,7 +100,7 @@ class Shipped:
             return grants_of_roles(permission, objects)
         own = {name_of(obj) for obj in objects if obj["kind"] == "ClusterRole"}
         # A binding may name a role that every cluster has, such as `view`.
-        built_in = self._context.api.list(CLUSTER_ROLES, selector=_BUILT_IN).items
+        built_in = self._api.list(CLUSTER_ROLES, selector=_BUILT_IN).items
         others = [role for role in built_in if name_of(role) not in own]
         return grants_to(accounts, permission, [*objects, *others])
 

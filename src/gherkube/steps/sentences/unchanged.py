@@ -1,4 +1,4 @@
-"""Memory and history."""
+"""Remembering, and what has or has not changed."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""What a system asked of the API server, and what it did not, from the audit log.
+"""Checks of the requests that a system sent, or did not send, from the audit log.
 
 A dry run changes nothing, so it never counts. A refused request is no proof that something was
 done, but it does disprove that nothing was tried.
@@ -6,8 +6,9 @@ done, but it does disprove that nothing was tried.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
@@ -18,11 +19,8 @@ from gherkube.kube.audit import Request
 from gherkube.kube.discovery import LEASES
 from gherkube.kube.objects import Object, name_of
 from gherkube.kube.view import Query
-from gherkube.scenario.context import Context
-from gherkube.scenario.control import SystemControl
-from gherkube.scenario.sightings import last_seen, versions_seen
-from gherkube.scenario.target import Target
-from gherkube.scenario.waits import Waits
+from gherkube.scenario.base import ScenarioBase
+from gherkube.scenario.target import AnyOf, Target
 
 WRITES = ("create", "update", "patch", "delete", "deletecollection")
 _VERBS = ("get", "list", "watch", *WRITES)
@@ -33,18 +31,17 @@ _MOST_SHOWN = 6
 
 
 @dataclass(frozen=True)
-class AnyOf:
-    """Every object of a kind in one namespace, by default the scenario's own."""
+class _Mark:
+    """The moment from which a system's requests count, and those that it had sent by then."""
 
-    kind: str
-    namespace: str | None = None
-
-    def __str__(self) -> str:
-        return f"any {self.kind}" + (f' in namespace "{self.namespace}"' if self.namespace else "")
+    moment: int = 0
+    earlier: Collection[tuple[str, str]] = ()
 
 
 @dataclass(frozen=True)
 class _Scope:
+    """The objects that a check is about, with their versions so far."""
+
     query: Query
     versions: Sequence[Object] = ()
 
@@ -75,27 +72,20 @@ class _Scope:
         ) and (not kind.namespaced or request.namespace in (None, self.query.namespace))
 
 
-class Requests:
-    def __init__(
-        self,
-        context: Context,
-        waits: Waits,
-        system: Callable[[str], SystemControl],
-        require_evidence: Callable[[int], None],
-    ) -> None:
-        self._context = context
-        self._waits = waits
-        self._system = system
-        self._require_evidence = require_evidence
-        self._earlier: dict[str, set[tuple[str, str]]] = {}
-        self._marked_at: dict[str, int] = {}
+class RequestChecks(ScenarioBase):
+    """Requests, from the audit log."""
 
-    def count_from_now(self, system: str) -> None:
-        """The checks below leave out what the system has sent so far."""
-        self._earlier[system] = {(r.received, r.uri) for r in self._system(system).requests()}
-        self._marked_at[system] = self._context.evidence.now()
+    def requests(self) -> list[Request]:
+        """Return everyone's requests since the scenario began, in order, from the audit log."""
+        return self._state.systems.requests()
 
-    def expect(
+    def count_requests_from_now(self, system: str) -> None:
+        """Make the checks of a system's requests leave out those that it has sent so far."""
+        name = self._monitor(system).name
+        earlier = {(r.received, r.uri) for r in self._state.systems.requests(name)}
+        self._request_marks[name] = _Mark(self._reconciles.now(), earlier)
+
+    def expect_request(
         self,
         system: str,
         verb: str,
@@ -106,26 +96,33 @@ class Requests:
         status: bool = False,
         refused: bool = False,
     ) -> list[Request]:
-        """Wait for a request that was accepted. A count is exact, and so needs evidence."""
+        """Wait for an accepted request, or a `refused` one, and return those that match.
+
+        `body` is a partial object, and `status` means the subresource. A `count` is exact, and so
+        needs evidence.
+
+        Example:
+            scenario.expect_request("demo", "patch", scenario.target("ConfigMap", "web"))
+        """
         if count == 0:
             raise InputError('Write `sent no "verb" request`, which also minds refused ones.')
         if body in ({}, []):
             raise InputError("An empty body matches any request, so it would prove nothing.")
-        has_verb = self._verb_test(verb, about, status)
-        scope = self._scope(about, must_exist=False)
+        has_verb = self._request_filter(verb, about, status)
+        scope = self._request_scope(about, must_exist=False)
         found: list[Request] = []
 
         def too_few() -> list[str]:
             current = scope()
-            near = [r for r in self._sent(system) if current.is_named_by(r)]
+            near = [r for r in self._requests_of(system) if current.is_named_by(r)]
             fitting = [r for r in near if has_verb(r) and _is_refused(r) == refused]
             fitting = [r for r in fitting if not r.is_dry_run]
-            verdicts = [(r, self._body_problems(r, body, current)) for r in fitting]
-            found[:] = [request for request, problems in verdicts if not problems]
+            results = [(r, self._body_problems(r, body, current)) for r in fitting]
+            found[:] = [request for request, problems in results if not problems]
             if len(found) >= (count or 1):
                 return []
             wanted = f'{count or "a"} {"refused " * refused}"{verb}" request{"s" * bool(count)}'
-            nearest = min((problems for _, problems in verdicts if problems), key=len, default=[])
+            nearest = min((problems for _, problems in results if problems), key=len, default=[])
             return [
                 f"expected {wanted} for {about}, found {len(found)}.{_listing(near, verb)}",
                 *(f"in the nearest body, {problem}" for problem in nearest),
@@ -140,51 +137,65 @@ class Requests:
         if count is None:
             self._waits.poll(too_few)
         else:
-            self._await(too_few)
-            self._never(system, too_many)
-        self._context.notes += map(describe_request, found[:_MOST_SHOWN])
+            self._poll_unless_window(too_few)
+            self._expect_never_sent(system, too_many)
+        self._step.notes.extend(map(describe_request, found[:_MOST_SHOWN]))
         return found
 
-    def expect_none(
+    def expect_no_request(
         self, system: str, verb: str | None, about: Target | AnyOf, *, status: bool = False
     ) -> None:
-        """Not even a refused one. Without a verb, no write of any kind. Needs evidence."""
-        has_verb = self._verb_test(verb, about, status)
-        scope = self._scope(about, must_exist=verb not in ("create", "get"))
+        """Check that the system sent no such request, not even a refused one. Needs evidence.
 
-        def judge() -> list[str]:
+        A verb of None stands for every write.
+        """
+        has_verb = self._request_filter(verb, about, status)
+        scope = self._request_scope(about, must_exist=verb not in ("create", "get"))
+
+        def find_problems() -> list[str]:
             current = scope()
-            return _offences(
+            return _unwanted(
                 system,
-                [r for r in self._sent(system) if has_verb(r) and current.may_be_meant_by(r)],
+                [
+                    r
+                    for r in self._requests_of(system)
+                    if has_verb(r) and current.may_be_meant_by(r)
+                ],
             )
 
-        self._never(system, judge)
+        self._expect_never_sent(system, find_problems)
 
     def expect_no_writes(self, system: str, *, except_for: Sequence[str] = ()) -> None:
-        """To anything but Leases and these kinds. Needs evidence; the scenario must run alone."""
-        if not self._context.exclusive:
+        """Check that the system wrote nothing but Leases and these kinds. Needs evidence.
+
+        The scenario must be exclusive.
+        """
+        if not self._state.exclusive:
             raise InputError("Other scenarios make the system write too. Tag this one @exclusive.")
-        spared = {(k.group, k.plural) for k in (LEASES, *map(self._context.kind, except_for))}
+        ignored = {(k.group, k.plural) for k in (LEASES, *map(self._lookup.kind, except_for))}
 
         def is_write(request: Request) -> bool:
             return (
                 request.verb in WRITES
                 and request.group not in _REVIEW_GROUPS
-                and (request.group, request.resource.partition("/")[0]) not in spared
+                and (request.group, request.resource.partition("/")[0]) not in ignored
             )
 
-        self._never(system, lambda: _offences(system, list(filter(is_write, self._sent(system)))))
+        self._expect_never_sent(
+            system, lambda: _unwanted(system, list(filter(is_write, self._requests_of(system))))
+        )
 
     def expect_deletion_order(self, system: str, first: Target, second: Target) -> None:
-        """The first accepted deletion of one arrived before that of the other."""
-        scopes = [(target, self._scope(target, must_exist=False)) for target in (first, second)]
+        """Wait until the system has deleted both objects, and check that `first` came first."""
+        scopes = [
+            (target, self._request_scope(target, must_exist=False)) for target in (first, second)
+        ]
         found: list[Request] = []
 
         def both_deleted() -> list[str]:
             found.clear()
             for target, scope in scopes:
-                near = list(filter(scope().is_named_by, self._sent(system)))
+                near = list(filter(scope().is_named_by, self._requests_of(system)))
                 done = [r for r in near if _deletes(r) and not (_is_refused(r) or r.is_dry_run)]
                 if not done:
                     return [f'System "{system}" has not deleted {target}.{_listing(near)}']
@@ -197,65 +208,66 @@ class Requests:
                 f'System "{system}" did not delete {first} before {second}:',
                 [describe_request(request) for request in reversed(found)],
             )
-        self._context.notes += map(describe_request, found)
+        self._step.notes.extend(map(describe_request, found))
 
-    def _sent(self, system: str) -> list[Request]:
-        control, earlier = self._system(system), self._earlier.get(system, set())
-        if not control.accounts:
+    @cached_property
+    def _request_marks(self) -> dict[str, _Mark]:
+        return {}
+
+    def _requests_of(self, system: str) -> list[Request]:
+        monitor, earlier = self._monitor(system), self._request_marks.get(system, _Mark()).earlier
+        if not monitor.accounts:
             raise Inconclusive(f'System "{system}" runs no workload, so no request is its own.')
-        if any(account.startswith(_UNLOGGED) for account in control.accounts):
+        if any(account.startswith(_UNLOGGED) for account in monitor.accounts):
             raise Inconclusive(
                 f'No verdict: system "{system}" runs in kube-system, and the audit log leaves out '
                 "the requests of that namespace's accounts. Install it in another namespace."
             )
-        return [r for r in control.requests() if (r.received, r.uri) not in earlier]
+        return [
+            r for r in self._state.systems.requests(system) if (r.received, r.uri) not in earlier
+        ]
 
-    def _verb_test(
+    def _request_filter(
         self, verb: str | None, about: Target | AnyOf, status: bool
     ) -> Callable[[Request], bool]:
-        if status and not (kind := self._context.kind(about.kind)).has_status:
+        if status and not (kind := self._lookup.kind(about.kind)).has_status:
             raise InputError(f"A {kind.name} has no status subresource. Leave out `the status of`.")
         return _verb_test(verb, about, status)
 
-    def _scope(self, about: Target | AnyOf, *, must_exist: bool) -> Callable[[], _Scope]:
-        """A function, since the object may yet come or change."""
-        context = self._context
+    def _request_scope(self, about: Target | AnyOf, *, must_exist: bool) -> Callable[[], _Scope]:
+        """Return a function that gives the scope, since the object may yet come or change."""
         if isinstance(about, AnyOf):
-            kind = context.kind(about.kind)
-            scope = _Scope(Query(kind, context.namespace_for(kind, about.namespace)))
+            kind = self._lookup.kind(about.kind)
+            scope = _Scope(Query(kind, self._lookup.namespace_for(kind, about.namespace)))
             return lambda: scope
-        view = context.view(query := context.query(about))
-
-        def unknown() -> list[str]:
-            names = sorted(map(name_of, last_seen(context, view)))
-            if len(names) > 1:
-                return [f"{about} could be any of {', '.join(names)}"]
-            return [] if names else [f"{about} has not existed in this scenario"]
+        view = self._lookup.view(query := self._lookup.query(about))
 
         if must_exist or query.name is None:
-            self._waits.eventually([view], unknown)
-        name = query.name or name_of(last_seen(context, view)[0])
+            self._waits.eventually([view], lambda: self._lookup.identity_problems(about, view))
+        name = query.name or name_of(self._lookup.last_seen(view)[0])
         named = Query(query.kind, query.namespace, name)
-        return lambda: _Scope(named, [v for v in versions_seen(context, view) if named.matches(v)])
+        return lambda: _Scope(
+            named, [v for v in self._lookup.versions_seen(view) if named.matches(v)]
+        )
 
-    def _await(self, judge: Callable[[], list[str]]) -> None:
-        if self._context.window is None:
-            self._waits.poll(judge)
+    def _poll_unless_window(self, find_problems: Callable[[], list[str]]) -> None:
+        if self._step.window is None:
+            self._waits.poll(find_problems)
 
-    def _never(self, system: str, judge: Callable[[], list[str]]) -> None:
-        if problems := judge():
+    def _expect_never_sent(self, system: str, find_problems: Callable[[], list[str]]) -> None:
+        if problems := find_problems():
             self._waits.fail("The audit log says otherwise:", problems)
-        if self._context.window is not None:
-            self._waits.poll(judge)
-        self._waits.raise_on_crash()
-        self._require_evidence(self._marked_at.get(system, 0))
+        if self._step.window is not None:
+            self._waits.poll(find_problems)
+        self._state.systems.raise_on_crash()
+        self.require_evidence(self._request_marks.get(system, _Mark()).moment)
 
     def _body_problems(self, request: Request, expected: Any, scope: _Scope) -> list[str]:
         if expected is None:
             return []
         if request.body is None:
             return ["nothing can match: the audit log holds no body of a read, or for a Secret"]
-        show = self._context.masker.formatter_for({"kind": scope.query.kind.name, "metadata": {}})
+        show = self._masker.formatter_for({"kind": scope.query.kind.name, "metadata": {}})
         return [mismatch.render(show) for mismatch in match(expected, request.body)]
 
 
@@ -304,7 +316,7 @@ def _selects(request: Request, obj: Object) -> bool:
     )
 
 
-def _offences(system: str, requests: list[Request]) -> list[str]:
+def _unwanted(system: str, requests: list[Request]) -> list[str]:
     return [f'System "{system}" sent {describe_request(r)}' for r in requests if not r.is_dry_run]
 
 

@@ -1,4 +1,4 @@
-"""What a scenario has set, field by field, as it sent it. `is preserved` is judged against this."""
+"""Records the fields that a scenario wrote, as it sent them. `is preserved` compares with these."""
 
 from __future__ import annotations
 
@@ -12,9 +12,9 @@ from gherkube.checks.matching import match
 from gherkube.checks.mismatch import ABSENT, Mismatch
 from gherkube.checks.paths import Segments, from_pointer, value_at, with_value
 from gherkube.kube.api import Patch, Ref
-from gherkube.kube.objects import Object, uid_of
+from gherkube.kube.objects import Object, resource_version_of, uid_of
 
-Change = tuple[Segments, Any]
+PathValue = tuple[Segments, Any]
 _IDENTITY = {
     ("apiVersion",),
     ("kind",),
@@ -24,7 +24,9 @@ _IDENTITY = {
 
 
 @dataclass(frozen=True)
-class Claim:
+class WrittenField:
+    """A value that the scenario wrote to one path of an object."""
+
     ref: Ref
     path: Segments
     value: Any
@@ -46,8 +48,8 @@ class Claim:
             return [] if actual in (ABSENT, None) else [Mismatch(self.path, "", ABSENT, actual)]
         return match(self.value, actual, path=self.path)
 
-    def narrowed(self, path: Segments) -> Claim | None:
-        """The part of this claim that concerns a path."""
+    def narrowed(self, path: Segments) -> WrittenField | None:
+        """The part of this field that concerns a path."""
         if _is_within(self.path, path):
             return self
         if _is_within(path, self.path):
@@ -57,35 +59,51 @@ class Claim:
         return None
 
 
-class Claims:
-    def __init__(self) -> None:
-        self._claims: dict[object, list[Claim]] = {}
-        self._last_applied: dict[object, list[Segments]] = {}
+@dataclass(frozen=True)
+class FieldWrite:
+    """The replacement of one field, with the versions on either side of it."""
 
-    def on(self, ref: Ref) -> list[Claim]:
-        return self._claims.get(ref.key, [])
+    ref: Ref
+    path: Segments
+    value: Any
+    before: Object
+    after: Object
+    resource_version: int
+    """The latest at which the object is known to have been as `after`."""
+
+
+class WrittenFields:
+    """All fields that one scenario wrote. The last write of a path counts."""
+
+    def __init__(self) -> None:
+        self._fields: dict[object, list[WrittenField]] = {}
+        self._last_applied: dict[object, list[Segments]] = {}
+        self._reconcile_writes: list[FieldWrite] = []
+
+    def on(self, ref: Ref) -> list[WrittenField]:
+        return self._fields.get(ref.key, [])
 
     def forget(self, ref: Ref) -> None:
-        self._claims.pop(ref.key, None)
+        self._fields.pop(ref.key, None)
 
     def record(
         self,
         ref: Ref,
-        changes: list[Change],
+        changes: list[PathValue],
         stored: Object,
         resource_version: int,
         *,
         at_creation: bool = False,
     ) -> None:
-        claims = self.on(ref)
-        fresh: list[Claim] = []
+        fields = self.on(ref)
+        fresh: list[WrittenField] = []
         for path, value in changes:
-            claim = Claim(
+            field = WrittenField(
                 ref, path, _as_stored(path, value, stored), stored, resource_version, at_creation
             )
-            claims = [kept for old in claims for kept in _overwritten(old, claim)]
-            fresh = [old for old in fresh if not _is_within(old.path, path)] + [claim]
-        self._claims[ref.key] = claims + fresh
+            fields = [kept for old in fields for kept in _overwritten(old, field)]
+            fresh = [old for old in fresh if not _is_within(old.path, path)] + [field]
+        self._fields[ref.key] = fields + fresh
 
     def record_apply(
         self,
@@ -97,16 +115,40 @@ class Claims:
         *,
         at_creation: bool,
     ) -> None:
-        """A field that a manager applied before and now leaves out is that manager's removal."""
-        changes = changes_of(sent, stored)
+        """Record a server-side apply. A field that its manager now leaves out is a removal."""
+        changes = fields_set_by(sent, stored)
         paths = [path for path, _ in changes]
         before = [] if at_creation else self._last_applied.get((ref.key, manager), [])
         dropped = [(path, value_at(stored, path)) for path in before if path not in paths]
         self._last_applied[ref.key, manager] = paths
         self.record(ref, dropped + changes, stored, resource_version, at_creation=at_creation)
 
+    def record_reconcile_write(self, write: FieldWrite) -> None:
+        """Note a write that only provokes a reconcile, and so is no change to the object."""
+        self._reconcile_writes.append(write)
 
-def changes_of(sent: Patch, stored: Object) -> list[Change]:
+    def without_reconcile_writes(self, ref: Ref, obj: Object, *, since: int) -> Object:
+        """Return a version of an object as if those writes had not been made."""
+        for write in reversed(self._reconcile_writes):
+            is_between = since < resource_version_of(write.after) <= resource_version_of(obj)
+            is_ours = write.ref.key == ref.key and is_between
+            if is_ours and value_at(obj, write.path) == value_at(write.after, write.path):
+                old = value_at(write.before, write.path)
+                obj = (
+                    without(obj, write.path) if old is ABSENT else with_value(obj, write.path, old)
+                )
+        return obj
+
+
+def without(obj: Object, path: Segments) -> Object:
+    """Remove a field, and the maps that this leaves empty, as the server would not make those."""
+    obj = with_value(obj, path, ABSENT)
+    while len(path := path[:-1]) > 0 and isinstance(path[-1], str) and value_at(obj, path) == {}:
+        obj = with_value(obj, path, ABSENT)
+    return dict(obj)
+
+
+def fields_set_by(sent: Patch, stored: Object) -> list[PathValue]:
     """The fields that a manifest, merge patch or JSON patch sets."""
     if isinstance(sent, list):
         return [change for operation in sent for change in _operation(operation, stored)]
@@ -116,7 +158,7 @@ def changes_of(sent: Patch, stored: Object) -> list[Change]:
     return changes
 
 
-def leaves(path: Segments, value: Any) -> Iterator[Change]:
+def leaves(path: Segments, value: Any) -> Iterator[PathValue]:
     if isinstance(value, dict):
         for key, item in value.items():
             yield from leaves((*path, key), item)
@@ -124,13 +166,13 @@ def leaves(path: Segments, value: Any) -> Iterator[Change]:
         yield path, ABSENT if value is None else value
 
 
-def _operation(operation: Object, stored: Object) -> Iterator[Change]:
+def _operation(operation: Object, stored: Object) -> Iterator[PathValue]:
     if operation["op"] == "test":
         return
     pointer = operation["path"]
     parent = from_pointer(pointer.rpartition("/")[0], stored)
     is_item = isinstance(value_at(stored, parent), list)
-    if is_item and operation["op"] != "replace":  # indexes have shifted, so claim the list
+    if is_item and operation["op"] != "replace":  # indexes have shifted, so record the list
         yield parent, value_at(stored, parent)
     elif operation["op"] == "remove":
         yield from_pointer(pointer, stored), ABSENT
@@ -139,16 +181,15 @@ def _operation(operation: Object, stored: Object) -> Iterator[Change]:
         yield from leaves(path, operation.get("value", value_at(stored, path)))
 
 
-def _as_data(path: Segments, value: Any) -> Change:
+def _as_data(path: Segments, value: Any) -> PathValue:
     if path[0] != "stringData":
         return path, value
-    return ("data", *path[1:]), base64.b64encode(value.encode()).decode() if isinstance(
-        value, str
-    ) else value
+    encoded = base64.b64encode(value.encode()).decode() if isinstance(value, str) else value
+    return ("data", *path[1:]), encoded
 
 
 def _as_stored(path: Segments, value: Any, stored: Object) -> Any:
-    """Built-in kinds store an empty value as none. Any other difference is somebody's change."""
+    """Return the value to expect: as sent, except that built-in kinds drop an empty one."""
     actual = value_at(stored, path)
     if value is ABSENT or (isinstance(value, list) and not value):
         return value if actual in (ABSENT, None) or value is ABSENT else actual
@@ -157,8 +198,8 @@ def _as_stored(path: Segments, value: Any, stored: Object) -> Any:
     return actual if mismatches and is_dropped_zero else value
 
 
-def _overwritten(old: Claim, new: Claim) -> list[Claim]:
-    """What remains of a claim after a later write: the last write of a path counts."""
+def _overwritten(old: WrittenField, new: WrittenField) -> list[WrittenField]:
+    """What remains of a field after a later write: the last write of a path counts."""
     if _is_within(old.path, new.path):
         return []
     if not _is_within(new.path, old.path) or old.until is not None:

@@ -1,6 +1,5 @@
 """Changing a system's settings until the scenario ends."""
 
-from gherkube.config.model import Variation
 from gherkube.errors import InputError
 from gherkube.scenario.scenario import Scenario
 from gherkube.steps.definition import action
@@ -31,7 +30,7 @@ def set_env_from_table(scenario: Scenario, system: str, table: list[dict[str, st
         raise InputError("The table holds a name twice.")
     if any(not name.strip() or "=" in name for name in env):
         raise InputError('The name of a variable can neither be empty nor hold "=".')
-    scenario.system(system).reconfigure(Variation(env=env))
+    scenario.system(system).reconfigure(env=env)
 
 
 @action(
@@ -41,4 +40,4 @@ def set_env_from_table(scenario: Scenario, system: str, table: list[dict[str, st
 )
 def add_args(scenario: Scenario, system: str, items: list[str]) -> None:
     """Added after its own, until the scenario ends. A running system is restarted."""
-    scenario.system(system).reconfigure(Variation(args=items))
+    scenario.system(system).reconfigure(args=items)

@@ -17,30 +17,25 @@ from gherkube.kube.api import Ref
 from gherkube.kube.discovery import CRD, Kind, UnknownKind
 from gherkube.kube.objects import Object, is_terminating, name_of, namespace_of, title_of, uid_of
 from gherkube.kube.view import Query, View
-from gherkube.scenario.context import Context
-from gherkube.scenario.editor import Editor, Put
-from gherkube.scenario.observer import Observer
+from gherkube.scenario.actions.fields import FieldActions
 from gherkube.scenario.target import Target
-from gherkube.scenario.waits import Waits
-from gherkube.scenario.writer import target_at
 
 _BUILT_IN_MANAGERS = {"kube-controller-manager", "kube-apiserver", "kube-scheduler", "kubelet"}
 _DEEPEST_OWNER = 6
 
 
-class Reconciler:
-    def __init__(
-        self, context: Context, waits: Waits, observer: Observer, editor: Editor, writes: list[Put]
-    ) -> None:
-        self._context = context
-        self._waits = waits
-        self._observer = observer
-        self._editor = editor
-        self._writes = writes
+class ReconcileActions(FieldActions):
+    """Reconciles, which give evidence."""
 
     def reconcile(self, target: Target) -> None:
-        """By the recipe that a system's config gives for the kind."""
-        kind = self._context.kind(target.kind)
+        """Make the object's system reconcile it, and wait for proof that it has.
+
+        It follows the recipe for the kind under `reconcile:` in the system's config.
+
+        Example:
+            scenario.reconcile(scenario.target("Widget", "web"))
+        """
+        kind = self._lookup.kind(target.kind)
         recipe = self._recipe_for(kind)
         if recipe is None:
             raise InputError(
@@ -52,12 +47,14 @@ class Reconciler:
             values = recipe.values
             self._toggle(target, recipe.toggle, lambda now: next(v for v in values if v != now))
         if tamper := recipe.tamper:
-            owned = self._find_owned(self._observer.get(target), tamper)
+            owned = self._find_owned(self.get(target), tamper)
             is_secret = owned.kind.name == "Secret"
-            self._repair(target_at(owned), tamper.path, lambda now: _spoilt(now, tamper, is_secret))
+            self._repair(
+                Target.of(owned), tamper.path, lambda now: _tampered(now, tamper, is_secret)
+            )
 
     def reconcile_by_setting(self, target: Target, path: str, value: Any) -> None:
-        """The write must raise the generation, and the status must then show it as observed."""
+        """Set a field, which must raise the generation, and wait until that one is observed."""
         self._toggle(target, path, lambda _: value)
 
     def expect_repair(self, target: Target, path: str, value: Any) -> None:
@@ -65,24 +62,25 @@ class Reconciler:
         self._repair(target, path, lambda _: value)
 
     def _toggle(self, target: Target, path: str, choose: Callable[[Any], Any]) -> None:
-        put = self._editor.put(target, FieldPath(path), choose)
-        self._writes.append(put)
-        generation = put.after["metadata"].get("generation", 0)
-        if generation <= put.before["metadata"].get("generation", 0):
-            same = value_at(put.before, put.path) == value_at(put.after, put.path)
+        write = self._replace_field(target, FieldPath(path), choose)
+        self._state.written.record_reconcile_write(write)
+        generation = write.after["metadata"].get("generation", 0)
+        if generation <= write.before["metadata"].get("generation", 0):
+            same = value_at(write.before, write.path) == value_at(write.after, write.path)
             raise Inconclusive(
-                f"Setting {path} did not raise the generation of {put.ref}, so no reconcile can be "
-                "shown. " + ("It had that value already." if same else "Set a field of its spec.")
+                f"Setting {path} did not raise the generation of {write.ref}, so no reconcile can "
+                "be shown. "
+                + ("It had that value already." if same else "Set a field of its spec.")
             )
-        if (early := observed_generation(put.after) or 0) >= generation:
+        if (early := observed_generation(write.after) or 0) >= generation:
             raise Inconclusive(
-                f"The status of {put.ref} showed generation {early} as observed before generation "
-                f"{generation} was written, so no reconcile can be shown."
+                f"The status of {write.ref} showed generation {early} as observed before "
+                f"generation {generation} was written, so no reconcile can be shown."
             )
 
         def observed(obj: Object) -> list[Mismatch]:
             seen = observed_generation(obj)
-            if uid_of(obj) != uid_of(put.after):
+            if uid_of(obj) != uid_of(write.after):
                 return [Mismatch((), "it was deleted and recreated")]
             if seen is not None and seen >= generation:
                 return []
@@ -95,73 +93,76 @@ class Reconciler:
                 )
             ]
 
-        obj = self._observer.expect(target_at(put.ref), observed)[0]
-        self._context.notes.append(f"{put.ref}: generation {generation} was observed")
+        obj = self.expect(Target.of(write.ref), observed)[0]
+        self.note(f"{write.ref}: generation {generation} was observed")
         by = managers_of(obj, ("status", "observedGeneration"))
-        self._credit(put.ref, by, is_the_systems=self._is_handled_by_system(put.ref.kind))
+        self._record_reconcile(
+            write.ref, by, is_the_systems=self._is_handled_by_system(write.ref.kind)
+        )
 
     def _repair(self, target: Target, path: str, choose: Callable[[Any], Any]) -> None:
-        put = self._editor.put(target, FieldPath(path), choose)
-        self._writes.append(put)
-        right = value_at(put.before, put.path)
-        if same_value(right, value_at(put.after, put.path), put.path):
+        write = self._replace_field(target, FieldPath(path), choose)
+        self._state.written.record_reconcile_write(write)
+        right = value_at(write.before, write.path)
+        if same_value(right, value_at(write.after, write.path), write.path):
             cause = (
-                "it had that value already" if right == put.value else "the server did not store it"
+                "it had that value already"
+                if right == write.value
+                else "the server did not store it"
             )
-            raise Inconclusive(f"No repair of {path} on {put.ref} can be shown: {cause}.")
+            raise Inconclusive(f"No repair of {path} on {write.ref} can be shown: {cause}.")
 
         def repaired(obj: Object) -> list[Mismatch]:
-            now = value_at(obj, put.path)
-            broken = Mismatch(put.path, "it was not repaired", right, now)
-            return [] if same_value(right, now, put.path) else [broken]
+            now = value_at(obj, write.path)
+            broken = Mismatch(write.path, "it was not repaired", right, now)
+            return [] if same_value(right, now, write.path) else [broken]
 
-        obj = self._observer.expect(target_at(put.ref), repaired)[0]
-        by = managers_of(obj, put.path) if right is not ABSENT else []
-        self._context.notes.append(
-            f"{put.ref} {path} was repaired" + (f" by {', '.join(by)}" if by else "")
-        )
-        self._credit(put.ref, by, is_the_systems=True)
+        obj = self.expect(Target.of(write.ref), repaired)[0]
+        by = managers_of(obj, write.path) if right is not ABSENT else []
+        self.note(f"{write.ref} {path} was repaired" + (f" by {', '.join(by)}" if by else ""))
+        self._record_reconcile(write.ref, by, is_the_systems=True)
 
-    def _credit(self, ref: Ref, managers: list[str], *, is_the_systems: bool) -> None:
-        context = self._context
+    def _record_reconcile(self, ref: Ref, managers: list[str], *, is_the_systems: bool) -> None:
         is_built_in = bool(managers) and set(managers) <= _BUILT_IN_MANAGERS
-        if context.systems and (is_built_in or not is_the_systems):
+        if self._state.systems and (is_built_in or not is_the_systems):
             who = "a built-in controller" if is_built_in else "a controller with no recipe here"
-            context.evidence.caveat = f"{ref} was reconciled by {who}, not by the system."
+            self._reconciles.record_ignored(f"{ref} was reconciled by {who}, not by the system.")
         else:
-            context.evidence.gave_chance()
+            self._reconciles.record_reconcile()
 
     def _is_handled_by_system(self, kind: Kind) -> bool:
-        objects = (o for c in self._context.systems.values() for o in c.system.installation.objects)
+        objects = self._state.systems.objects
         is_defined = any(obj["kind"] == CRD and name_of(obj) == kind.resource for obj in objects)
         return is_defined or self._recipe_for(kind) is not None
 
     def _recipe_for(self, kind: Kind) -> Recipe | None:
-        configured = self._context.run.config.systems
-        for name in self._context.systems:
+        configured = self._state.run.config.systems
+        for name in self._state.systems.names:
             for word, recipe in configured[name].reconcile.items():
                 if kind.is_called(word):
                     return recipe
         return None
 
     def _find_owned(self, owner: Object, tamper: Tamper) -> Ref:
-        context, field = self._context, FieldPath(tamper.path)
-        kind = context.kind(tamper.kind)
+        field = FieldPath(tamper.path)
+        kind = self._lookup.kind(tamper.kind)
         found: list[Ref] = []
 
-        def judge(view: View) -> list[str]:
-            able = [o for o in view.objects if not is_terminating(o) and field.locate(o)]
-            owned = (Ref.of(kind, o) for o in sorted(able, key=name_of) if self._owns(owner, o))
+        def find_problems(view: View) -> list[str]:
+            candidates = [o for o in view.objects if not is_terminating(o) and field.locate(o)]
+            owned = (
+                Ref.of(kind, o) for o in sorted(candidates, key=name_of) if self._owns(owner, o)
+            )
             found[:] = filter(None, [next(owned, None)])
             lack = f"{title_of(owner)} owns no {kind.name} with {field} to tamper with"
             return [] if found else [lack]
 
-        namespace = (namespace_of(owner) or context.namespace) if kind.namespaced else None
-        view = View(context.journal, Query(kind, namespace, tamper.name))
-        if judge(view) and not namespace_of(owner):
-            view = View(context.journal, Query(kind, None, tamper.name))
+        namespace = (namespace_of(owner) or self.namespace) if kind.namespaced else None
+        view = View(self._session.journal, Query(kind, namespace, tamper.name))
+        if find_problems(view) and not namespace_of(owner):
+            view = View(self._session.journal, Query(kind, None, tamper.name))
         if not found:
-            self._waits.eventually([view], lambda: judge(view))
+            self._waits.eventually([view], lambda: find_problems(view))
         return found[0]
 
     def _owns(self, owner: Object, obj: Object, depth: int = _DEEPEST_OWNER) -> bool:
@@ -170,10 +171,10 @@ class Reconciler:
             return True
         for reference in references if depth else ():
             try:
-                kind = self._context.api.discovery.of_object(reference, grace=0)
+                kind = self._api.discovery.of_object(reference, grace=0)
             except UnknownKind:
                 continue
-            parent = self._context.api.get(Ref(kind, namespace_of(obj), reference["name"]))
+            parent = self._api.get(Ref(kind, namespace_of(obj), reference["name"]))
             if (
                 parent
                 and uid_of(parent) == reference["uid"]
@@ -183,7 +184,7 @@ class Reconciler:
         return False
 
 
-def _spoilt(value: Any, tamper: Tamper, is_secret: bool) -> Any:
+def _tampered(value: Any, tamper: Tamper, is_secret: bool) -> Any:
     if tamper.value is not None:
         return tamper.value
     if isinstance(value, bool):

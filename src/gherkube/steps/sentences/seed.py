@@ -1,10 +1,10 @@
 """Seeding: status, owners, finalizers and generated names."""
 
 from gherkube.documents.manifests import Manifest
+from gherkube.scenario.actions.objects import for_each
+from gherkube.scenario.actions.seed import FINALIZER
 from gherkube.scenario.scenario import Scenario
-from gherkube.scenario.seeds import FINALIZER
 from gherkube.scenario.target import Target
-from gherkube.scenario.writer import for_each
 from gherkube.steps.definition import action, memory
 
 _SEED = '''resources are seeded:

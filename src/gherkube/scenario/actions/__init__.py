@@ -1,0 +1,1 @@
+"""The methods of `Scenario` that change the cluster, a module per topic."""

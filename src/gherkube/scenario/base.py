@@ -1,0 +1,180 @@
+"""The methods of `Scenario` that all topics build on: names, systems, prefixes and notes."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+
+from gherkube.checks.mismatch import Mismatch
+from gherkube.documents.manifests import Manifest, read_manifests
+from gherkube.documents.variables import expand_text
+from gherkube.errors import InputError
+from gherkube.kube.discovery import Kind
+from gherkube.kube.objects import Object, title_of
+from gherkube.masking.masker import Masker
+from gherkube.scenario.state import ScenarioState
+from gherkube.scenario.step import Step
+from gherkube.scenario.system_handle import SystemHandle
+from gherkube.scenario.system_monitor import SystemMonitor, refuse_simulated
+from gherkube.scenario.target import Quantifier, Target
+from gherkube.scenario.variables import ScenarioVariables
+
+
+class ScenarioBase:
+    """Names, systems, prefixes and notes."""
+
+    def __init__(self, state: ScenarioState) -> None:
+        self._state = state
+        self._session = state.run.session
+        self._api = self._session.api
+        self._masker = state.run.masker
+        self._lookup = state.lookup
+        self._waits = state.waits
+        self._reconciles = state.reconciles
+
+    @property
+    def id(self) -> str:
+        """`${ID}`: unique to the scenario. Put it in the name of anything cluster-scoped."""
+        return self._state.namespace.id
+
+    @property
+    def namespace(self) -> str:
+        """`${NAMESPACE}`: the scenario's own, and the default for all objects."""
+        return self._state.namespace.name
+
+    @property
+    def variables(self) -> ScenarioVariables:
+        """The values of `${name}`, which a step can read and set."""
+        return self._state.variables
+
+    @property
+    def is_then(self) -> bool:
+        """Whether the running step stands under Then."""
+        return self._step.is_then
+
+    def target(
+        self,
+        kind: str,
+        name: str | None = None,
+        namespace: str | None = None,
+        *,
+        selector: str | None = None,
+        quantifier: Quantifier = "the only",
+    ) -> Target:
+        """Name an object, or select objects by label. The kind is any word that kubectl takes.
+
+        Example:
+            web = scenario.target("Deployment", "web")
+            pods = scenario.target("Pod", selector="app=web", quantifier="every")
+        """
+        return Target(kind, name, namespace, selector, quantifier)
+
+    def target_of(self, obj: Object) -> Target:
+        """Return the target that a manifest describes."""
+        return Target.of(self._lookup.locate(obj)[0])
+
+    def with_namespace(self, obj: Object) -> Object:
+        """Return a copy of a manifest with the namespace that `apply` would give it."""
+        return self._lookup.locate(obj)[1]
+
+    def expand(self, text: str) -> str:
+        """Replace each `${name}` in a text."""
+        return expand_text(text, self.variables)
+
+    def read(self, pattern: str, *, partial: bool = False) -> list[Manifest]:
+        """Read the manifests of a file, directory or glob, with variables expanded.
+
+        The pattern is relative to the feature or test file. A `partial` manifest needs only a kind.
+        """
+        return read_manifests(pattern, self._step.at.file.parent, self.variables, partial=partial)
+
+    def install(self, name: str) -> SystemHandle:
+        """Install a system of the config, once a run, and wait until it is ready.
+
+        Example:
+            operator = scenario.install("demo")
+        """
+        if name not in self._state.systems.names:
+            self._state.systems.install(name)
+            self._reconciles.record_action()
+        return self.system(name)
+
+    def system(self, name: str) -> SystemHandle:
+        """Return a system that this scenario has installed."""
+        return SystemHandle(self._state, name)
+
+    def within(self, seconds: float) -> AbstractContextManager[None]:
+        """Give the waits in a `with` block another time-out, as `within N seconds,` does."""
+        timeout = min(_positive(seconds), self._step.longest_timeout)
+        return self._state.steps.prefixed(timeout=timeout)
+
+    def during(self, seconds: float) -> AbstractContextManager[None]:
+        """Make each check in a `with` block hold now and for that long, as `for N seconds,` does.
+
+        Example:
+            with scenario.during(2):
+                scenario.expect_absent(scenario.target("Secret", "copy"))
+        """
+        return self._state.steps.prefixed(window=_positive(seconds))
+
+    def acting_as(
+        self, *, manager: str | None = None, user: str | None = None
+    ) -> AbstractContextManager[None]:
+        """Make the writes in a `with` block under another field manager, or as another user."""
+        if "" in (manager, user):
+            raise InputError("The name to act as is empty.")
+        now = self._step.actor
+        actor = dataclasses.replace(now, manager=manager or now.manager, user=user or now.user)
+        return self._state.steps.prefixed(actor=actor)
+
+    def require_evidence(self, since: int = 0) -> None:
+        """Raise Inconclusive unless a reconcile or a window followed the last action.
+
+        Call it in a check of your own that says that something did not happen. `since` is for
+        gherkube's own checks.
+        """
+        systems = self._state.systems
+        if not any(monitor.system.is_stopped for monitor in systems):
+            refuse_simulated([pod for monitor in systems for pod in monitor.pods.live])
+        self._reconciles.require_reconcile(since)
+
+    def mark_reconciled(self) -> None:
+        """Record that a step of your own has verified a reconcile, which gives evidence."""
+        self._reconciles.record_reconcile()
+
+    def note(self, text: str) -> None:
+        """Show a value that this step saw in the reports."""
+        self._step.notes.append(text)
+
+    def defer(self, undo: Callable[[], object], *, last: bool = False) -> None:
+        """Call a function when the scenario ends, before its objects are deleted.
+
+        The newest is called first, unless it is to be the `last`.
+        """
+        self._state.cleanup.defer(undo, last=last)
+
+    @property
+    def _step(self) -> Step:
+        return self._state.steps.current
+
+    def _monitor(self, system: str | SystemHandle) -> SystemMonitor:
+        return self._state.systems[system if isinstance(system, str) else system.name]
+
+    def _watched_until(self, kind: Kind) -> int:
+        """Return a resourceVersion that is known to precede the next read or write of a kind."""
+        return self._session.journal.watch(kind).past_resource_version
+
+    def _describe(self, obj: Object, mismatches: Iterable[Mismatch]) -> list[str]:
+        return describe(self._masker, obj, mismatches)
+
+
+def describe(masker: Masker, obj: Object, mismatches: Iterable[Mismatch]) -> list[str]:
+    """Render an object's mismatches as masked lines."""
+    return [f"{title_of(obj)}: {m.render(masker.formatter_for(obj))}" for m in mismatches]
+
+
+def _positive(seconds: float) -> float:
+    if seconds <= 0:
+        raise InputError("A time of 0 seconds would prove nothing.")
+    return seconds

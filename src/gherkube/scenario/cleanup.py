@@ -1,0 +1,113 @@
+"""Undoes what a scenario did: restores its systems, and deletes the objects that it created."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable
+from functools import partial
+
+from gherkube import progress
+from gherkube.errors import CleanupFailed, GherkubeError
+from gherkube.interruption import INTERRUPTED, hurried
+from gherkube.kube.api import Ref
+from gherkube.kube.discovery import NAMESPACES
+from gherkube.kube.objects import Object, uid_of
+from gherkube.kube.removal import Created, remove
+from gherkube.run.run import Run
+from gherkube.scenario.namespace import ScenarioNamespace
+from gherkube.scenario.step import Steps
+from gherkube.systems.system import System
+
+
+class Cleanup:
+    """Collects what one scenario has to undo, and undoes it."""
+
+    def __init__(self, run: Run, namespace: ScenarioNamespace, steps: Steps) -> None:
+        self._steps = steps
+        self._run = run
+        self._namespace = namespace
+        self._deferred: list[Callable[[], object]] = []
+        self._created: list[Created] = []
+        self._disturbed: set[System] = set()
+        self._scripts: contextlib.ExitStack | None = None
+
+    @property
+    def created(self) -> list[Created]:
+        """The objects that will be deleted, oldest first."""
+        return list(self._created)
+
+    @property
+    def has_deferred(self) -> bool:
+        return bool(self._deferred)
+
+    def defer(self, undo: Callable[[], object], *, last: bool = False) -> None:
+        self._deferred.insert(0 if last else len(self._deferred), undo)
+
+    def record_created(self, ref: Ref, stored: Object) -> None:
+        self._created.append((ref, uid_of(stored)))
+
+    def record_disturbed(self, system: System) -> None:
+        self._disturbed.add(system)
+
+    def record_script(self) -> contextlib.ExitStack:
+        """Return the stack for the processes that a script leaves in the background."""
+        self._scripts = self._scripts or contextlib.ExitStack()
+        return self._scripts
+
+    def kill_scripts(self) -> bool:
+        """Kill what scripts left in the background, and tell whether any script has run."""
+        if self._scripts:
+            self._scripts.close()
+        return self._scripts is not None
+
+    def run(self, systems: list[System]) -> None:
+        """Clean up. Systems are restored first, since they may have to finalize what is deleted."""
+        disturbed = [system for system in systems if system in self._disturbed]
+        if INTERRUPTED.is_set():
+            self._run_after_interrupt(disturbed)
+            return
+        self._deferred += [partial(_restore, system) for system in reversed(disturbed)]
+        try:
+            problems = [*self._undo(), *self._delete_created()]
+        except KeyboardInterrupt:
+            self._run_after_interrupt(disturbed)
+            raise
+        if problems:
+            raise CleanupFailed("\n".join(problems))
+
+    def _run_after_interrupt(self, disturbed: list[System]) -> None:
+        """Clean up with short waits. Never raises, since the reports are still to be written."""
+        self._steps.limit_timeout(hurried(self._steps.current.timeout))
+        outlives_run = self._run.cluster_outlives_run
+        self._deferred += [system.revive for system in disturbed if outlives_run]
+        try:
+            problems = self._undo()
+            problems += self._delete_created() if outlives_run else []
+        except Exception as error:  # noqa: BLE001 - also from a suite's own code
+            problems = [f"Clean-up failed: {error}"]
+        for problem in problems:
+            progress.say(self._run.masker.text(problem))
+
+    def _undo(self) -> list[str]:
+        problems = []
+        while self._deferred:
+            try:
+                self._deferred.pop()()
+            except GherkubeError as error:
+                problems.append(str(error))
+        return problems
+
+    def _delete_created(self) -> list[str]:
+        own = self._namespace
+        created = [(Ref.of(NAMESPACES, own.obj), uid_of(own.obj)), *self._created]
+        if not self._run.cluster_outlives_run:
+            # Deleting a namespace costs more than a scenario, and a unique name is in nobody's way.
+            created = [
+                (r, uid) for r, uid in created if r.kind != NAMESPACES or own.id not in r.name
+            ]
+        return remove(self._run.session.journal, created, self._steps.current.timeout)
+
+
+def _restore(system: System) -> None:
+    if not INTERRUPTED.is_set():
+        system.restore()

@@ -1,0 +1,1 @@
+"""The methods of `Scenario` that check something, a module per topic."""

@@ -1,0 +1,67 @@
+"""Checks of what an account may do, by the API server's own access reviews."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from gherkube.errors import InputError
+from gherkube.rbac.grants import grants_to, stored_rbac
+from gherkube.rbac.parse import read_permission
+from gherkube.rbac.permissions import Permission, account_user, is_allowed
+from gherkube.scenario.expect.state import StateChecks
+from gherkube.scenario.system_handle import SystemHandle
+from gherkube.scenario.target import Target
+
+
+class AccessChecks(StateChecks):
+    """Permissions."""
+
+    def permission(self, verb: str, resource: str) -> Permission:
+        """Parse a verb and a resource such as `deployments.apps/scale`, refusing unknown ones."""
+        return read_permission(self._api, verb, resource)[0]
+
+    def expect_access(
+        self,
+        who: Target | SystemHandle,
+        verb: str,
+        resource: str,
+        *,
+        allowed: bool = True,
+        namespace: str | None = None,
+        cluster_wide: bool = False,
+    ) -> None:
+        """Wait until an access review allows, or denies, a ServiceAccount or a system's accounts.
+
+        By default it asks about the scenario's namespace.
+        """
+        permission, kind = read_permission(self._api, verb, resource)
+        if namespace is not None and not kind.namespaced:
+            raise InputError(f"A {kind.name} is in no namespace. Write `cluster-wide`.")
+        where = None if cluster_wide else self._lookup.namespace_for(kind, namespace)
+        if namespace is not None:
+            self.get(Target("Namespace", namespace))
+        users = self._users_of(who)
+        what = f"{permission} " + (f'in namespace "{where}"' if where else "cluster-wide")
+
+        def find_problems() -> list[str]:
+            permitted = [user for user in users if is_allowed(self._api, user, permission, where)]
+            if allowed:
+                lacking = [f"{user} cannot {what}" for user in users if user not in permitted]
+                return lacking and [*lacking, f"This rule would grant it: {permission.rule}"]
+            granted = self._granted(users, permission, where)
+            return [f"{user} can {what}" for user in permitted] + granted
+
+        self._waits.poll(find_problems)
+
+    def _users_of(self, who: Target | SystemHandle) -> list[str]:
+        if isinstance(who, Target):
+            metadata = self.get(who)["metadata"]
+            return [account_user(metadata["namespace"], metadata["name"])]
+        if not who.accounts:
+            raise InputError(f'System "{who.name}" has no Deployment, StatefulSet or DaemonSet.')
+        return sorted(who.accounts)
+
+    def _granted(self, users: Collection[str], permission: Permission, at: str | None) -> list[str]:
+        """List the stored grants, since a review alone could deny what was granted a moment ago."""
+        found = grants_to(users, permission, stored_rbac(self._api))
+        return [str(g) for g in found if g.namespace in (None, at) and g.is_for_all_names]

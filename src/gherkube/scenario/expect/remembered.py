@@ -1,0 +1,97 @@
+"""Remembers objects, fields and digests, for later steps to compare with."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from gherkube.checks.fields import field_present, key_bytes
+from gherkube.checks.matching import same_value
+from gherkube.checks.mismatch import Mismatch
+from gherkube.checks.paths import FieldPath, Segments
+from gherkube.errors import InputError
+from gherkube.kube.api import Ref
+from gherkube.kube.objects import Object, resource_version_of
+from gherkube.scenario.expect.state import StateChecks
+from gherkube.scenario.target import Target
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """The version of an object that later ones are compared with."""
+
+    ref: Ref
+    obj: Object
+    resource_version: int
+    moment: int = 0
+    """When it was remembered, on the ReconcileTracker's clock."""
+
+
+class RememberedChecks(StateChecks):
+    """Remembered objects, fields and digests."""
+
+    def remember(self, target: Target) -> Object:
+        """Make the object as it is now the baseline of `expect_changed` and `expect_unchanged`."""
+        known_until = self._watched_until(self._lookup.kind(target.kind))
+        ref = Ref.of(self._lookup.kind(target.kind), obj := self.get(target))
+        resource_version = max(resource_version_of(obj), known_until)
+        baseline = Baseline(ref, obj, resource_version, self._reconciles.now())
+        self._baselines[ref.key] = self._baselines[target] = baseline
+        return obj
+
+    def read_field(self, target: Target, path: str) -> Any:
+        """Wait until the field at a path exists, and return its value."""
+        field = FieldPath(path)
+        return field.get(self.expect(target, field_present(field), seen=field.locate)[0])
+
+    def digest_of_field(self, target: Target, path: str) -> str:
+        """Return a field's SHA-256: of a string's UTF-8, else of compact JSON with sorted keys."""
+        value = self.read_field(target, path)
+        if not isinstance(value, str):
+            value = json.dumps(value, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+        return hashlib.sha256(value.encode()).hexdigest()
+
+    def digest_of_key(self, target: Target, key: str) -> str:
+        """Return the SHA-256 of a ConfigMap's key, or of a Secret's decoded key."""
+        in_data = field_present(FieldPath.of(("data", key)))
+        found = self.expect(target, lambda o: in_data(o) if key_bytes(o, key) is None else [])
+        return hashlib.sha256(key_bytes(found[0], key) or b"").hexdigest()
+
+    def expect_changed(self, target: Target, path: str) -> None:
+        """Wait until a field differs from its remembered value."""
+        baseline, field = self._baseline(target), FieldPath(path)
+        before = field.get(baseline.obj)
+
+        def changed(obj: Object) -> list[Mismatch]:
+            now = field.get(self._comparable(baseline, obj))
+            where = concrete_path(field, baseline.obj)
+            if not same_value(before, now, where):
+                return []
+            return field_present(field)(obj) or [Mismatch(where, "it has not changed", actual=now)]
+
+        self.expect(Target.of(baseline.ref), changed, seen=field.locate)
+
+    def _baseline(self, target: Target) -> Baseline:
+        baseline = self._baselines.get(target) if target.name is None else None
+        baseline = baseline or self._baselines.get(self.ref(target).key)
+        if baseline is None:
+            raise InputError(
+                f"There is nothing to compare with. Add `{target} is remembered` earlier."
+            )
+        return baseline
+
+    @cached_property
+    def _baselines(self) -> dict[object, Baseline]:
+        return {}
+
+    def _comparable(self, baseline: Baseline, obj: Object) -> Object:
+        written = self._state.written
+        return written.without_reconcile_writes(baseline.ref, obj, since=baseline.resource_version)
+
+
+def concrete_path(field: FieldPath, obj: Object) -> Segments:
+    hits = field.locate(obj)
+    return hits[0][0] if hits else field.plain or (field.root,)

@@ -1,0 +1,292 @@
+"""Reads and checks objects as they are now: one, a selection, a count, or partial manifests."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from gherkube.checks.differences import differences, without_bookkeeping
+from gherkube.checks.fields import matches
+from gherkube.checks.mismatch import Check, Mismatch
+from gherkube.checks.paths import Segments, format_path
+from gherkube.checks.selectors import Selector
+from gherkube.errors import CheckFailed, InputError
+from gherkube.kube.api import Listing, Ref
+from gherkube.kube.discovery import PODS
+from gherkube.kube.objects import Object, is_terminating, name_of, namespace_of, title_of, uid_of
+from gherkube.kube.view import Query, View
+from gherkube.scenario.base import ScenarioBase
+from gherkube.scenario.system_monitor import refuse_simulated
+from gherkube.scenario.target import Target
+from gherkube.scenario.waits import refuse_gap
+
+Seen = Callable[[Object], Sequence[tuple[Segments, Any]]]
+"""Picks the values of an object that a report shows for a step that passed."""
+
+_QUIET_SECONDS = 1.0
+_NEEDS_A_RUNNING_POD = {
+    "Pod": ("phase", "containerStatuses", "initContainerStatuses"),
+    "Job": ("succeeded", "failed", "conditions", "completionTime"),
+}
+
+
+class StateChecks(ScenarioBase):
+    """The present state of objects."""
+
+    def expect(
+        self, target: Target, check: Check, *, seen: Seen | None = None, terminating: bool = False
+    ) -> list[Object]:
+        """Wait until a check holds for the target, and return the objects that satisfied it.
+
+        `seen` picks the values that a report shows. A selection leaves out terminating objects,
+        unless `terminating` is set.
+
+        Example:
+            from gherkube.checks.fields import field_is
+
+            web = scenario.target("Deployment", "web")
+            scenario.expect(web, field_is(FieldPath(".status.readyReplicas"), 2))
+        """
+        view = self._lookup.view(self._lookup.query(target))
+        satisfied: list[Object] = []
+
+        def find_problems() -> list[str]:
+            objects = _counted(view, terminating)
+            if problem := self._count_problem(target, view, objects):
+                return [problem]
+            results = [(obj, check(obj)) for obj in objects]
+            satisfied[:] = [obj for obj, mismatches in results if not mismatches]
+            if target.quantifier == "some" and satisfied:
+                return []
+            for obj, mismatches in results:
+                self._refuse_simulated(obj, mismatches)
+            return [line for obj, found in results for line in self._describe(obj, found)]
+
+        self._waits.expect([view], find_problems)
+        for obj in satisfied[:3] if seen else ():
+            show = self._masker.formatter_for(obj)
+            self._step.notes.extend(
+                f"{title_of(obj)} {format_path(path)}: {show(path, value)}"
+                for path, value in (seen(obj) if seen else ())
+            )
+        return satisfied
+
+    def get(self, target: Target) -> Object:
+        """Wait until the object exists, and return it."""
+        if target.name is None and target.quantifier != "the only":
+            raise InputError(f'This needs one object. Write "the only" for "{target.quantifier}".')
+        view = self._lookup.view(self._lookup.query(target))
+
+        def find_problems() -> list[str]:
+            problem = self._count_problem(target, view, _counted(view))
+            return [problem] if problem else []
+
+        self._waits.eventually([view], find_problems)
+        self._masker.learn(_counted(view)[0])
+        return _counted(view)[0]
+
+    def find(self, target: Target) -> Object | None:
+        """Return the object as it is now, or None, without waiting."""
+        view = self._lookup.view(self._lookup.query(target))
+        if len(objects := _counted(view)) > 1:
+            names = ", ".join(sorted(map(name_of, objects)))
+            raise CheckFailed(f"{target} could be any of {names}")
+        for obj in objects:
+            self._masker.learn(obj)
+        return next(iter(objects), None)
+
+    def versions(self, target: Target) -> list[Object]:
+        """Return each version of the target that was written since the scenario began, in order.
+
+        Raises Inconclusive if the watch lost some.
+        """
+        start = Listing([], self._state.namespace.resource_version)
+        view = self._lookup.view(self._lookup.query(target), start)
+        versions: list[Object] = []
+
+        def take_arrivals() -> None:
+            versions.extend(entry.obj for entry in view.advance() if entry.type != "DELETED")
+            refuse_gap(view)
+
+        self._waits.catch_up([view], take_arrivals)
+        return versions
+
+    def poll(self, judge: Callable[[], list[str]]) -> None:
+        """Wait for something that cannot be watched. `judge` returns a line for each problem.
+
+        Example:
+            scenario.poll(lambda: [] if bucket.exists() else ["the bucket does not exist"])
+        """
+        self._waits.poll(judge)
+
+    def ref(self, target: Target) -> Ref:
+        """Return the address of a named object at once, or of a selected one once it exists."""
+        query = self._lookup.query(target)
+        if query.name is None:
+            return Ref.of(query.kind, self.get(target))
+        self._lookup.watch(query)
+        return Ref(query.kind, query.namespace, query.name)
+
+    def expect_absent(self, target: Target, *, now: bool = False) -> None:
+        """Wait until the target does not exist. With `now`, fail at once if it does."""
+        view = self._lookup.view(self._lookup.query(target))
+        wait = self._waits.throughout if now else self._waits.expect
+        wait([view], lambda: [_presence(obj) for obj in _counted(view)])
+
+    def expect_count(
+        self,
+        count: int,
+        kind: str,
+        *,
+        selector: str | None = None,
+        namespace: str | None = None,
+        owner: Target | None = None,
+    ) -> None:
+        """Wait until there are exactly so many objects, not counting terminating ones."""
+        view, owned = self._owned_objects(kind, selector, namespace, owner)
+
+        def find_problems() -> list[str]:
+            found = owned()
+            names = f": {', '.join(sorted(map(name_of, found)))}" if found else ""
+            wrong = f"expected {count} {view.query.kind.plural}, found {len(found)}{names}"
+            return [] if len(found) == count else [wrong]
+
+        self._waits.expect([view], find_problems)
+
+    def name_of_only(
+        self,
+        kind: str,
+        *,
+        prefix: str | None = None,
+        namespace: str | None = None,
+        owner: Target | None = None,
+    ) -> str:
+        """Wait until there is just one such object, and return its name.
+
+        `prefix` is its `generateName`.
+        """
+        view, owned = self._owned_objects(kind, None, namespace, owner)
+
+        def names() -> list[str]:
+            found = (
+                obj for obj in owned() if prefix in (None, obj["metadata"].get("generateName"))
+            )
+            return sorted(map(name_of, found))
+
+        def find_problems() -> list[str]:
+            found = names()
+            wrong = f"expected one such {view.query.kind.name}, found {', '.join(found) or 'none'}"
+            return [] if len(found) == 1 else [wrong]
+
+        self._waits.eventually([view], find_problems)
+        return names()[0]
+
+    def expect_manifests(self, expectations: Sequence[Object]) -> None:
+        """Check that each partial manifest matches its namesake or, if nameless, some object."""
+        wanted = []
+        for expected in expectations:
+            ref, located = self._api.locate(expected, self.namespace)
+            view = self._lookup.view(Query(ref.kind, ref.namespace, ref.name or None))
+            wanted.append((view, matches(located)))
+
+        def problems_of(view: View, check: Check) -> list[str]:
+            results = [self._describe(obj, check(obj)) for obj in _counted(view)]
+            return min(results, key=len) if results else [self._absence(view)]
+
+        views = [view for view, _ in wanted]
+        self._waits.expect(views, lambda: [p for v, check in wanted for p in problems_of(v, check)])
+
+    def expect_settled(self, target: Target) -> None:
+        """Wait until the object has not changed for a second; in a window, allow no change."""
+        ref = Ref.of(self._lookup.kind(target.kind), last := self.get(target))
+        view = self._lookup.view(Query.of(ref))
+        if self._step.window is not None:
+            start = view.objects
+            self._waits.throughout(
+                [view], lambda: [] if view.objects == start else [f"{ref} changed"]
+            )
+            return
+        began = changed = time.monotonic()
+        versions, paths = 0, set[str]()
+
+        def take_arrivals() -> None:
+            nonlocal changed, last, versions
+            for entry in view.advance():
+                moved = differences(without_bookkeeping(last), without_bookkeeping(entry.obj))
+                paths.update(format_path(path) for path, _, _ in moved)
+                changed, last, versions = time.monotonic(), entry.obj, versions + 1
+            if view.has_gap:
+                view.refresh()
+                changed = time.monotonic()
+
+        while not (view.objects and time.monotonic() - changed >= _QUIET_SECONDS):
+            if time.monotonic() - began > self._step.timeout and changed > began:
+                fields = ", ".join(sorted(paths)) or "bookkeeping fields"
+                loop = f"{ref} keeps changing: {versions} versions, in {fields}"
+                self._waits.time_out([loop if view.objects else self._absence(view)])
+            left = changed + _QUIET_SECONDS - time.monotonic()
+            self._waits.pause([view], left if view.objects else _QUIET_SECONDS)
+            take_arrivals()
+            if time.monotonic() - changed >= _QUIET_SECONDS:
+                self._waits.catch_up([view], take_arrivals)
+
+    def _owned_objects(
+        self, word: str, selector: str | None, namespace: str | None, owner: Target | None
+    ) -> tuple[View, Callable[[], list[Object]]]:
+        """Open a view, with a function that lists those of its objects that have the owner."""
+        kind, owning = self._lookup.kind(word), self.get(owner) if owner else None
+        if owning and kind.namespaced and namespace is None:
+            namespace = namespace_of(owning)
+        labels = None if selector is None else Selector(selector)
+        namespace = self._lookup.namespace_for(kind, namespace)
+        view = self._lookup.view(Query(kind, namespace, None, labels))
+        return view, lambda: [
+            obj for obj in _counted(view) if not owning or uid_of(owning) in _owner_uids(obj)
+        ]
+
+    def _count_problem(self, target: Target, view: View, objects: list[Object]) -> str | None:
+        if not objects:
+            return self._absence(view)
+        if len(objects) > 1 and target.quantifier == "the only":
+            names = ", ".join(sorted(map(name_of, objects)))
+            return (
+                f'{len(objects)} {view.query.kind.plural} are labelled "{target.selector}": {names}'
+            )
+        return None
+
+    def _absence(self, view: View) -> str:
+        query = view.query
+        where = f' in namespace "{query.namespace}"' if query.namespace else ""
+        if query.name:
+            return f'{query.kind.name} "{query.name}" does not exist{where}'
+        labelled = f' labelled "{query.selector.text}"' if query.selector else ""
+        return f"there is no {query.kind.name}{labelled}{where}"
+
+    def _refuse_simulated(self, obj: Object, mismatches: list[Mismatch]) -> None:
+        needed = _NEEDS_A_RUNNING_POD.get(obj["kind"], ())
+        if not any(m.path[:2] == ("status", field) for m in mismatches for field in needed):
+            return
+        pods = [obj]
+        if obj["kind"] == "Job" and obj.get("status", {}).get("ready"):
+            selector = Selector.of(obj["spec"]["selector"]).text
+            pods = self._api.list(PODS, namespace_of(obj), selector=selector).items
+        refuse_simulated(pods, *self._describe(obj, mismatches))
+
+
+def _owner_uids(obj: Object) -> list[str]:
+    return [owner["uid"] for owner in obj["metadata"].get("ownerReferences") or []]
+
+
+def _counted(view: View, terminating: bool = False) -> list[Object]:
+    """Terminating objects do not count in a selection."""
+    return [
+        obj for obj in view.objects if view.query.name or terminating or not is_terminating(obj)
+    ]
+
+
+def _presence(obj: Object) -> str:
+    if not is_terminating(obj):
+        return f"{title_of(obj)} exists"
+    finalizers = ", ".join(obj["metadata"].get("finalizers") or [])
+    return f"{title_of(obj)} is terminating" + (f", held by {finalizers}" if finalizers else "")

@@ -1,0 +1,188 @@
+"""Checks that an object has not changed, in every version since a write or remembering."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from gherkube.checks.differences import differences, without_bookkeeping
+from gherkube.checks.fields import field_present
+from gherkube.checks.matching import same_value
+from gherkube.checks.mismatch import ABSENT, Check, Mismatch
+from gherkube.checks.paths import FieldPath, Segments, format_path
+from gherkube.checks.rollout import rolled_out
+from gherkube.errors import InputError
+from gherkube.kube.api import Listing, Ref
+from gherkube.kube.objects import Object, is_terminating, uid_of
+from gherkube.kube.view import Query, View
+from gherkube.scenario.expect.remembered import Baseline, RememberedChecks, concrete_path
+from gherkube.scenario.target import Target
+from gherkube.scenario.written_fields import (
+    WrittenField,
+    without,
+)
+
+
+class UnchangedChecks(RememberedChecks):
+    """What has not changed."""
+
+    def expect_preserved(self, target: Target, path: str | Segments | None = None) -> None:
+        """Check that what the scenario wrote has stayed in every version since. Needs evidence.
+
+        Without a path, that is all that it wrote after creating the object.
+
+        Example:
+            scenario.annotate(web, {"note": "mine"})
+            scenario.reconcile(widget)
+            scenario.expect_preserved(web)
+        """
+        ref = self.ref(target)
+        written = [each for each in self._state.written.on(ref) if not each.at_creation]
+        if path is not None:
+            written = self._written_at(
+                ref, FieldPath(path) if isinstance(path, str) else FieldPath.of(path)
+            )
+        if not written:
+            raise InputError(
+                f"This scenario has not changed {ref} since creating it, so nothing can be "
+                "preserved. A script's writes do not count; for those, use `is unchanged`."
+            )
+        first = min(written, key=lambda each: each.resource_version)
+        baseline = Baseline(first.ref, first.stored, first.resource_version)
+        view = self._view_from(baseline)
+        by_path = list(dict.fromkeys(format_path(each.path) for each in written))
+
+        def kept(obj: Object) -> list[Mismatch]:
+            in_force = [each for each in written if each.is_in_force(view.resource_version)]
+            return [mismatch for each in in_force for mismatch in each.mismatches(obj)]
+
+        self._expect_always(baseline, view, kept)
+        self.note(f"{ref} kept {', '.join(by_path)}")
+
+    def expect_unchanged(self, target: Target, *, except_for: Sequence[str] = ()) -> None:
+        """Check that no version differs from the remembered one. Needs evidence.
+
+        Bookkeeping fields such as `resourceVersion` do not count, nor do the paths in `except_for`.
+
+        Example:
+            scenario.remember(secret)
+            scenario.reconcile(widget)
+            scenario.expect_unchanged(secret)
+        """
+        baseline, exceptions = self._baseline(target), [FieldPath(path) for path in except_for]
+
+        def comparable(obj: Object) -> Object:
+            paths = {where for field in exceptions for where, _ in field.locate(obj)}
+            for where in sorted(
+                paths, key=lambda p: [(isinstance(s, str), s) for s in p], reverse=True
+            ):
+                obj = without(obj, where)
+            return without_bookkeeping(obj)
+
+        before = comparable(baseline.obj)
+
+        def unchanged(obj: Object) -> list[Mismatch]:
+            moved = differences(before, comparable(obj))
+            return [Mismatch(path, "it changed", old, new) for path, old, new in moved]
+
+        self._expect_always(baseline, self._view_from(baseline), unchanged)
+
+    def expect_field_unchanged(self, target: Target, path: str) -> None:
+        """Check that a field has kept its remembered value in every version. Needs evidence."""
+        baseline, field = self._baseline(target), FieldPath(path)
+        if (before := field.get(baseline.obj)) is ABSENT:
+            problem = self._describe(baseline.obj, field_present(field)(baseline.obj))[0]
+            raise InputError(
+                f"The field was not there when the object was remembered. {problem}\n"
+                "To show that it stays away, write `for N seconds, … is absent`."
+            )
+        where = concrete_path(field, baseline.obj)
+
+        def unchanged(obj: Object) -> list[Mismatch]:
+            now = field.get(obj)
+            return (
+                []
+                if same_value(before, now, where)
+                else [Mismatch(where, "it changed", before, now)]
+            )
+
+        self._expect_always(baseline, self._view_from(baseline), unchanged)
+        shown = self._masker.formatter_for(baseline.obj)(where, before)
+        self.note(f"{baseline.ref} {field} stayed {shown}")
+
+    def expect_not_recreated(self, target: Target) -> None:
+        """Check that the remembered object has not been deleted since. Needs evidence."""
+        baseline = self._baseline(target)
+        self._expect_always(baseline, self._view_from(baseline), lambda _: [])
+
+    def expect_rollouts(self, target: Target, count: int) -> None:
+        """Wait until a remembered workload has rolled out exactly so often. Needs evidence."""
+        baseline = self._baseline(target)
+        rolled_out(baseline.obj)  # refuses a kind that has no rollouts
+        view, templates = self._view_from(baseline), [baseline.obj["spec"]["template"]]
+
+        def at_most(obj: Object) -> list[Mismatch]:
+            if obj["spec"]["template"] != templates[-1]:
+                templates.append(obj["spec"]["template"])
+            if len(templates) - 1 <= count:
+                return []
+            moved = differences(templates[-2], templates[-1])
+            return [
+                Mismatch(
+                    (),
+                    f"expected {count} rollouts, and this change began number {len(templates) - 1}",
+                ),
+                *(Mismatch(("spec", "template", *path), "", old, new) for path, old, new in moved),
+            ]
+
+        def reached() -> list[str]:
+            if self._problems_since(baseline, view, at_most)():
+                return []  # broken already; reported below
+            obj, seen = view.objects[0], len(templates) - 1
+            too_few = [Mismatch((), f"expected {count} rollouts, found {seen}")]
+            return self._describe(
+                obj, too_few if seen < count else rolled_out(obj) if count else []
+            )
+
+        self._waits.eventually_without_gaps(view, reached)
+        self._expect_always(baseline, view, at_most)
+
+    def _expect_always(self, baseline: Baseline, view: View, check: Check) -> None:
+        self._waits.throughout([view], self._problems_since(baseline, view, check))
+        self.require_evidence(baseline.moment)
+
+    def _problems_since(
+        self, baseline: Baseline, view: View, check: Check
+    ) -> Callable[[], list[str]]:
+        def find_problems() -> list[str]:
+            if not view.objects:
+                return [f"{baseline.ref} was deleted"]
+            obj = view.objects[0]
+            if uid_of(obj) != uid_of(baseline.obj):
+                return [f"{baseline.ref} was deleted and recreated"]
+            if is_terminating(obj) and not is_terminating(baseline.obj):
+                return [f"{baseline.ref} is being deleted"]
+            return self._describe(obj, check(self._comparable(baseline, obj)))
+
+        return find_problems
+
+    def _view_from(self, baseline: Baseline) -> View:
+        return self._lookup.view(
+            Query.of(baseline.ref), Listing([baseline.obj], baseline.resource_version)
+        )
+
+    def _written_at(self, ref: Ref, field: FieldPath) -> list[WrittenField]:
+        all_written = self._state.written.on(ref)
+        paths = [field.plain] if field.plain else []
+        if all_written:
+            paths = [where for where, _ in field.locate(all_written[-1].stored)] or paths
+        written = [
+            part for where in paths for each in all_written if (part := each.narrowed(where))
+        ]
+        if not written:
+            listed = ", ".join(sorted({format_path(each.path) for each in all_written})[:12])
+            raise InputError(
+                f"This scenario never set {field} on {ref}, so it cannot be preserved. "
+                + (f"It set {listed}. " if listed else "")
+                + "For a field that others set, use `is remembered` and `is unchanged`."
+            )
+        return written

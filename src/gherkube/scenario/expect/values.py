@@ -1,0 +1,56 @@
+"""The built-in checks of conditions, keys and partial objects, as methods."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from gherkube.checks import conditions, fields
+from gherkube.checks.freshness import main_conditions
+from gherkube.checks.paths import FieldPath, Segments
+from gherkube.kube.objects import Object
+from gherkube.scenario.expect.state import StateChecks
+from gherkube.scenario.target import Target
+
+
+class ValueChecks(StateChecks):
+    """Conditions, keys and partial objects."""
+
+    def expect_condition(
+        self,
+        target: Target,
+        type: str,
+        status: str,
+        *,
+        reason: str | None = None,
+        message: str | None = None,
+    ) -> None:
+        """Wait for a condition of the object's latest generation. `message` is a part of it.
+
+        Example:
+            scenario.expect_condition(scenario.target("Widget", "web"), "Ready", "True")
+        """
+
+        def seen(obj: Object) -> list[tuple[Segments, Any]]:
+            return [(path, item) for path, item in main_conditions(obj) if item.get("type") == type]
+
+        self.expect(target, conditions.has_condition(type, status, reason, message), seen=seen)
+
+    def expect_key(self, target: Target, key: str, value: str) -> None:
+        """Wait until a key of a ConfigMap, or the decoded key of a Secret, has a value."""
+        if self._lookup.kind(target.kind).name == "Secret":
+            self._masker.learn_value(value)
+        self.expect(target, fields.key_is(key, value), seen=FieldPath.of(("data", key)).locate)
+
+    def expect_match(self, target: Target, partial: Object, *, exactly: bool = False) -> None:
+        """Wait until the object matches a partial one, as `matches:` or `matches exactly:` do."""
+        self._mask_expected(target, partial)
+        self.expect(target, fields.matches(partial, exactly=exactly))
+
+    def expect_no_match(self, target: Target, partial: Object) -> None:
+        """Wait until the object exists and does not match a partial one."""
+        self._mask_expected(target, partial)
+        self.expect(target, fields.does_not_match(partial))
+
+    def _mask_expected(self, target: Target, partial: object) -> None:
+        if isinstance(partial, dict):
+            self._masker.learn({**partial, "kind": self._lookup.kind(target.kind).name})

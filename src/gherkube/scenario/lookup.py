@@ -1,0 +1,105 @@
+"""Resolves the kinds and objects that steps name, and keeps track of those that they named."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from gherkube.checks.selectors import Selector
+from gherkube.clusters.session import ClusterSession
+from gherkube.errors import InputError
+from gherkube.kube.api import Listing, Ref
+from gherkube.kube.discovery import CRD, Kind
+from gherkube.kube.objects import Object, name_of, resource_version_of, uid_of
+from gherkube.kube.view import Query, View
+from gherkube.scenario.step import Steps
+from gherkube.scenario.target import Target
+
+_NEW_CRD_SECONDS = 10
+
+
+class Lookup:
+    """Turns one scenario's targets and manifests into queries, addresses and views."""
+
+    def __init__(self, session: ClusterSession, namespace: str, steps: Steps) -> None:
+        self._api = session.api
+        self._journal = session.journal
+        self._namespace = namespace
+        self._steps = steps
+        self._written_groups: set[str] = set()
+        self._has_new_crds = False
+        self._watched: dict[Query, Listing | None] = {}
+
+    @property
+    def watched(self) -> Mapping[Query, Listing | None]:
+        """What the scenario has named, each with its state when it was first read."""
+        return self._watched
+
+    def kind(self, word: str) -> Kind:
+        """Resolve a word as kubectl would. A group that the scenario wrote to breaks a tie."""
+        if word == "system":
+            raise InputError(
+                '"system" is not a kind, and this sentence does not apply to a system.'
+            )
+        return self._api.discovery.resolve(word, self._written_groups)
+
+    def query(self, target: Target) -> Query:
+        kind = self.kind(target.kind)
+        if target.name is not None and (not target.name.strip() or "/" in target.name):
+            raise InputError(f'"{target.name}" cannot be the name of a {kind.name}.')
+        selector = None if target.selector is None else Selector(target.selector)
+        return Query(kind, self.namespace_for(kind, target.namespace), target.name, selector)
+
+    def namespace_for(self, kind: Kind, written: str | None) -> str | None:
+        """Return the namespace that a step wrote, or else the scenario's, if the kind has one."""
+        if written is not None and not kind.namespaced:
+            raise InputError(f"A {kind.name} is in no namespace. Leave out `in namespace`.")
+        if written is not None and not written.strip():
+            raise InputError("The namespace's name is empty.")
+        return (written or self._namespace) if kind.namespaced else None
+
+    def locate(self, manifest: Object) -> tuple[Ref, Object]:
+        """Return a manifest's address, and the manifest with the namespace that it will have."""
+        if self._has_new_crds:
+            self._api.discovery.of_object(manifest, grace=_NEW_CRD_SECONDS)
+        return self._api.locate(manifest, self._namespace)
+
+    def record_write(self, kind: Kind, manifest: Object) -> None:
+        """Prefer this manifest's API group from now on; for a CRD, the group that it defines."""
+        is_crd = kind.name == CRD
+        group = manifest.get("spec", {}).get("group", "") if is_crd else kind.group
+        self._written_groups.add(group)
+        self._has_new_crds |= is_crd
+
+    def view(self, query: Query, start: Listing | None = None) -> View:
+        """Open a view of the objects as they are now, or as of `start`, and watch them."""
+        view = View(self._journal, query, start)
+        self.watch(query, Listing(view.objects, view.resource_version))
+        return view
+
+    def watch(self, query: Query, first_read: Listing | None = None) -> None:
+        """Watch these objects, and show them if the step fails."""
+        self._journal.watch(query.kind)
+        self._watched.setdefault(query, first_read)
+        self._steps.current.queries.append(query)
+
+    def versions_seen(self, view: View) -> list[Object]:
+        """Return each version of the view's objects since the scenario began, oldest first."""
+        first_read = self._watched.get(view.query)
+        versions = [
+            *(first_read.items if first_read else ()),
+            *(e.obj for e in view.feed.after(self._journal.start) if view.query.matches(e.obj)),
+            *view.objects,
+        ]
+        distinct = {(uid_of(v), resource_version_of(v)): v for v in versions}
+        return sorted(distinct.values(), key=resource_version_of)
+
+    def last_seen(self, view: View) -> list[Object]:
+        """Return the objects as they are; if they are gone, the last one of each name."""
+        return view.objects or list({name_of(v): v for v in self.versions_seen(view)}.values())
+
+    def identity_problems(self, target: Target, view: View) -> list[str]:
+        """Say why the target does not name exactly one object that exists or has existed."""
+        names = sorted(map(name_of, self.last_seen(view)))
+        if len(names) > 1:
+            return [f"{target} could be any of {', '.join(names)}"]
+        return [] if names else [f"{target} has not existed in this scenario"]

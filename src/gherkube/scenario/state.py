@@ -1,0 +1,112 @@
+"""Opens a scenario: puts together the parts that live as long as it does, and closes them."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from gherkube.errors import GherkubeError, InputError, Location, SetupError
+from gherkube.kube.objects import namespace_of
+from gherkube.run.cluster_lock import lock_cluster
+from gherkube.run.run import Run
+from gherkube.scenario.cleanup import Cleanup
+from gherkube.scenario.lookup import Lookup
+from gherkube.scenario.namespace import ScenarioNamespace
+from gherkube.scenario.reconciles import ReconcileTracker
+from gherkube.scenario.step import Steps
+from gherkube.scenario.system_monitor import InstalledSystems
+from gherkube.scenario.variables import ScenarioVariables
+from gherkube.scenario.waits import Waits
+from gherkube.scenario.written_fields import WrittenFields
+
+
+@dataclass(frozen=True)
+class ScenarioState:
+    """The parts of one scenario. Each changes only through its own methods.
+
+    What outlives the scenario is in `run.session`, and what a step changes is in `steps.current`.
+    """
+
+    run: Run
+    exclusive: bool
+    namespace: ScenarioNamespace
+    variables: ScenarioVariables
+    steps: Steps
+    lookup: Lookup
+    systems: InstalledSystems
+    reconciles: ReconcileTracker
+    written: WrittenFields
+    waits: Waits
+    cleanup: Cleanup
+
+    @property
+    def namespaces(self) -> set[str]:
+        """The scenario's own, those that it has looked into, and its systems'."""
+        workloads = (obj for monitor in self.systems for obj in monitor.pods.workloads)
+        others = [*(q.namespace for q in self.lookup.watched), *map(namespace_of, workloads)]
+        return {self.namespace.name, *filter(None, others)}
+
+    def require_exclusive(self, deed: str) -> None:
+        if not self.exclusive:
+            raise InputError(
+                f"Only a scenario that runs alone may {deed}. Tag it @exclusive; a Python test "
+                "takes @pytest.mark.exclusive."
+            )
+
+
+@contextlib.contextmanager
+def open_scenario(
+    run: Run,
+    at: Location,
+    *,
+    exclusive: bool = False,
+    quiet: bool = False,
+    timeout: float | None = None,
+) -> Iterator[ScenarioState]:
+    """Lock the cluster, create a namespace, and clean up afterwards."""
+    exclusive = exclusive or quiet
+    with lock_cluster(run.session.cluster.files, exclusive=exclusive):
+        try:
+            if quiet and (problems := run.await_namespaces(of_any_run=True)):
+                raise GherkubeError(f"The cluster did not fall quiet. {problems[0]}")
+            state = _begin(run, Steps(at, timeout or run.config.timeout), exclusive)
+        except GherkubeError as error:
+            raise SetupError(f"The scenario's namespace could not be made: {error}") from error
+        try:
+            yield state
+        finally:
+            _end(state)
+
+
+def _begin(run: Run, steps: Steps, exclusive: bool) -> ScenarioState:
+    session = run.session
+    run.watch_secrets()
+    namespace = ScenarioNamespace.create(session)
+    session.journal.begin(namespace.resource_version)
+    built_in = {"NAMESPACE": namespace.name, "ID": namespace.id}
+    systems, reconciles = (
+        InstalledSystems(run, namespace.id, exclusive=exclusive),
+        ReconcileTracker(),
+    )
+    return ScenarioState(
+        run,
+        exclusive,
+        namespace,
+        ScenarioVariables({**run.config.variables, **built_in}),
+        steps,
+        Lookup(session, namespace.name, steps),
+        systems,
+        reconciles,
+        WrittenFields(),
+        Waits(session.journal, steps, systems, reconciles, run.masker),
+        Cleanup(run, namespace, steps),
+    )
+
+
+def _end(state: ScenarioState) -> None:
+    has_run_scripts = state.cleanup.kill_scripts()
+    state.systems.allow_crashes()
+    if state.systems or has_run_scripts:  # either may have printed a Secret that no step named
+        state.run.watch_secrets().look_into(state.namespaces)
+    state.cleanup.run([monitor.system for monitor in state.systems])

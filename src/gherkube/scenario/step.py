@@ -1,0 +1,60 @@
+"""The step that is running: where it is written, its prefixes, and what it has seen."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from gherkube.errors import Location
+from gherkube.kube.api import HARNESS, Actor
+from gherkube.kube.view import Query
+
+
+@dataclass(frozen=True)
+class Step:
+    """One step. A plain pytest test counts as a single one."""
+
+    at: Location
+    docstring_at: Location
+    timeout: float
+    longest_timeout: float = float("inf")
+    """What `within` may ask for at most."""
+    window: float | None = None
+    """The seconds of `for N seconds,`."""
+    actor: Actor = HARNESS
+    is_then: bool = False
+    notes: list[str] = field(default_factory=list)
+    """The values that it saw, for the reports."""
+    queries: list[Query] = field(default_factory=list)
+    """The objects that it named, whose changes are shown if it fails."""
+
+
+class Steps:
+    """Keeps a scenario's current step."""
+
+    def __init__(self, at: Location, timeout: float) -> None:
+        self._timeout = timeout
+        self.current = Step(at, at, timeout)
+
+    def begin(self, at: Location, docstring_at: Location, *, is_then: bool) -> None:
+        """Start the next step. A prefix that a fixture holds open stays in force."""
+        self._change(at=at, docstring_at=docstring_at, is_then=is_then, notes=[], queries=[])
+
+    def limit_timeout(self, seconds: float) -> None:
+        """Let no wait take longer from now on, whatever a step asks for."""
+        self._change(longest_timeout=seconds, timeout=min(self._timeout, seconds))
+
+    @contextlib.contextmanager
+    def prefixed(self, **changes: Any) -> Iterator[None]:
+        """Change the time-out, window or actor for the length of a `with` block."""
+        before = {name: getattr(self.current, name) for name in changes}
+        self._change(**changes)
+        try:
+            yield
+        finally:
+            self._change(**before)
+
+    def _change(self, **changes: Any) -> None:
+        self.current = replace(self.current, **changes)

@@ -1,0 +1,171 @@
+"""Follows the systems that a scenario installed: their crashes, logs, requests and denials."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+
+from gherkube.clusters.base import is_simulated
+from gherkube.errors import GherkubeError, Inconclusive, InputError, SetupError, SystemCrashed
+from gherkube.kube.audit import AUDIT_LIMIT, AuditReader, Request
+from gherkube.kube.objects import Object, title_of, uid_of
+from gherkube.kube.workloads import exits_of, is_ready
+from gherkube.process import last_lines
+from gherkube.rbac.permissions import explain_denials
+from gherkube.run.run import Run, unknown_system
+from gherkube.systems.manifests.sources import read_system
+from gherkube.systems.runtime.log import SystemLog
+from gherkube.systems.runtime.pods import accounts_of
+from gherkube.systems.runtime.restarts import RunHistory
+from gherkube.systems.system import System
+
+
+class SystemMonitor:
+    """One system, from when a scenario installs it until that scenario ends."""
+
+    def __init__(self, system: System, *, exclusive: bool) -> None:
+        self.system = system
+        self.name = system.name
+        self.pods = system.pods()
+        if self.pods.workloads and not (self.pods.live and all(map(is_ready, self.pods.live))):
+            system.await_ready()
+            self.pods.refresh()
+        self.accounts = accounts_of(system.installation.objects)
+        self._earlier_exits = {uid_of(pod): exits_of(pod) for pod in self.pods.all}
+        self._crash: Object | None = None
+        self._pods_seen = {uid_of(pod): pod for pod in self.pods.live}
+        history = RunHistory(system.session.journal, self.pods)
+        # Only a scenario that runs alone can call the log its own.
+        self.log = SystemLog(self.name, self.pods, history, from_now=exclusive)
+
+    def crashed_pod(self) -> Object | None:
+        """Return a pod whose process has exited since the scenario began or last started it."""
+        self._pods_seen.update({uid_of(pod): pod for pod in self.pods.live})
+        crashed = [p for p in self.pods.live if exits_of(p) > self._earlier_exits.get(uid_of(p), 0)]
+        self._crash = crashed[0] if crashed else self._crash
+        return self._crash
+
+    def deleted_pods(self) -> list[Object]:
+        """Return the pods that have gone since the scenario began or last started the system."""
+        live = {uid_of(pod) for pod in self.pods.live}
+        return [pod for uid, pod in self._pods_seen.items() if uid not in live]
+
+    def forget_pods(self) -> None:
+        """Count crashes and deleted pods from now on."""
+        self._crash, self._pods_seen = None, {}
+
+    def describe_crash(self, pod: Object) -> str:
+        return f'System "{self.name}" crashed. {self.pods.describe_exit(pod)}'
+
+    def require_workload(self) -> None:
+        if not self.pods.workloads:
+            raise InputError(f'System "{self.name}" has no Deployment, StatefulSet or DaemonSet.')
+
+    def require_real_pods(self) -> None:
+        self.require_workload()
+        refuse_simulated(self.pods.live)
+
+
+class InstalledSystems:
+    """The systems that one scenario has installed, in that order."""
+
+    def __init__(self, run: Run, scenario_id: str, *, exclusive: bool) -> None:
+        self._run = run
+        self._scenario_id = scenario_id
+        self._exclusive = exclusive
+        self._audit: AuditReader | None = run.session.audit_from_now(limit=AUDIT_LIMIT)
+        self._monitors: dict[str, SystemMonitor] = {}
+        self._allows_crashes = False
+
+    def __iter__(self) -> Iterator[SystemMonitor]:
+        return iter(self._monitors.values())
+
+    def __len__(self) -> int:
+        return len(self._monitors)
+
+    def __getitem__(self, name: str) -> SystemMonitor:
+        if name not in self._run.config.systems:
+            raise unknown_system(name, self._run.config)
+        if name not in self._monitors:
+            raise InputError(f'Add `Given system "{name}" is installed` before this step.')
+        return self._monitors[name]
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._monitors)
+
+    @property
+    def objects(self) -> list[Object]:
+        """The objects of their manifests, as applied."""
+        return [obj for monitor in self for obj in monitor.system.installation.objects]
+
+    @property
+    def has_audit_log(self) -> bool:
+        return self._audit is not None
+
+    def install(self, name: str) -> None:
+        """Install a system unless the run has, and start to follow it."""
+        system = self._run.system(name)
+        try:
+            system.ensure_installed()
+        except SetupError:  # which may echo a Secret that the API server refused
+            with contextlib.suppress(GherkubeError):
+                for obj in read_system(name, self._run.config):
+                    self._run.masker.learn(obj)
+            raise
+        self._monitors[name] = SystemMonitor(system, exclusive=self._exclusive)
+
+    def allow_crashes(self) -> None:
+        self._allows_crashes = True
+
+    @contextlib.contextmanager
+    def allowing_crashes(self) -> Iterator[None]:
+        before, self._allows_crashes = self._allows_crashes, True
+        try:
+            yield
+        finally:
+            self._allows_crashes = before
+
+    def raise_on_crash(self) -> None:
+        """Raise SystemCrashed if a system's process has exited, unless crashes are allowed."""
+        for monitor in self:
+            if (pod := monitor.crashed_pod()) and not self._allows_crashes:
+                raise SystemCrashed("\n".join([*self.denials(), monitor.describe_crash(pod)]))
+
+    def requests(self, name: str | None = None, *, partial: bool = False) -> list[Request]:
+        """Return the requests of one system, or of everyone, since the scenario began."""
+        if self._audit is None:
+            raise Inconclusive("This cluster has no audit log. Tag the scenario @requires:audit.")
+        requests = self._audit.requests()
+        if self._audit.is_cut and not partial:
+            raise Inconclusive(
+                f"No verdict: the audit log grew by more than the limit of {AUDIT_LIMIT // 2**20} "
+                "MiB during this scenario; something sends requests in a hot loop."
+            )
+        return requests if name is None else [r for r in requests if r.user in self[name].accounts]
+
+    def denials(self) -> list[str]:
+        """Say what each system has been denied, and which rule would grant it."""
+        return [line for monitor in self for line in self._denials_of(monitor)]
+
+    def _denials_of(self, monitor: SystemMonitor) -> list[str]:
+        if self.has_audit_log:
+            requests = self.requests(monitor.name, partial=True)
+            own = [r for r in requests if not r.impersonated or self._scenario_id in r.impersonated]
+            return explain_denials(monitor.name, monitor.accounts, own)
+        log = ""
+        with monitor.log.tolerating_no_logs():
+            log = monitor.log.read()
+        denied = "\n".join(line for line in log.splitlines() if "is forbidden" in line)
+        return [f'System "{monitor.name}" logged denials:', last_lines(denied, 3)] if denied else []
+
+
+def refuse_simulated(pods: list[Object], *details: str) -> None:
+    """Raise Inconclusive if there are pods and all of them are simulated."""
+    if pods and all(map(is_simulated, pods)):
+        notice = (
+            f"This can never hold: {title_of(pods[0])} is only simulated, so it is Ready without "
+            "running. Tag the scenario @requires:real-pods, or give the image a `command` in "
+            "gherkube.yaml."
+        )
+        raise Inconclusive("\n  ".join([notice, *details]))
