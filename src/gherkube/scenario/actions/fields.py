@@ -17,11 +17,7 @@ from gherkube.kube.objects import Object, resource_version_of
 from gherkube.kube.workloads import WORKLOAD_KINDS
 from gherkube.scenario.expect.state import StateChecks
 from gherkube.scenario.target import Target
-from gherkube.scenario.written_fields import (
-    FieldWrite,
-    fields_set_by,
-    leaves,
-)
+from gherkube.scenario.written_fields import FieldWrite, fields_set_by, leaves
 
 RESTARTED_AT = "kubectl.kubernetes.io/restartedAt"
 

@@ -16,9 +16,7 @@ from gherkube.kube.removal import await_absence
 from gherkube.kube.view import Query
 from gherkube.scenario.expect.state import StateChecks
 from gherkube.scenario.target import Target
-from gherkube.scenario.written_fields import (
-    fields_set_by,
-)
+from gherkube.scenario.written_fields import fields_set_by
 
 T = TypeVar("T")
 
@@ -64,7 +62,7 @@ class ObjectActions(StateChecks):
         for_each(manifests, lambda obj: self.apply(obj, force=force))
 
     def create(self, obj: Object) -> Object:
-        """Create an object, and return it as stored, with any generated name. Fails if it exists."""
+        """Create an object, which must not exist, and return it with any generated name."""
         ref, sent = self._lookup.locate(obj)
         self._prepare_write(ref, sent)
         if ref.kind == NAMESPACES and ref.name:
@@ -120,7 +118,7 @@ class ObjectActions(StateChecks):
         return self._watched_until(ref.kind)
 
     def _object_to_overwrite(self, ref: Ref) -> Object | None:
-        """Return the object that a write would change, unless an earlier clean-up is removing it."""
+        """Return the object that a write would change, unless a clean-up is removing it."""
         present = self._api.get(ref)
         if present is None or uid_of(present) in self._labelled_by:
             return present
@@ -130,7 +128,7 @@ class ObjectActions(StateChecks):
         if self._session.cluster.is_shared and self._predates_scenario(present):
             raise GherkubeError(
                 f"{ref} was there before this scenario, and applying would overwrite it. "
-                "FieldWrite ${ID} in the name; or, to change it on purpose, use `is patched with:`."
+                "Put ${ID} in the name; or, to change it on purpose, use `is patched with:`."
             )
         return present
 

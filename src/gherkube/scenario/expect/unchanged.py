@@ -16,10 +16,7 @@ from gherkube.kube.objects import Object, is_terminating, uid_of
 from gherkube.kube.view import Query, View
 from gherkube.scenario.expect.remembered import Baseline, RememberedChecks, concrete_path
 from gherkube.scenario.target import Target
-from gherkube.scenario.written_fields import (
-    WrittenField,
-    without,
-)
+from gherkube.scenario.written_fields import WrittenField, without
 
 
 class UnchangedChecks(RememberedChecks):

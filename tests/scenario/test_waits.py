@@ -1,24 +1,34 @@
 """Any interleaving of writes, deliveries and lost history gives the right verdict or a gap."""
 
 import threading
+from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
 
 from hypothesis import event, given, settings
 from hypothesis import strategies as st
 
-from gherkube.errors import CheckFailed, Inconclusive
+from gherkube.errors import CheckFailed, Inconclusive, Location
 from gherkube.kube.api import Listing
 from gherkube.kube.discovery import PODS
 from gherkube.kube.feed import Feed
 from gherkube.kube.view import Query, View
 from gherkube.masking.masker import Masker
 from gherkube.scenario import waits
-from gherkube.scenario.state import Evidence
+from gherkube.scenario.reconciles import ReconcileTracker
+from gherkube.scenario.step import Steps
 
 WRITES = ("good", "bad", "delete", "other object")
 MOVES = st.lists(st.sampled_from([*WRITES, "good", "deliver", "deliver", "expire"]), max_size=12)
 seeded = settings(derandomize=True, deadline=None, max_examples=600, database=None)
+
+
+class NoSystems(list):
+    def raise_on_crash(self):
+        pass
+
+    def denials(self):
+        return []
 
 
 class World:
@@ -59,7 +69,7 @@ class World:
         self.listed = len(self.states)
         return Listing([state for state in self.states[-1:] if state], self.resource_version)
 
-    def watch(self, _):
+    def watch(self, *_):
         return SimpleNamespace(feed=self.feed, reconnect=lambda: None)
 
     def wait(self, has_news, seconds):
@@ -72,16 +82,18 @@ class World:
             self.now += max(seconds, 0.001)
 
     def verdict(self, wait, view, window=None):
-        context = SimpleNamespace(
-            journal=self, systems={}, window=window, timeout=1, evidence=Evidence(), masker=Masker()
-        )
+        steps = Steps(Location(Path(__file__)), timeout=1)
+        waiting = waits.Waits(self, steps, NoSystems(), ReconcileTracker(), Masker())
 
-        def judge():
+        def find_problems():
             return [] if [obj["value"] for obj in view.objects] == ["good"] else ["bad"]
 
-        with mock.patch.object(waits.time, "monotonic", lambda: self.now):
+        with (
+            mock.patch.object(waits.time, "monotonic", lambda: self.now),
+            steps.prefixed(window=window),
+        ):
             try:
-                getattr(waits.Waits(context), wait)([view], judge)
+                getattr(waiting, wait)([view], find_problems)
             except CheckFailed:
                 return "failed"
             except Inconclusive:
@@ -95,7 +107,7 @@ def is_good(state):
 
 @seeded
 @given(before=MOVES, during=MOVES)
-def test_eventually_judges_the_present_and_what_follows(before, during):
+def test_eventually_checks_the_present_and_what_follows(before, during):
     world = World()
     for move in before:
         world.move(move)

@@ -2,25 +2,24 @@
 
 import json
 import threading
-import time
 from pathlib import Path
 
 import pytest
 from kube.proxy import Proxy
 
-from gherkube import CheckFailed, FieldPath, Inconclusive, Target
+from gherkube import CheckFailed, FieldPath, Inconclusive, Scenario, Target
 from gherkube.checks.fields import field_is
 from gherkube.config.model import ClusterSettings, Config
 from gherkube.errors import Location
 from gherkube.files import RunFiles
-from gherkube.kube import api, client, feed
+from gherkube.kube import api, feed
 from gherkube.kube.api import Api
 from gherkube.kube.client import Unreachable
 from gherkube.kube.objects import resource_version_of
 from gherkube.providers.existing import ExistingCluster
 from gherkube.run.run import Run
 from gherkube.scenario import waits
-from gherkube.scenario.scenario import open_scenario
+from gherkube.scenario.state import open_scenario
 
 MAP = Target("ConfigMap", "map")
 WATCH = ("GET", "watch=true")
@@ -42,8 +41,8 @@ def proxy(cluster):
 
 
 @pytest.fixture
-def scenario(proxy, tmp_path):
-    """Reaches the cluster through the proxy, and has annotated a ConfigMap."""
+def state(proxy, tmp_path):
+    """A scenario's state, which reaches the cluster through the proxy."""
     named = {"name": "p"}
     kubeconfig = {
         "current-context": "p",
@@ -57,19 +56,26 @@ def scenario(proxy, tmp_path):
         "test", Config(), ExistingCluster(ClusterSettings(), tmp_path), RunFiles(tmp_path), None
     )
     with open_scenario(run, Location(Path(__file__))) as opened:
-        opened.apply(config_map("map"))
-        opened.annotate(MAP, {"note": "mine"})
-        with opened.during(0.01):
-            opened.expect_preserved(MAP)
-        # A fault is for a watch that is under way; one that still replays can recover from a 410.
-        journal, ref = opened.context.journal, opened.ref(MAP)
-        written = resource_version_of(opened.context.api.get(ref))
-        versions = journal.watch(ref.kind).feed
-        journal.wait(lambda: versions.resource_version >= written, 30)
         yield opened
         proxy.faults.clear()
         proxy.watches_flow.set()
     run.close()
+
+
+@pytest.fixture
+def scenario(state):
+    """Has annotated a ConfigMap."""
+    scenario, session = Scenario(state), state.run.session
+    scenario.apply(config_map("map"))
+    scenario.annotate(MAP, {"note": "mine"})
+    with scenario.during(0.01):
+        scenario.expect_preserved(MAP)
+    # A fault is for a watch that is under way; one that still replays can recover from a 410.
+    ref = scenario.ref(MAP)
+    written = resource_version_of(session.api.get(ref))
+    versions = session.journal.watch(ref.kind).feed
+    session.journal.wait(lambda: versions.resource_version >= written, 30)
+    return scenario
 
 
 @pytest.fixture
@@ -84,16 +90,16 @@ def meddle(cluster, scenario):
     return write
 
 
-def on_first_wait(scenario, monkeypatch, act):
-    """Act once the harness has judged the present and begun to wait."""
-    pause = scenario.waits.pause
+def on_first_wait(state, monkeypatch, act):
+    """Act once the harness has checked the present and begun to wait."""
+    pause = state.waits.pause
 
     def pause_once(*arguments):
-        monkeypatch.setattr(scenario.waits, "pause", pause)
+        monkeypatch.setattr(state.waits, "pause", pause)
         act()
         pause(*arguments)
 
-    monkeypatch.setattr(scenario.waits, "pause", pause_once)
+    monkeypatch.setattr(state.waits, "pause", pause_once)
 
 
 def assert_not_preserved(scenario):
@@ -101,17 +107,11 @@ def assert_not_preserved(scenario):
         scenario.expect_preserved(MAP)
 
 
-def test_an_annotation_put_back_within_5_ms_is_not_preserved(cluster, scenario, meddle):
-    for _ in range(300):  # until the machine manages it that fast
+def test_an_annotation_put_back_by_the_very_next_write_is_not_preserved(scenario, meddle):
+    for _ in range(10):
         scenario.annotate(MAP, {"note": "mine"})
-        meddle(None)
-        removed = time.perf_counter()
-        meddle("mine")
-        took = time.perf_counter() - removed
+        meddle(None, "mine")
         assert_not_preserved(scenario)
-        if took < 0.005:
-            return
-    pytest.skip("this machine is too busy to write twice within 5 ms")
 
 
 def test_a_lagging_watch_is_awaited_before_the_verdict(proxy, scenario, meddle):
@@ -133,13 +133,23 @@ def test_a_dropped_watch_resumes_where_it_was(proxy, scenario, meddle):
     assert not proxy.faults
 
 
-def test_a_dropped_watch_that_missed_nothing_is_no_failure(proxy, scenario, monkeypatch):
-    on_first_wait(scenario, monkeypatch, proxy.drop_watches)
+def test_a_dropped_watch_that_missed_nothing_is_no_failure(proxy, state, scenario, monkeypatch):
+    def watches():
+        return sum("configmaps" in path and "watch=true" in path for _, path in proxy.requests)
+
+    before = watches()
+    on_first_wait(state, monkeypatch, proxy.drop_watches)
     with scenario.during(0.1):
         scenario.expect_preserved(MAP)
+    scenario.annotate(MAP, {"note": "later"})  # which only a new watch can deliver
+    with scenario.during(0.01):
+        scenario.expect_preserved(MAP)
+    assert watches() > before
 
 
-def test_after_a_410_preserved_fails_and_eventually_goes_on(proxy, scenario, meddle, monkeypatch):
+def test_after_a_410_preserved_fails_and_eventually_goes_on(
+    proxy, state, scenario, meddle, monkeypatch
+):
     def lose(*values):
         proxy.watches_flow.clear()
         proxy.drop_watches()
@@ -151,32 +161,34 @@ def test_after_a_410_preserved_fails_and_eventually_goes_on(proxy, scenario, med
     with scenario.during(0.01), pytest.raises(Inconclusive, match=r"has a gap.*410"):
         scenario.expect_preserved(MAP)
 
-    on_first_wait(scenario, monkeypatch, lambda: lose("later"))
+    on_first_wait(state, monkeypatch, lambda: lose("later"))
     scenario.expect(MAP, note_is("later"))
 
-    on_first_wait(scenario, monkeypatch, lambda: lose(None, "later"))
+    on_first_wait(state, monkeypatch, lambda: lose(None, "later"))
     with scenario.during(0.05), pytest.raises(Inconclusive, match="has a gap"):
         scenario.expect(MAP, note_is("later"))
 
 
-def test_a_watch_that_stays_silent_gives_no_pass_and_no_hang(proxy, scenario, meddle, monkeypatch):
+def test_a_watch_that_stays_silent_gives_no_pass_and_no_hang(
+    proxy, state, scenario, meddle, monkeypatch
+):
     monkeypatch.setattr(waits, "_CATCH_UP_SECONDS", 0.3)
     proxy.watches_flow.clear()
     meddle(None, "mine")
     with scenario.during(0.01), pytest.raises(Inconclusive, match="did not catch up"):
         scenario.expect_preserved(MAP)
 
-    on_first_wait(scenario, monkeypatch, lambda: meddle("later"))
+    on_first_wait(state, monkeypatch, lambda: meddle("later"))
     with scenario.within(0.2):
         scenario.expect(MAP, note_is("later"))
 
 
-def test_a_hot_loop_past_the_journals_limit_is_a_gap(scenario, meddle, monkeypatch):
+def test_a_hot_loop_past_the_journals_limit_is_a_gap(state, scenario, meddle, monkeypatch):
     monkeypatch.setattr(feed, "SIZE_LIMIT", 10_000)
     meddle(*map(str, range(60)), "mine")
-    kept = scenario.context.journal.watch(scenario.context.kind("cm")).feed
+    kept = state.run.session.journal.watch(state.lookup.kind("cm")).feed
     last = int(scenario.get(MAP)["metadata"]["resourceVersion"])
-    scenario.context.journal.wait(lambda: kept.resource_version >= last, 30)
+    state.run.session.journal.wait(lambda: kept.resource_version >= last, 30)
     assert sum(entry.size for entry in kept.after(0)) <= 10_000
     with scenario.during(0.01), pytest.raises(Inconclusive, match="hot loop"):
         scenario.expect_preserved(MAP)
@@ -211,8 +223,8 @@ def test_a_server_error_is_no_rejection(proxy, scenario):
         scenario.expect_rejected([config_map("other")], "denied")
 
 
-def test_a_reply_that_never_comes_times_out(proxy, scenario, monkeypatch):
-    monkeypatch.setattr(client, "REQUEST_SECONDS", 0.2)
+def test_a_reply_that_never_comes_times_out(proxy, state, scenario, monkeypatch):
+    monkeypatch.setattr(state.run.session.api.client, "_timeout", 0.2)
     released = threading.Event()
     proxy.faults.append(("PATCH", "configmaps", released.wait))
     with pytest.raises(Unreachable, match="timed out"):
