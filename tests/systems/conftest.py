@@ -1,10 +1,9 @@
 import pytest
-from systems.bench import Bench
+from systems.helpers import SampleSystem
 
 
 @pytest.fixture
-def bench(cluster, tmp_path):
-    made = Bench(cluster, tmp_path)
+def sample(cluster, tmp_path):
+    made = SampleSystem(cluster, tmp_path)
     yield made
-    made.end_runs()
-    cluster.client.request("DELETE", f"/api/v1/namespaces/{made.name}", tolerate=(404, 409))
+    made.close()

@@ -1,17 +1,17 @@
-"""Sets what a system's roles grant against what its audit log shows."""
+"""Compares what a system's roles grant with what its audit log shows."""
 
 from __future__ import annotations
 
-import itertools
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from gherkube.kube.audit import Request
-from gherkube.kube.objects import Object, namespace_of, title_of
+from gherkube.kube.objects import title_of
 from gherkube.prove.proof import PermissionUse
-from gherkube.rbac.permissions import Permission, account_user, explain_denials
-from gherkube.systems.runtime.pods import accounts_of, ref_of
+from gherkube.rbac.grants import CLUSTER_ROLES, ROLES, Grant, all_grants, stored_rbac
+from gherkube.rbac.permissions import Permission, explain_denials
+from gherkube.systems.runtime.pods import accounts_of
 from gherkube.systems.system import System
 
 # Admission asks for these, so no request shows them.
@@ -19,39 +19,24 @@ _UNSEEN_VERBS = {"bind", "escalate", "use", "approve", "sign", "attest"}
 _UNSEEN_SUBRESOURCE = "/finalizers"
 
 
-@dataclass(frozen=True)
-class Use:
+class Use(NamedTuple):
+    """A permission that a request needed, with who sent it and for which object."""
+
     user: str
     permission: Permission
     namespace: str | None
     name: str | None
 
 
-@dataclass(frozen=True)
-class Grant:
-    role: str
-    users: frozenset[str]
-    permission: Permission
-    namespace: str | None
-    names: tuple[str, ...]
-
-    def covers(self, use: Use) -> bool:
-        granted, asked = self.permission, use.permission
-        subresource = asked.resource.partition("/")[2]
-        return (
-            use.user in self.users
-            and granted.verb in ("*", asked.verb)
-            and granted.group in ("*", asked.group)
-            and granted.resource in ("*", asked.resource, f"*/{subresource}")
-            and self.namespace in (None, use.namespace)
-            and (not self.names or use.name in self.names)
-        )
-
-
 def permission_use(system: System, requests: Sequence[Request]) -> PermissionUse:
-    accounts = accounts_of(system.installation.objects)
+    """What the system's own bindings grant and no request used, and what it was denied."""
+    objects = system.installation.objects
+    accounts = accounts_of(objects)
     own = [request for request in requests if request.user in accounts]
-    grants = list(_grants(system, accounts))
+    bindings = [obj for obj in objects if obj["kind"].endswith("RoleBinding")]
+    # As stored, since a role may be aggregated or built in.
+    roles = stored_rbac(system.session.api, (CLUSTER_ROLES, ROLES))
+    grants = list(all_grants(accounts, [*bindings, *roles]))
     uses = {use for request in own for use in _uses(request)}
     # A denial of what the roles grant is a scenario's doing.
     refused = [
@@ -59,65 +44,35 @@ def permission_use(system: System, requests: Sequence[Request]) -> PermissionUse
         for request in own
         if request.denied
         and not request.impersonated
-        and not any(grant.covers(_use(request, request.verb)) for grant in grants)
+        and not any(grant.allows(*_use(request, request.verb)) for grant in grants)
     ]
     denied = re.split(r"\n(?! )", "\n".join(explain_denials(system.name, accounts, refused)))
     return PermissionUse(system.name, unused_lines(grants, uses), list(filter(None, denied)))
 
 
 def unused_lines(grants: Sequence[Grant], uses: set[Use]) -> list[str]:
-    """A line per role and resource. A wildcard is shown with all that it was needed for."""
+    """A line of unused verbs per role and resource. A wildcard is shown with what needed it."""
     unused: dict[tuple[str, str, str], list[str]] = {}
-    wide = []
-    for grant in grants:
-        granted = grant.permission
+    wildcards = []
+    for granted, grant in (part for whole in grants for part in whole.split()):
         if granted.verb in _UNSEEN_VERBS or granted.resource.endswith(_UNSEEN_SUBRESOURCE):
             continue
-        covered = {use.permission for use in uses if grant.covers(use)}
-        if not covered:
-            _add(unused, (grant.role, granted.group, granted.resource), granted.verb)
+        role = title_of(grant.bound_role) + (f' in "{grant.namespace}"' if grant.namespace else "")
+        used = {use.permission for use in uses if grant.allows(*use)}
+        if not used:
+            unused.setdefault((role, granted.group, granted.resource), []).append(granted.verb)
         elif "*" in str(granted):
-            needed: dict[tuple[str, str, str], list[str]] = {}
-            for each in sorted(covered, key=lambda p: (p.group, p.resource, p.verb)):
-                _add(needed, ("", each.group, each.resource), each.verb)
-            listed = "; ".join(str(Permission(", ".join(v), *k[1:])) for k, v in needed.items())
-            wide.append(f"{grant.role}: {granted}, beyond {listed}")
-    plain = [f"{key[0]}: {Permission(', '.join(verbs), *key[1:])}" for key, verbs in unused.items()]
-    return list(dict.fromkeys([*plain, *wide]))
+            needed: dict[tuple[str, str], list[str]] = {}
+            for each in sorted(used, key=lambda p: (p.group, p.resource, p.verb)):
+                needed.setdefault((each.group, each.resource), []).append(each.verb)
+            listed = "; ".join(_listed(verbs, *key) for key, verbs in needed.items())
+            wildcards.append(f"{role}: {granted}, beyond {listed}")
+    plain = [f"{role}: {_listed(verbs, *key)}" for (role, *key), verbs in unused.items()]
+    return list(dict.fromkeys([*plain, *wildcards]))
 
 
-def _add(
-    verbs: dict[tuple[str, str, str], list[str]], key: tuple[str, str, str], verb: str
-) -> None:
-    if verb not in verbs.setdefault(key, []):
-        verbs[key].append(verb)
-
-
-def _grants(system: System, accounts: set[str]) -> Iterator[Grant]:
-    for binding in system.installation.objects:
-        if binding["kind"] not in ("RoleBinding", "ClusterRoleBinding"):
-            continue
-        namespace, reference = namespace_of(binding), binding["roleRef"]
-        users = frozenset(accounts & set(_users_of(binding)))
-        metadata = {"name": reference["name"], "namespace": namespace}
-        named = {"apiVersion": binding["apiVersion"], "kind": reference["kind"]}
-        # As stored, since a role may be aggregated or built in.
-        role = system.session.api.get(ref_of(system.session, named | {"metadata": metadata}))
-        for rule in (role.get("rules") or []) if role and users else []:
-            parts = (rule.get(key) or [] for key in ("apiGroups", "resources", "verbs"))
-            names = tuple(rule.get("resourceNames") or ())
-            title = title_of(named | {"metadata": {"name": reference["name"]}})
-            title += f' in "{namespace}"' if namespace else ""
-            for group, resource, verb in itertools.product(*parts):
-                yield Grant(title, users, Permission(verb, group, resource), namespace, names)
-
-
-def _users_of(binding: Object) -> Iterator[str]:
-    for subject in binding.get("subjects") or []:
-        if subject["kind"] == "ServiceAccount":
-            yield account_user(subject.get("namespace") or namespace_of(binding), subject["name"])
-        elif subject["kind"] == "User":
-            yield subject["name"]
+def _listed(verbs: list[str], group: str, resource: str) -> str:
+    return str(Permission(", ".join(dict.fromkeys(verbs)), group, resource))
 
 
 def _uses(request: Request) -> Iterator[Use]:

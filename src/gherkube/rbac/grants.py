@@ -1,21 +1,21 @@
-"""What a set of RBAC objects grants, worked out from the objects alone."""
+"""Evaluates roles and bindings without the authorizer, and takes a permission out of a role."""
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gherkube.checks.selectors import Selector
 from gherkube.kube.api import Api
 from gherkube.kube.discovery import Kind
 from gherkube.kube.objects import Object, name_of, namespace_of, title_of
-from gherkube.rbac.permissions import Permission, account_user, grants, groups_of
+from gherkube.rbac.permissions import VERBS, Permission, account_user, groups_of
 
 _GROUP = "rbac.authorization.k8s.io"
 CLUSTER_ROLES = Kind(_GROUP, "v1", "ClusterRole", "clusterroles", namespaced=False)
-_KINDS = (
-    CLUSTER_ROLES,
-    Kind(_GROUP, "v1", "Role", "roles", namespaced=True),
+ROLES = Kind(_GROUP, "v1", "Role", "roles", namespaced=True)
+_BINDINGS = (
     Kind(_GROUP, "v1", "ClusterRoleBinding", "clusterrolebindings", namespaced=False),
     Kind(_GROUP, "v1", "RoleBinding", "rolebindings", namespaced=True),
 )
@@ -23,14 +23,38 @@ _KINDS = (
 
 @dataclass(frozen=True)
 class Grant:
+    """One rule of a role, with where and for whom it applies."""
+
     role: Object
+    """The role in which the rule is written."""
+    bound_role: Object
+    """The role that the binding names: `role`, or one that aggregates it."""
     rule: Object
     namespace: str | None
     """None means cluster-wide."""
+    users: frozenset[str] = frozenset()
 
     @property
     def is_for_all_names(self) -> bool:
         return not self.rule.get("resourceNames")
+
+    def allows(
+        self, user: str, permission: Permission, namespace: str | None, name: str | None
+    ) -> bool:
+        """Whether it authorizes a user's request for an object."""
+        return (
+            user in self.users
+            and self.namespace in (None, namespace)
+            and (self.is_for_all_names or name in self.rule["resourceNames"])
+            and rule_allows(self.rule, permission)
+        )
+
+    def split(self) -> Iterator[tuple[Permission, Grant]]:
+        """Each permission that the rule lists, wildcards as written, with a grant of it alone."""
+        lists = (self.rule.get(key) or [] for key in ("apiGroups", "resources", "verbs"))
+        for group, resource, verb in itertools.product(*lists):
+            rule = self.rule | {"apiGroups": [group], "resources": [resource], "verbs": [verb]}
+            yield Permission(verb, group, resource), replace(self, rule=rule)
 
     def __str__(self) -> str:
         where = f'in namespace "{self.namespace}"' if self.namespace else "cluster-wide"
@@ -38,49 +62,91 @@ class Grant:
         return f"{title_of(self.role)} grants it {where}{names}"
 
 
-def stored_rbac(api: Api) -> list[Object]:
+def stored_rbac(
+    api: Api, kinds: Sequence[Kind] = (CLUSTER_ROLES, ROLES, *_BINDINGS)
+) -> list[Object]:
     """The cluster's roles and bindings. The authorizer learns of a change to them a little late."""
-    return [obj for kind in _KINDS for obj in api.list(kind).items]
+    return [obj for kind in kinds for obj in api.list(kind).items]
+
+
+def all_grants(users: Collection[str], objects: Sequence[Object]) -> Iterator[Grant]:
+    """Each rule that is bound to one of the users, by name or through a group.
+
+    Of two roles with the same name, the first counts.
+    """
+    for binding in objects:
+        if binding["kind"] in ("RoleBinding", "ClusterRoleBinding"):
+            bound = frozenset(user for user in users if _binds(binding, user))
+            if bound and (role := _role_of(binding, objects)):
+                yield from _grants_of(role, _scope_of(binding), bound, objects)
 
 
 def grants_to(
     users: Collection[str], permission: Permission, objects: Sequence[Object]
 ) -> list[Grant]:
-    """Each rule that gives one of the users the permission. Of namesake roles, the first counts."""
-    found: list[Grant] = []
-    for binding in objects:
-        if binding["kind"] in ("RoleBinding", "ClusterRoleBinding") and _binds(binding, users):
-            place = _place_of(binding) if binding["kind"] == "RoleBinding" else None
-            if role := _role_of(binding, objects):
-                found += _grants_of(role, permission, place, objects)
-    return found
+    """Each rule that gives one of the users the permission."""
+    return [grant for grant in all_grants(users, objects) if rule_allows(grant.rule, permission)]
 
 
 def grants_of_roles(permission: Permission, objects: Sequence[Object]) -> list[Grant]:
-    """As if each role were bound where it lies."""
+    """Each rule that would give the permission if every role were bound in its own scope."""
     return [
         grant
         for role in objects
         if role["kind"] in ("Role", "ClusterRole")
-        for grant in _grants_of(
-            role, permission, _place_of(role) if role["kind"] == "Role" else None, objects
-        )
+        for grant in _grants_of(role, _scope_of(role), frozenset(), objects)
+        if rule_allows(grant.rule, permission)
     ]
 
 
+def rule_allows(rule: Object, permission: Permission) -> bool:
+    """Whether a rule lists the permission or a wildcard for it. Ignores `resourceNames`."""
+    _, slash, subresource = permission.resource.partition("/")
+    wanted = {
+        "verbs": {permission.verb},
+        "apiGroups": {permission.group},
+        "resources": {permission.resource, f"*{slash}{subresource}"},
+    }
+    return all({*names, "*"} & set(rule.get(key) or []) for key, names in wanted.items())
+
+
+def revoked(obj: Object, permission: Permission) -> Object:
+    """A role without one permission. A rule with a wildcard resource or group stays as it is."""
+    if obj["kind"] not in ("Role", "ClusterRole") or not obj.get("rules"):
+        return obj
+    return {**obj, "rules": [kept for rule in obj["rules"] for kept in _without(rule, permission)]}
+
+
+def _without(rule: Object, permission: Permission) -> Iterator[Object]:
+    """Up to three rules: for the other groups, the other resources and the other verbs."""
+    if not rule_allows(rule, permission) or "*" in "".join(rule["resources"] + rule["apiGroups"]):
+        yield rule
+        return
+    lost = {
+        "apiGroups": permission.group,
+        "resources": permission.resource,
+        "verbs": permission.verb,
+    }
+    for key, name in lost.items():
+        listed = VERBS if "*" in rule[key] else rule[key]
+        if others := [other for other in listed if other != name]:
+            yield rule | {key: others}
+        rule = rule | {key: [name]}
+
+
 def _grants_of(
-    role: Object, permission: Permission, place: str | None, objects: Sequence[Object]
+    role: Object, namespace: str | None, users: frozenset[str], objects: Sequence[Object]
 ) -> Iterator[Grant]:
     for source in _sources_of(role, objects):
-        rules = source.get("rules") or []
-        yield from (Grant(source, rule, place) for rule in rules if grants(rule, permission))
+        for rule in source.get("rules") or []:
+            yield Grant(source, role, rule, namespace, users)
 
 
 def _sources_of(role: Object, objects: Sequence[Object]) -> list[Object]:
-    """An aggregated role's own rules are a copy, which may be missing or out of date."""
+    """The role, or those that it aggregates: its own copy of their rules may be out of date."""
     reached = [role]
-    for present in reached:
-        for selector in (present.get("aggregationRule") or {}).get("clusterRoleSelectors") or []:
+    for current in reached:
+        for selector in (current.get("aggregationRule") or {}).get("clusterRoleSelectors") or []:
             selects = Selector.of(selector).matches
             parts = (obj for obj in objects if obj["kind"] == "ClusterRole" and selects(obj))
             reached += [part for part in parts if part not in reached]
@@ -91,21 +157,22 @@ def _role_of(binding: Object, objects: Sequence[Object]) -> Object | None:
     wanted = binding.get("roleRef") or {}
     for obj in objects:
         is_named = obj["kind"] == wanted.get("kind") and name_of(obj) == wanted.get("name")
-        if is_named and (obj["kind"] == "ClusterRole" or _place_of(obj) == _place_of(binding)):
+        if is_named and _scope_of(obj) in (None, _scope_of(binding)):
             return obj
     return None
 
 
-def _binds(binding: Object, users: Collection[str]) -> bool:
-    groups = {group for user in users for group in groups_of(user)}
+def _binds(binding: Object, user: str) -> bool:
     for subject in binding.get("subjects") or []:
         kind, name = subject.get("kind"), subject.get("name", "")
         if kind == "ServiceAccount":
-            name = account_user(subject.get("namespace") or _place_of(binding), name)
-        if name in (groups if kind == "Group" else users):
+            namespace = subject.get("namespace") or namespace_of(binding) or "default"
+            name = account_user(namespace, name)
+        if name in (groups_of(user) if kind == "Group" else [user]):
             return True
     return False
 
 
-def _place_of(obj: Object) -> str:
-    return namespace_of(obj) or "default"
+def _scope_of(obj: Object) -> str | None:
+    """The namespace of a role or binding, or None for a cluster-wide one."""
+    return None if obj["kind"].startswith("Cluster") else namespace_of(obj) or "default"

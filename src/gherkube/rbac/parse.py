@@ -1,4 +1,4 @@
-"""Reads `"verb" "resource.group"`. The authorizer denies any misspelling, so these are refused."""
+"""Parses `"verb" "resource.group"`, and rejects a misspelling, which would just be denied."""
 
 from __future__ import annotations
 
@@ -17,14 +17,15 @@ _UNSERVED_KINDS = (
     Kind("authentication.k8s.io", "", "UID", "uids", namespaced=False),
     Kind("certificates.k8s.io", "", "Signer", "signers", namespaced=False),
 )
-_UNSERVED_PARTS = {"nodes": ("configz", "healthz", "log", "metrics", "pods", "stats")}
+_UNSERVED_SUBRESOURCES = {"nodes": ("configz", "healthz", "log", "metrics", "pods", "stats")}
 
 
 def read_permission(
     api: Api, verb: str, resource: str, manifests: Sequence[Object] = ()
 ) -> tuple[Permission, Kind]:
-    """The resource is a kind as kubectl takes it, of the cluster or of a CRD in `manifests`.
+    """Parse and validate a verb and a resource.
 
+    The resource is a kind as kubectl takes it, of the cluster or of a CRD in `manifests`.
     A subresource follows a slash: `deployments.apps/scale`, or `deployments/scale.apps`.
     """
     if verb not in VERBS:
@@ -37,7 +38,7 @@ def read_permission(
     named = [kind for kind in declared if word and kind.is_called(word)]
     kind = named[-1] if named else api.discovery.resolve(word)
     if slash:
-        parts = ["finalizers", *(declared[kind] if named else _served_parts(api, kind))]
+        parts = ["finalizers", *(declared[kind] if named else _served_subresources(api, kind))]
         if part not in parts:
             advice = suggest(part, parts) or f" It has {', '.join(sorted(parts))}."
             raise InputError(f'{kind.resource} has no subresource "{part}".{advice}')
@@ -58,8 +59,8 @@ def _declared(manifests: Sequence[Object]) -> Iterator[tuple[Kind, Collection[st
         yield kind, {part for version in versions for part in version.get("subresources") or {}}
 
 
-def _served_parts(api: Api, kind: Kind) -> list[str]:
+def _served_subresources(api: Api, kind: Kind) -> list[str]:
     served = api.client.request("GET", kind.path().rpartition("/")[0]).json()["resources"]
     names = (entry["name"].partition("/") for entry in served)
     parts = [part for plural, _, part in names if plural == kind.plural and part]
-    return [*parts, *_UNSERVED_PARTS.get(kind.resource, ())]
+    return [*parts, *_UNSERVED_SUBRESOURCES.get(kind.resource, ())]

@@ -11,10 +11,11 @@ from gherkube.clusters.session import ClusterSession
 from gherkube.config.model import Variation
 from gherkube.errors import ExitStatus, GherkubeError, InputError, SetupError
 from gherkube.kube.objects import Object
-from gherkube.rbac.permissions import Permission, explain_denials, revoked
+from gherkube.rbac.grants import revoked
+from gherkube.rbac.permissions import Permission, explain_denials
 from gherkube.systems.install.apply import Installer
 from gherkube.systems.install.state import Installation
-from gherkube.systems.install.usage_lock import InUse, Usage
+from gherkube.systems.install.usage_lock import InUse, UsageLock
 from gherkube.systems.manifests.overrides import varied
 from gherkube.systems.runtime import scaling
 from gherkube.systems.runtime.pods import Pods, accounts_of, ref_of
@@ -30,6 +31,8 @@ class BadSystem(SetupError):
 
 
 class System:
+    """Installs, stops, starts, changes and restores one system under test."""
+
     def __init__(self, session: ClusterSession, name: str) -> None:
         self.session = session
         self.name = name
@@ -41,14 +44,13 @@ class System:
         self._variation = Variation()
         self._lost: list[Permission] = []
         self._applied: list[Object] = []
-        self.usage = Usage(session, name)
+        self.usage = UsageLock(session, name)
         self.is_stopped = False
-        self.is_held = False
-        """While set, a stopped system stays so, and starting it does nothing."""
+        self.is_held = False  # set by `keep_stopped`
 
     @property
     def installation(self) -> Installation:
-        """Installs the system, if no worker of this run has."""
+        """The state of the installed system. Installs it if no worker of this run has."""
         if self._installation is None:
             with self._lock:
                 self._installation = self._load_or_install()
@@ -60,9 +62,11 @@ class System:
 
     @property
     def is_preinstalled(self) -> bool:
+        """Whether the system was on the cluster before the run."""
         return bool(self._installation and self._installation.preinstalled)
 
     def ensure_installed(self) -> None:
+        """Install the system if needed, and restore it if a scenario left it changed."""
         _ = self.installation
         if self._changed.exists() and not self.is_held:
             with self._lock:
@@ -72,10 +76,11 @@ class System:
 
     @property
     def fault(self) -> Variation | None:
+        """The fault that it is installed with, if any."""
         return self._fault
 
     def reinstall(self, fault: Variation | None) -> None:
-        """Swap the fault, at the cost of one restart. For a run with a single worker."""
+        """Install the system with another fault, or none. Only for a run with a single worker."""
         self._fault, self._variation, self._lost = fault, Variation(), []
         self.is_stopped = self.is_held = False
         with self._lock:
@@ -86,28 +91,40 @@ class System:
         self._applied = self.installation.objects
 
     def pods(self) -> Pods:
+        """Start following the system's pods."""
         return Pods(self.session, self.installation.objects)
 
     def await_ready(self) -> None:
+        """Wait until the system is ready, unless it is kept stopped."""
         if self.is_held:
             return
-        with self._explained():
+        with self._explaining_denials():
             Readiness(self.session, self.name, self._applied).wait()
 
     def stop(self) -> None:
+        """Scale the system to zero, and wait until no pod is left."""
         self._changed.touch()
         scaling.stop(self.session, self.name, self.installation.objects)
         self.is_stopped = True
 
+    def keep_stopped(self) -> None:
+        """Stop the system, and make `start` and `await_ready` do nothing until `allow_start`."""
+        self.is_held = True
+        self.stop()
+
+    def allow_start(self) -> None:
+        """End `keep_stopped`. The system stays stopped until it is started or restored."""
+        self.is_held = False
+
     def start(self) -> None:
-        """Does not wait."""
+        """Scale the system up, without waiting for it to be ready."""
         if self.is_held:
             return
         scaling.start(self.session, self._applied)
         self.is_stopped = False
 
     def vary(self, variation: Variation) -> None:
-        """Add to the system's settings. It must be stopped."""
+        """Add env, args and patches until `restore`. The system must be stopped."""
         self._variation = Variation(
             env=self._variation.env | variation.env,
             args=self._variation.args + variation.args,
@@ -116,10 +133,12 @@ class System:
         self._apply_changes()
 
     def lose(self, permission: Permission) -> None:
+        """Remove a permission from the system's roles."""
         self._lost.append(permission)
         self._apply_changes()
 
     def regain(self) -> list[Permission]:
+        """Put back the removed permissions, and return them."""
         lost, self._lost = self._lost, []
         self._apply_changes()
         return lost
@@ -150,8 +169,12 @@ class System:
             self.revive()
         return Installer(self.session, self.name, state, self._file).uninstall() if state else []
 
+    def close(self) -> None:
+        """Tell other runs that this one no longer uses the system."""
+        self.usage.end()
+
     def _has_crashed(self) -> bool:
-        """A new pod does not wait out an old one's back-off."""
+        """Whether a container restarted or is unready. A new pod would skip its back-off."""
         statuses = (
             s for pod in self.pods().all for s in pod.get("status", {}).get("containerStatuses", [])
         )
@@ -185,7 +208,7 @@ class System:
     def _install(self, state: Installation) -> Installation:
         state.failure, before = None, state.fingerprint
         try:
-            with self._explained(state):
+            with self._explaining_denials(state):
                 Installer(self.session, self.name, state, self._file).install(self._fault)
             self.usage.begin()
         except GherkubeError as error:
@@ -196,16 +219,14 @@ class System:
             state.save(self._file)
             raise
         others = state.runs if state.fingerprint == before and not state.failure else []
-        state.run, state.runs = (
-            self.session.run_id,
-            [*others[-_RUNS_REMEMBERED:], self.session.run_id],
-        )
+        state.run = self.session.run_id
+        state.runs = [*others[-_RUNS_REMEMBERED:], state.run]
         state.save(self._file)
         return state
 
     @contextlib.contextmanager
-    def _explained(self, state: Installation | None = None) -> Iterator[None]:
-        """A system that does not start has often been denied something; say so first."""
+    def _explaining_denials(self, state: Installation | None = None) -> Iterator[None]:
+        """Begin a failure to start with the permissions that were denied, often its cause."""
         audit = self.session.audit_from_now()
         try:
             yield

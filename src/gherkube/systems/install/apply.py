@@ -1,4 +1,4 @@
-"""Applies a system's objects in a working order, and only when something has changed."""
+"""Applies a system's objects in dependency order, and only when something has changed."""
 
 from __future__ import annotations
 
@@ -20,31 +20,33 @@ from gherkube.kube.view import Query, View
 from gherkube.kube.wait import wait_until
 from gherkube.kube.workloads import images_of, is_workload, pod_spec_of
 from gherkube.systems.install import shared_cluster
-from gherkube.systems.install.certificates import Authority, blank_secret_of, is_cert_manager
+from gherkube.systems.install.certificates import Issuer, blank_secret_of
 from gherkube.systems.install.drift import (
     created_refs,
     digest_of,
     dropped,
     find,
     identity_of,
-    stamps_of,
+    live_digests,
 )
 from gherkube.systems.install.images import provide_images
 from gherkube.systems.install.state import Installation
-from gherkube.systems.install.usage_lock import InUse, Usage
+from gherkube.systems.install.usage_lock import InUse, UsageLock
+from gherkube.systems.manifests.kinds import is_cert_manager, is_job, is_webhook_configuration
 from gherkube.systems.manifests.overrides import varied
 from gherkube.systems.manifests.sources import read_system
 from gherkube.systems.runtime import scaling
-from gherkube.systems.runtime.jobs import is_job
 from gherkube.systems.runtime.pods import ref_of
 from gherkube.systems.runtime.readiness import Readiness
 
 _REMOVAL_SECONDS = 120
-# Deleting one of these would take everything in it along.
-_HOLDERS = ("Namespace", CRD)
+# Other objects need these to exist, and are deleted with them.
+_PARENT_KINDS = ("Namespace", CRD)
 
 
 class Installer:
+    """Installs, reinstalls or removes one system, and records that in its `Installation`."""
+
     def __init__(self, session: ClusterSession, name: str, state: Installation, file: Path) -> None:
         self._session = session
         self._name = name
@@ -54,86 +56,90 @@ class Installer:
         self._certificates: list[Object] = []
         self._to_recreate: set[str] = set()
         self._applied: list[Object] = []
+        self._issuer = Issuer(session.cluster.files)
 
     def install(self, fault: Variation | None) -> None:
+        """Bring the cluster to the manifests, with a fault if given, and wait until it is ready."""
         session, state, settings = self._session, self._state, self._settings
         objects = read_system(self._name, session.config)
         state.manifests_digest = digest_of(objects)
         if fault:
             objects = varied(objects, fault, settings.images)
-        is_swap = session.run_id in state.runs and not state.preinstalled
+        is_fault_swap = session.run_id in state.runs and not state.preinstalled
         if settings.certificates:
             objects = self._without_cert_manager(objects)
         secrets = list(map(blank_secret_of, self._certificates))
         if session.cluster.is_shared:
-            if not is_swap and (
+            if not is_fault_swap and (
                 live := shared_cluster.installed_already(session, settings, objects)
             ):
                 self._use_as_it_is(live)
                 return
-            shared_cluster.without_shared(session, secrets)
-            objects = shared_cluster.without_shared(session, objects)
+            shared_cluster.without_existing(session, secrets)
+            objects = shared_cluster.without_existing(session, objects)
         objects, state.images = provide_images(session, self._name, objects)
         fingerprint = digest_of([objects, self._certificates, state.images, repr(settings.ready)])
-        changed = [] if is_swap else self._changed_in_cluster()
+        changed = [] if is_fault_swap else self._changed_in_cluster()
         if fingerprint == state.fingerprint and not changed:
             return
         why = "its manifests or code have changed"
         if fingerprint == state.fingerprint:
             why = f"{title_of(changed[0])} was changed or deleted in the cluster"
-        if Usage(session, self._name).has_others():
+        if UsageLock(session, self._name).has_others():
             raise InUse(
                 f'System "{self._name}" must be reinstalled, since {why}, but another run is '
                 "using it on this kept cluster. Run again when that one has ended."
             )
-        if not is_swap:
+        if not is_fault_swap:
             again, reason = "re" if state.objects else "", f": {why}" if state.fingerprint else ""
             progress.say(f'{again}installing system "{self._name}"{reason}')
-        self._to_recreate = {identity_of(obj) for obj in changed if obj["kind"] not in _HOLDERS}
+        self._to_recreate = {
+            identity_of(obj) for obj in changed if obj["kind"] not in _PARENT_KINDS
+        }
         self._to_recreate |= {identity_of(obj) for obj in state.objects if is_job(obj)}
         state.fingerprint, state.stamps = "", {}
-        state.save(self._file)  # a run that is killed from here on leaves no whole system
-        if problems := self._take_down(dropped(state.objects, [*objects, *secrets])):
+        state.save(self._file)  # a run that is killed from here on leaves it marked incomplete
+        if problems := self._stop_and_remove(dropped(state.objects, [*objects, *secrets])):
             raise SetupError(" ".join(problems))
         self._apply_in_order(objects)
-        state.objects, state.stamps = self._applied, stamps_of(session, self._applied)
+        state.objects, state.stamps = self._applied, live_digests(session, self._applied)
         state.fingerprint = fingerprint
 
     def uninstall(self) -> list[str]:
         """Remove what installing created. Returns a line for each object that stayed."""
-        return self._take_down(self._state.objects) if self._state.created else []
+        return self._stop_and_remove(self._state.objects) if self._state.created else []
 
     def _without_cert_manager(self, objects: list[Object]) -> list[Object]:
         issued = [o for o in objects if is_cert_manager(o) and o["kind"] == "Certificate"]
-        self._certificates, authority = issued, Authority(self._session.cluster.directory)
-        return [authority.injected(o, issued) for o in objects if not is_cert_manager(o)]
+        self._certificates = issued
+        return [self._issuer.injected(o, issued) for o in objects if not is_cert_manager(o)]
 
     def _changed_in_cluster(self) -> list[Object]:
-        stamps, objects = self._state.stamps, self._state.objects
-        now = stamps_of(self._session, objects) if stamps else {}
-        return [o for o in objects if now.get(identity_of(o)) != stamps.get(identity_of(o))]
+        before, objects = self._state.stamps, self._state.objects
+        now = live_digests(self._session, objects) if before else {}
+        return [o for o in objects if now.get(identity_of(o)) != before.get(identity_of(o))]
 
-    def _take_down(self, doomed: list[Object]) -> list[str]:
+    def _stop_and_remove(self, objects: list[Object]) -> list[str]:
         """Stop the system, and remove those of these objects that installing created."""
         session, state = self._session, self._state
-        gone = set(map(identity_of, doomed))
+        gone = set(map(identity_of, objects))
         refs = created_refs(session, [obj for obj in state.created if identity_of(obj) in gone])
         # The operator may have to finalize custom resources; without it, its webhooks refuse all.
         problems = self._remove([each for each in refs if not each[0].kind.is_built_in])
-        self._remove(created_refs(session, list(filter(_is_webhook, state.created))))
+        self._remove(created_refs(session, list(filter(is_webhook_configuration, state.created))))
         try:
             leases = scaling.stop(session, self._name, state.objects)
         except SetupError as error:
             leases, problems = [], [*problems, str(error)]
-        born = [
+        created_at = [
             live["metadata"]["creationTimestamp"]
-            for obj in doomed
+            for obj in objects
             if is_workload(obj) and (live := find(session, obj))
         ]
         refs += [
             (Ref.of(LEASES, lease), uid_of(lease))
             for lease in leases
-            if born and lease["metadata"]["creationTimestamp"] >= min(born)
+            if created_at and lease["metadata"]["creationTimestamp"] >= min(created_at)
         ]
         problems += self._remove([each for each in refs if each[0].kind.is_built_in])
         if not problems:
@@ -147,28 +153,27 @@ class Installer:
     def _apply_in_order(self, objects: list[Object]) -> None:
         session, state = self._session, self._state
         groups = {(o.get("spec") or {}).get("group", "") for o in objects if o["kind"] == CRD}
-        stages: dict[str, list[Object]] = {}
+        phases: dict[str, list[Object]] = {}
         for obj in objects:
-            stages.setdefault(_stage(obj, groups), []).append(obj)
+            phases.setdefault(_phase(obj, groups), []).append(obj)
 
         known = set(map(uid_of, state.created)) if state.has_been_ready else set()
-        definitions = [obj for obj in self._apply(stages.get("first", [])) if obj["kind"] == CRD]
+        definitions = [obj for obj in self._apply(phases.get("first", [])) if obj["kind"] == CRD]
         self._await_established(definitions)
         with ThreadPoolExecutor(1) as background:
             is_new = any(uid_of(obj) not in known for obj in definitions)
             noticed = background.submit(session.cluster.notice_crds) if is_new else None
-            self._apply(stages.get("plain", []))
-            authority = Authority(session.cluster.directory)
-            self._apply([authority.secret_for(c, self._address_of) for c in self._certificates])
-            self._apply(stages.get("pods", []))
+            self._apply(phases.get("plain", []))
+            self._apply([self._issuer.secret_for(c, self._address_of) for c in self._certificates])
+            self._apply(phases.get("pods", []))
             if noticed:
                 noticed.result()
-        self._apply(stages.get("webhooks", []))
+        self._apply(phases.get("webhooks", []))
         scaling.start(session, self._applied)
-        self._apply(stages.get("hooks", []))
+        self._apply(phases.get("hooks", []))
         readiness = Readiness(session, self._name, self._applied, with_jobs=True)
         readiness.wait()
-        self._apply(stages.get("instances", []))
+        self._apply(phases.get("instances", []))
         state.has_been_ready = True
         state.simulated_pods = [name_of(pod) for pod in readiness.all_pods if is_simulated(pod)]
         if state.simulated_pods:
@@ -181,19 +186,19 @@ class Installer:
         state, stored = self._state, []
         for obj in objects:
             try:
-                ref, placed = self._session.api.locate(
+                ref, located = self._session.api.locate(
                     with_run_label(obj, self._session.run_id), "default"
                 )
-                result, is_new = self._write(ref, placed)
+                result, is_new = self._write(ref, located)
             except (ApiError, UnknownKind) as error:
                 fix = " Or set `certificates: generate`." if is_cert_manager(obj) else ""
                 raise SetupError(f"{title_of(obj)} was refused: {error}{fix}") from error
-            self._applied.append(placed)
+            self._applied.append(located)
             # What a failed attempt does not reach is still installed, so nothing else is dropped.
-            state.objects = _with(state.objects, placed)
+            state.objects = _with(state.objects, located)
             if is_new:
                 metadata = {k: result["metadata"].get(k) for k in ("name", "namespace", "uid")}
-                typed = {"apiVersion": placed["apiVersion"], "kind": placed["kind"]}
+                typed = {"apiVersion": located["apiVersion"], "kind": located["kind"]}
                 state.created = _with(state.created, typed | {"metadata": metadata})
                 if self._session.cluster.is_shared:
                     state.save(self._file)  # so that even a killed run can be undone
@@ -201,6 +206,7 @@ class Installer:
         return stored
 
     def _write(self, ref: Ref, obj: Object) -> tuple[Object, bool]:
+        """Apply an object, or recreate it if an immutable field, such as a selector, changed."""
         api = self._session.api
         # Applying would leave what someone else has added to it, and would not run a Job again.
         if identity_of(obj) in self._to_recreate:
@@ -208,9 +214,10 @@ class Installer:
         try:
             result, is_new = api.apply(ref, obj)
         except ApiError as error:
-            # Some fields, such as a selector, cannot be changed.
-            if error.status != 422 or obj["kind"] == "Namespace" or not self._delete_own(obj):
+            if error.status != 422 or not self._own(obj):
                 raise
+            self._require_replaceable(ref, obj, error)
+            self._delete_own(obj)
             return api.apply(ref, obj)
         if is_terminating(result):
             if problems := await_absence(
@@ -220,12 +227,27 @@ class Installer:
             return api.apply(ref, obj)
         return result, is_new
 
-    def _delete_own(self, obj: Object) -> bool:
-        """Tells whether an earlier installation had created such an object."""
-        own = [each for each in self._state.created if identity_of(each) == identity_of(obj)]
-        if problems := self._remove(created_refs(self._session, own)):
+    def _require_replaceable(self, ref: Ref, obj: Object, refusal: ApiError) -> None:
+        """Raise unless the manifest is valid as a new object, and deleting the old one is safe."""
+        try:
+            self._session.api.create(ref, obj, dry_run=True)
+        except ApiError as error:
+            if error.status != 409:  # the server validates first, and then finds the name taken
+                raise
+        if dependents := _deleted_with(ref, self._session.api.get(ref) or obj):
+            raise SetupError(
+                f"{title_of(obj)} was refused: {refusal}\nIt is not recreated, since that would "
+                f"delete {dependents}. Undo the change, or delete the object yourself and run "
+                "again; `gherkube down` removes a kept cluster."
+            ) from refusal
+
+    def _own(self, obj: Object) -> list[Object]:
+        """The record of the object, if an earlier installation created it."""
+        return [each for each in self._state.created if identity_of(each) == identity_of(obj)]
+
+    def _delete_own(self, obj: Object) -> None:
+        if problems := self._remove(created_refs(self._session, self._own(obj))):
             raise SetupError(problems[0])
-        return bool(own)
 
     def _await_established(self, definitions: list[Object]) -> None:
         established = has_condition("Established", "True")
@@ -252,10 +274,10 @@ class Installer:
         Readiness(self._session, self._name, live).wait()
 
 
-def _stage(obj: Object, own_groups: set[str]) -> str:
-    if obj["kind"] in _HOLDERS:
+def _phase(obj: Object, own_groups: set[str]) -> str:
+    if obj["kind"] in _PARENT_KINDS:
         return "first"
-    if _is_webhook(obj):
+    if is_webhook_configuration(obj):
         return "webhooks"
     if obj["apiVersion"].partition("/")[0] in own_groups:
         return "instances"  # these may need the system's webhooks
@@ -265,8 +287,18 @@ def _stage(obj: Object, own_groups: set[str]) -> str:
     return "pods" if pod_spec_of(obj) else "plain"
 
 
-def _is_webhook(obj: Object) -> bool:
-    return bool(obj["kind"].endswith("WebhookConfiguration"))
+def _deleted_with(ref: Ref, live: Object) -> str | None:
+    """What deleting an object would delete too, apart from a stopped workload's own pods."""
+    if not ref.kind.is_built_in:
+        return "what its operator made for it"
+    if live["kind"] == "StatefulSet":
+        policy = live["spec"].get("persistentVolumeClaimRetentionPolicy") or {}
+        return "its PersistentVolumeClaims" if policy.get("whenDeleted") == "Delete" else None
+    return {
+        CRD: "all its custom resources",
+        "Namespace": "everything in it",
+        "PersistentVolumeClaim": "its volume",
+    }.get(live["kind"])
 
 
 def _with(objects: list[Object], obj: Object) -> list[Object]:

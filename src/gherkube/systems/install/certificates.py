@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import base64
 import copy
-import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
 from gherkube.errors import InputError, suggest
+from gherkube.files import ClusterFiles, write_atomically
 from gherkube.kube.objects import Object, name_of, namespace_of, title_of
+from gherkube.systems.manifests.kinds import client_configs
 
 if TYPE_CHECKING:
     import trustme
@@ -23,27 +23,27 @@ _INJECT_FROM = "cert-manager.io/inject-ca-from"
 _HOST_NAME = re.compile(r"(\*\.)?[a-z0-9.-]+", re.IGNORECASE)
 
 
-def is_cert_manager(obj: Object) -> bool:
-    return str(obj["apiVersion"]).startswith("cert-manager.io/")
-
-
 def blank_secret_of(certificate: Object) -> Object:
+    """The Secret that a Certificate names, without its data."""
     if not (name := (certificate.get("spec") or {}).get("secretName")):
         raise InputError(f"{title_of(certificate)} has no spec.secretName.")
     metadata = {"name": name, "namespace": namespace_of(certificate)}
     return {"apiVersion": "v1", "kind": "Secret", "type": "kubernetes.io/tls", "metadata": metadata}
 
 
-class Authority:
-    """One per cluster, so that its systems trust each other."""
+class Issuer:
+    """The CA of a cluster. All its systems share it, so that they trust each other."""
 
-    def __init__(self, directory: Path) -> None:
-        self._directory = directory
+    def __init__(self, files: ClusterFiles) -> None:
+        self._files = files
 
     def secret_for(
         self, certificate: Object, address_of: Callable[[str, str], str | None]
     ) -> Object:
-        """Also valid for the cluster IP of each Service that it names, for clusters without DNS."""
+        """Issue a Certificate, and return its Secret.
+
+        It is also valid for the cluster IP of each Service that it names, for clusters without DNS.
+        """
         spec = certificate["spec"]
         # A scaffold leaves placeholders such as SERVICE_NAME in the Certificates it does not use.
         names = [name for name in spec.get("dnsNames") or [] if _HOST_NAME.fullmatch(name)]
@@ -66,6 +66,7 @@ class Authority:
         }
 
     def injected(self, obj: Object, certificates: list[Object]) -> Object:
+        """The object with this CA in each `caBundle`, if an annotation asks for that."""
         annotations = obj["metadata"].get("annotations") or {}
         if not any(key.startswith(_INJECT_FROM) for key in annotations):
             return obj
@@ -73,7 +74,7 @@ class Authority:
         if (source := annotations.get(_INJECT_FROM)) and source not in known:
             raise InputError(
                 f'{title_of(obj)} takes its CA from the Certificate "{source}", '
-                f"which the system's manifests do not hold.{suggest(source, known)}"
+                f"which the system's manifests do not contain.{suggest(source, known)}"
             )
         obj = copy.deepcopy(obj)
         for client in client_configs(obj):
@@ -84,28 +85,13 @@ class Authority:
     def _ca(self) -> trustme.CA:
         import trustme
 
-        certificate, key = self._directory / "issuer.crt", self._directory / "issuer.key"
-        with FileLock(self._directory / "issuer.lock"):
+        certificate, key = self._files.issuer_certificate, self._files.issuer_key
+        with FileLock(self._files.issuer_lock):
             if not certificate.exists():
                 made = trustme.CA(organization_name="gherkube")
-                with os.fdopen(
-                    os.open(key, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb"
-                ) as out:
-                    out.write(made.private_key_pem.bytes())
-                certificate.write_bytes(made.cert_pem.bytes())
+                write_atomically(key, made.private_key_pem.bytes())
+                write_atomically(certificate, made.cert_pem.bytes())
             return trustme.CA.from_pem(certificate.read_bytes(), key.read_bytes())
-
-
-def client_configs(obj: Object) -> Iterator[Object]:
-    """The places where an object tells the API server how to call a server."""
-    if obj["kind"].endswith("WebhookConfiguration"):
-        yield from (webhook.get("clientConfig", {}) for webhook in obj.get("webhooks") or [])
-    elif obj["kind"] == "CustomResourceDefinition":
-        webhook = (obj.get("spec", {}).get("conversion") or {}).get("webhook") or {}
-        if "clientConfig" in webhook:
-            yield webhook["clientConfig"]
-    elif obj["kind"] == "APIService":
-        yield obj.get("spec", {})
 
 
 def _encoded(pem: bytes) -> str:

@@ -15,7 +15,7 @@ from gherkube.kube.workloads import containers_of, images_of, pod_spec_of, repos
 def provide_images(
     session: ClusterSession, name: str, objects: list[Object]
 ) -> tuple[list[Object], dict[str, str | None]]:
-    """The objects as the cluster needs them, and the id of each image."""
+    """Provide the images. Returns the objects, adapted to the cluster, and each image's id."""
     images = session.config.systems[name].images
     used = sorted({image for obj in objects for image in images_of(obj)})
     # Beside the operator's own image, one for the pods that it makes is no misspelling.
@@ -29,7 +29,7 @@ def provide_images(
                 + suggest(key, map(repository_of, used))
             )
         references = [r for r in used if key in (r, repository_of(r))]
-        if references and _is_contested(session, key, image):
+        if references and _name_clashes(session, key, image):
             own = {reference: _own_name(name, reference) for reference in references}
             objects = [_renamed(obj, own) for obj in objects]
             references, key = list(own.values()), _own_name(name, key)
@@ -40,8 +40,8 @@ def provide_images(
     return [session.cluster.adapt(o, provided) if pod_spec_of(o) else o for o in objects], ids
 
 
-def _is_contested(session: ClusterSession, key: str, image: Image) -> bool:
-    """Whether another system means other code by this name, as scaffolds do by `controller`."""
+def _name_clashes(session: ClusterSession, key: str, image: Image) -> bool:
+    """Whether another system uses this name for other code, as scaffolds do with `controller`."""
     code_of = session.cluster.image_source
     return bool(code_of(image)) and any(
         repository_of(other_key) == repository_of(key) and code_of(other) != code_of(image)

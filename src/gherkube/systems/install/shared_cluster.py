@@ -1,4 +1,4 @@
-"""What a run owes an existing cluster: it overwrites nothing, and leaves nothing."""
+"""Keeps an installation on a shared cluster from overwriting or leaving anything."""
 
 from __future__ import annotations
 
@@ -13,20 +13,20 @@ from gherkube.kube.removal import Created, remove
 from gherkube.kube.workloads import is_workload
 from gherkube.systems.install.drift import created_refs, find
 from gherkube.systems.install.state import Installation
-from gherkube.systems.runtime.jobs import is_job
+from gherkube.systems.manifests.kinds import is_job
 
 _REMOVAL_SECONDS = 120
-_MOST_NAMED = 5
+_MAX_NAMED = 5
 
 
 def installed_already(
     session: ClusterSession, settings: SystemSettings, objects: list[Object]
 ) -> list[Object] | None:
-    """The system's objects as the cluster holds them, if the system is there."""
-    lasting = [o for o in objects if o["kind"] not in ("Namespace", "Secret") and not is_job(o)]
-    # Unless the user vouches for it, a Deployment of the same name is only a namesake.
+    """The system's live objects, or None if it is not installed."""
+    required = [o for o in objects if o["kind"] not in ("Namespace", "Secret") and not is_job(o)]
+    # Without `preinstalled`, a Deployment of the same name may be something else.
     workloads = [obj for obj in objects if is_workload(obj)] if settings.preinstalled else []
-    for obj in workloads or lasting or objects:
+    for obj in workloads or required or objects:
         live = find(session, obj)
         if live is None or is_terminating(live):
             if settings.preinstalled:
@@ -38,15 +38,15 @@ def installed_already(
     return [live for obj in wanted if (live := find(session, obj))]
 
 
-def without_shared(session: ClusterSession, objects: list[Object]) -> list[Object]:
-    """Leaves out Namespaces that are there, and refuses to touch anything else that is."""
+def without_existing(session: ClusterSession, objects: list[Object]) -> list[Object]:
+    """Leave out the Namespaces that exist. Raises if any other of the objects does."""
     present = [
         obj for obj in objects if (live := find(session, obj)) and run_of(live) != session.run_id
     ]
     if clashes := [title_of(obj) for obj in present if obj["kind"] != "Namespace"]:
-        more = f" and {len(clashes) - _MOST_NAMED} more" if len(clashes) > _MOST_NAMED else ""
+        more = f" and {len(clashes) - _MAX_NAMED} more" if len(clashes) > _MAX_NAMED else ""
         raise SetupError(
-            f"the cluster already holds {', '.join(clashes[:_MOST_NAMED])}{more}, and a run "
+            f"the cluster already has {', '.join(clashes[:_MAX_NAMED])}{more}, and a run "
             "overwrites nothing. Remove these, or list them under `skip` to use them as they are. "
             "If the system is installed there, give it `preinstalled: true`."
         )
@@ -54,7 +54,7 @@ def without_shared(session: ClusterSession, objects: list[Object]) -> list[Objec
 
 
 def undo_killed_run(cluster: Cluster, run: str) -> list[str]:
-    """Remove what a run could not. Returns a line for each object that stayed."""
+    """Remove what a killed run left behind. Returns a line for each object that stayed."""
     cluster.client.request("GET", "/version", patience=0)
     session = ClusterSession(cluster, Config(), run)
     try:
@@ -83,7 +83,7 @@ def _labelled(session: ClusterSession) -> list[Created]:
 
 
 def _was_labelled_by_us(obj: Object) -> bool:
-    """An operator may copy labels onto objects that were there before."""
+    """Whether gherkube set the run label. An operator may copy it onto other objects."""
     return any(
         f"f:{RUN_LABEL}" in entry.get("fieldsV1", {}).get("f:metadata", {}).get("f:labels", {})
         for entry in obj["metadata"].get("managedFields") or []

@@ -1,28 +1,29 @@
-"""What is known of an installed system, stored beside the cluster for workers and later runs."""
+"""The state of an installed system, stored beside the cluster for workers and later runs."""
 
 from __future__ import annotations
 
-import dataclasses
 import json
-import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from gherkube.files import write_atomically
 from gherkube.kube.objects import Object
 
 
 @dataclass
 class Installation:
+    """What was installed, and with what outcome. The field names are keys of a stored file."""
+
     run: str
-    """The last run that made sure of it."""
+    """The last run that installed or verified it."""
     runs: list[str] = field(default_factory=list)
     """The latest runs that found or made it as it is now, since several may share a cluster."""
     objects: list[Object] = field(default_factory=list)
-    """As applied."""
+    """The manifests, as applied."""
     fingerprint: str = ""
-    """Of manifests, settings and code; empty until the system has been ready."""
+    """A digest of manifests, settings and code; empty until the system has been ready."""
     stamps: dict[str, str] = field(default_factory=dict)
-    """A digest of each object as the cluster held it then."""
+    """A digest of each live object when the system became ready, to detect drift."""
     has_been_ready: bool = False
     manifests_digest: str = ""
     images: dict[str, str | None] = field(default_factory=dict)
@@ -36,14 +37,12 @@ class Installation:
 
     @classmethod
     def load(cls, file: Path) -> Installation | None:
+        """Read the state. None if the file is missing or unreadable."""
         try:
             return cls(**json.loads(file.read_text()))
         except (OSError, ValueError, TypeError):
             return None
 
     def save(self, file: Path) -> None:
-        draft = file.with_suffix(".new")
-        # Manifests may hold Secrets.
-        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as out:
-            out.write(json.dumps({f.name: getattr(self, f.name) for f in dataclasses.fields(self)}))
-        draft.replace(file)
+        """Write the state, for the user alone to read: manifests may contain Secrets."""
+        write_atomically(file, json.dumps(vars(self)))

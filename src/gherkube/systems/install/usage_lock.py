@@ -1,4 +1,4 @@
-"""Which runs use a system on a kept cluster. The kernel withdraws a dead process's claim."""
+"""Tracks which runs use a system on a kept cluster. The kernel frees a dead run's lock."""
 
 from __future__ import annotations
 
@@ -13,29 +13,30 @@ class InUse(SetupError):
     """A system would have to be reinstalled under another run."""
 
 
-class Usage:
-    """Call `begin` and `has_others` under the system's lock."""
+class UsageLock:
+    """One run's lock on a system. Call `begin` and `has_others` under the system's own lock."""
 
     def __init__(self, session: ClusterSession, system: str) -> None:
         self._own = session.cluster.files.system(system).users / session.run_id
-        self._held: IO[str] | None = None
+        self._file: IO[str] | None = None
 
     def begin(self) -> None:
-        if self._held is None:
+        if self._file is None:
             self._own.parent.mkdir(exist_ok=True)
-            self._held = self._own.open("a")
-            fcntl.flock(self._held, fcntl.LOCK_SH)
+            self._file = self._own.open("a")
+            fcntl.flock(self._file, fcntl.LOCK_SH)
 
     def end(self) -> None:
-        if self._held:
-            self._held.close()
-            self._held = None
+        if self._file:
+            self._file.close()
+            self._file = None
 
     def has_others(self) -> bool:
+        """Whether another run uses the system. Removes the lock files of ended runs."""
         for file in set(self._own.parent.glob("*")) - {self._own}:
-            with file.open() as claim:
+            with file.open() as lock:
                 try:
-                    fcntl.flock(claim, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 except BlockingIOError:
                     return True
             file.unlink()

@@ -1,4 +1,4 @@
-"""The other ways that a system ships in, such as a chart or a bundle: read, never installed."""
+"""Reads a system's `forms`: other packagings, such as a chart, which are never installed."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ def read_form(
 
 
 def with_bundles_unpacked(objects: list[Object]) -> list[Object]:
-    """Adds the Deployments, roles and bindings that OLM makes of a ClusterServiceVersion."""
+    """Add the Deployments, roles and bindings that OLM makes of a ClusterServiceVersion."""
     bundles = [obj for obj in objects if obj["kind"] == "ClusterServiceVersion"]
     return [*objects, *(obj for bundle in bundles for obj in _unpacked(bundle))]
 

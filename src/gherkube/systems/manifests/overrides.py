@@ -1,4 +1,4 @@
-"""Changes to a system's manifests before they are applied: skip, patch, env and args."""
+"""Changes a system's manifests before they are applied: skip, patch, env and args."""
 
 from __future__ import annotations
 
@@ -13,20 +13,25 @@ from gherkube.kube.workloads import containers_of, is_workload, repository_of
 
 
 def without(objects: list[Object], filters: Sequence[ObjectFilter]) -> list[Object]:
+    """The objects that no filter matches. A filter that matches nothing is an error."""
     for wanted in filters:
         _require_match("skip", wanted, objects)
-    return [obj for obj in objects if not any(_is(wanted, obj) for wanted in filters)]
+    return [obj for obj in objects if not any(_matches(wanted, obj) for wanted in filters)]
 
 
 def patched(objects: list[Object], patches: Sequence[Patch]) -> list[Object]:
+    """The objects after the patches. A patch that matches nothing is an error."""
     for patch in patches:
         _require_match("patch", patch, objects)
-        objects = [_patch(obj, patch) if _is(patch, obj) else obj for obj in objects]
+        objects = [_patch(obj, patch) if _matches(patch, obj) else obj for obj in objects]
     return objects
 
 
 def varied(objects: list[Object], variation: Variation, images: Collection[str]) -> list[Object]:
-    """Env and args go to the containers of the configured images, else to each first container."""
+    """The objects with a variation's patches, env and args.
+
+    Env and args go to the containers of the configured images, else to each first container.
+    """
     objects = patched(objects, [patch for patch in variation.patch if patch.form is None])
     if not (variation.env or variation.args):
         return objects
@@ -51,7 +56,7 @@ def _patch(obj: Object, patch: Patch) -> Object:
     return result
 
 
-def _is(wanted: ObjectFilter, obj: Object) -> bool:
+def _matches(wanted: ObjectFilter, obj: Object) -> bool:
     return (
         wanted.kind in (None, obj["kind"])
         and wanted.name in (None, name_of(obj))
@@ -60,7 +65,7 @@ def _is(wanted: ObjectFilter, obj: Object) -> bool:
 
 
 def _require_match(key: str, wanted: ObjectFilter, objects: list[Object]) -> None:
-    if not any(_is(wanted, obj) for obj in objects):
+    if not any(_matches(wanted, obj) for obj in objects):
         shown = " ".join(filter(None, [wanted.kind, wanted.name]))
         known = [
             " ".join(filter(None, [wanted.kind and obj["kind"], wanted.name and name_of(obj)]))

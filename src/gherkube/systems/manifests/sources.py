@@ -1,4 +1,4 @@
-"""The objects that a system's `install` list yields."""
+"""Reads a system's `install` list: files, URLs, kustomizations and charts."""
 
 from __future__ import annotations
 
@@ -36,6 +36,7 @@ def read_system(name: str, config: Config) -> list[Object]:
 
 
 def read_source(source: InstallSource, name: str, config: Config) -> list[Object]:
+    """The objects of one source, after its `skip` and `patch`."""
     return patched(without(_read(source, name, config), source.skip), source.patch)
 
 
@@ -96,7 +97,7 @@ def _read(source: InstallSource, name: str, config: Config) -> list[Object]:
 
 @functools.lru_cache(maxsize=256)
 def _as_json(text: str, file: Path) -> str:
-    """Kept, since lint and install both read each file; as text, which no caller can change."""
+    """Parse a file once for both lint and install. Cached as text, which no caller can change."""
     return json.dumps([manifest.obj for manifest in parse_manifests(text, Location(file, 1))])
 
 
@@ -117,7 +118,7 @@ def _download(url: str) -> str:
     import http.client
     import urllib.request
 
-    # Like kubectl, take no proxy to this machine.
+    # Like kubectl, use no proxy for loopback.
     proxies = urllib.request.ProxyHandler({} if _LOOPBACK.match(url) else None)
     try:
         with urllib.request.build_opener(proxies).open(url, timeout=60) as response:

@@ -10,18 +10,15 @@ from gherkube.kube.discovery import PODS
 from gherkube.kube.objects import Object, name_of, namespace_of, title_of, uid_of
 from gherkube.kube.view import Query, View
 from gherkube.kube.workloads import exit_statuses_of, statuses_of
-from gherkube.process import last_lines
-from gherkube.systems.runtime.pods import log_to_show, ref_of
+from gherkube.systems.runtime.pods import log_tail, logs_for_message, ref_of
 
 # By default a Job tries for several minutes before it gives up.
-_MOST_FAILURES = 3
-
-
-def is_job(obj: Object) -> bool:
-    return bool(obj["kind"] == "Job" and obj["apiVersion"] == "batch/v1")
+_MAX_FAILURES = 3
 
 
 class Job:
+    """Follows one Job and its pods."""
+
     def __init__(self, session: ClusterSession, manifest: Object) -> None:
         self._cluster = session.cluster
         self._title = title_of(manifest)
@@ -40,7 +37,7 @@ class Job:
         ]
 
     def problem(self) -> str | None:
-        """Why it is still awaited. Raises if it has failed."""
+        """Why it is not finished, or None. Raises if it has failed."""
         for job in self._job.objects:  # none, once its time to live is over
             conditions = job.get("status", {}).get("conditions") or []
             true = {each["type"]: each for each in conditions if each["status"] == "True"}
@@ -50,18 +47,12 @@ class Job:
                 return None
             failed = [pod for pod in self.pods if any(exit_statuses_of(pod))]
             tries = sum(max(1, *(s["restartCount"] for s in statuses_of(pod))) for pod in failed)
-            if "Failed" in true or tries >= _MOST_FAILURES:
+            if "Failed" in true or tries >= _MAX_FAILURES:
                 why = true.get("Failed", {}).get("message", f"{tries} tries ended in an error")
-                raise SetupError(f"{self._title} failed: {why}.{self._last_words(failed)}")
+                raise SetupError(f"{self._title} failed: {why}.{self._log_tail(failed)}")
             return f"{self._title} has not finished"
         return None
 
-    def _last_words(self, failed: list[Object]) -> str:
-        logs = (
-            log_to_show(self._cluster, pod, status["name"], previous=previous)
-            for pod in failed
-            for status in reversed(list(statuses_of(pod)))
-            for previous in (False, True)
-        )
-        log = next(filter(str.strip, logs), "")
-        return f" Its last log lines:\n{last_lines(log, 15)}" if log else ""
+    def _log_tail(self, failed: list[Object]) -> str:
+        logs = (log for pod in failed for log in reversed(logs_for_message(self._cluster, pod)))
+        return log_tail(next(logs, ""))

@@ -14,6 +14,8 @@ from gherkube.systems.runtime.restarts import RunHistory, begun_runs, ended_runs
 
 
 class SystemLog:
+    """Collects the logs of a system's containers across restarts, and detects gaps in them."""
+
     def __init__(self, name: str, pods: Pods, history: RunHistory, *, from_now: bool) -> None:
         self._name = name
         self._pods = pods
@@ -30,31 +32,33 @@ class SystemLog:
         self._gaps = self._gaps_at_mark = 0
 
     def read(self, *, since_mark: bool = False) -> str:
+        """The log so far. Raises Inconclusive if the cluster gives no logs."""
         if self._error:
             raise Inconclusive(f'The log of system "{self._name}" was not read: {self._error}')
-        self._take_endings()
-        self._take_present()
+        self._read_followed()
+        self._read_current()
         start = self._mark if since_mark else self._start
         parts = (text[start.get(run, 0) :] for run, text in self._texts.items())
         return "".join(part.removesuffix("\n") + "\n" for part in parts if part)
 
     def mark(self) -> None:
+        """Set the point from which `since_mark` counts."""
         self.read()
         self._mark, self._gaps_at_mark = self._lengths(), self._gaps
 
     def follow_to_end(self) -> None:
-        """Call it before the pods are stopped: their logs go with them."""
+        """Stream the logs until their containers exit. Call it before the pods are deleted."""
         with self.tolerating_no_logs():
             self.read()
             self._endings = dict(self._pods.follow_logs())
 
     def has_gap(self, *, since_mark: bool = False) -> bool:
-        """Whether lines went, with a pod, an older run or a rotation, before they were read."""
+        """Whether unread lines were lost with a pod, an older run or a log rotation."""
         return bool(self._rotated) or self._gaps > (self._gaps_at_mark if since_mark else 0)
 
     @contextlib.contextmanager
     def tolerating_no_logs(self) -> Iterator[None]:
-        """A cluster may give no logs. That fails only a step that asks for them."""
+        """Defer a failure to read logs until a step asks for them."""
         try:
             yield
         except ApiError as error:
@@ -62,19 +66,19 @@ class SystemLog:
         except Inconclusive:
             pass  # every later read raises it again
 
-    def _take_endings(self) -> None:
+    def _read_followed(self) -> None:
         while self._endings:
             run, ending = self._endings.popitem()
             if (whole := ending()) is not None:
                 self._extend(run, whole, has_ended=True)
 
-    def _take_present(self) -> None:
+    def _read_current(self) -> None:
         self._gaps += not self._history.update()
         ended = ended_runs(self._pods.all)  # before reading, or a last line could come between
-        present = dict(self._pods.logs())
-        for run, text in present.items():
+        current = dict(self._pods.logs())
+        for run, text in current.items():
             self._extend(run, text, has_ended=run in ended)
-        lost = (self._history.begun | self._rotated) - self._done - present.keys()
+        lost = (self._history.begun | self._rotated) - self._done - current.keys()
         self._gaps += bool(lost)
         self._done |= lost
         self._rotated -= lost

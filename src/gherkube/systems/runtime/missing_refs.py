@@ -1,4 +1,4 @@
-"""Secrets and ConfigMaps that a pod waits for. A kubelet's status names no missing volume."""
+"""Finds Secrets and ConfigMaps that a pod waits for. Its status names no missing volume."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ from gherkube.kube.api import Api, Ref
 from gherkube.kube.objects import Object, namespace_of
 
 
-def missing_for(api: Api, pod: Object) -> Ref | None:
+def missing_ref(api: Api, pod: Object) -> Ref | None:
+    """The first Secret or ConfigMap that the pod requires and that does not exist."""
     for kind, source in _sources(pod["spec"]):
         if source and not source.get("optional"):
             name = source.get("secretName") or source.get("name", "")

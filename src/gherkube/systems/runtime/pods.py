@@ -1,4 +1,4 @@
-"""A system's running side: its workloads, their pods, and the pods' logs."""
+"""The pods of a system's workloads, and their logs."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ from gherkube.process import last_lines
 from gherkube.rbac.permissions import account_user
 
 ContainerRun = tuple[str, str, int]
-"""A pod's uid, a container's name, and which of its runs."""
+"""A pod's uid, a container's name, and the container's restart count during that run."""
 
 
 class Pods:
@@ -53,17 +53,16 @@ class Pods:
 
     @property
     def live(self) -> list[Object]:
+        """The pods that are not terminating."""
         return [pod for pod in self.all if not is_terminating(pod)]
 
-    def has_news(self) -> bool:
-        return any(view.has_news() for view in self.views)
-
     def refresh(self) -> None:
+        """List the pods again, rather than rely on the watch."""
         for view in self.views:
             view.refresh()
 
     def logs(self) -> Iterator[tuple[ContainerRun, str]]:
-        """The log of each container's previous and present run."""
+        """The log of each container's previous and current run, by run."""
         for pod in self.all:
             for status in statuses_of(pod):
                 name, run = status["name"], status["restartCount"]
@@ -82,7 +81,7 @@ class Pods:
                 yield (uid_of(pod), name, run), self._cluster.pod_log(pod, name)
 
     def follow_logs(self) -> Iterator[tuple[ContainerRun, LogEnding]]:
-        """Begins to follow the log of each container that runs."""
+        """Start following the log of each running container."""
         for pod in self.all:
             for status in statuses_of(pod):
                 if "running" in status.get("state", {}):
@@ -90,48 +89,54 @@ class Pods:
                     yield run, self._cluster.follow_log(pod, status["name"])
 
     def describe_exit(self, pod: Object) -> str:
-        """Which container of a pod ended, with what status, and its last words."""
+        """Say which container of a pod exited, with what status and last log lines."""
         for status in statuses_of(pod):
             now = status.get("state", {}).get("terminated")
             ended = now or status.get("lastState", {}).get("terminated")
-            if ended and exits_of({"status": {"containerStatuses": [status]}}):
-                if (
-                    now
-                    and now["exitCode"] == 0
-                    and status in pod["status"].get("initContainerStatuses", [])
-                ):
-                    continue
-                # The container may have been started again since this status was written.
-                logs = [
-                    log_to_show(self._cluster, pod, status["name"], previous=p)
-                    for p in (not now, bool(now))
-                ]
-                log = next((text for text in logs if text.strip()), "") or ended.get("message", "")
-                reason = (
-                    f" ({ended['reason']})" if ended.get("reason") not in (None, "Error") else ""
-                )
-                return (
-                    f'Container "{status["name"]}" of Pod "{name_of(pod)}" exited with status '
-                    f"{ended['exitCode']}{reason}. "
-                    + (
-                        f"Its last log lines:\n{last_lines(log, 15)}"
-                        if log
-                        else "It logged nothing."
-                    )
-                )
+            if not (ended and exits_of({"status": {"containerStatuses": [status]}})):
+                continue
+            is_init = status in pod["status"].get("initContainerStatuses", [])
+            if is_init and now and now["exitCode"] == 0:
+                continue
+            logs = logs_for_message(self._cluster, pod, status["name"])
+            log = logs[-1 if now else 0] if logs else ended.get("message", "")
+            reason = f" ({ended['reason']})" if ended.get("reason") not in (None, "Error") else ""
+            return (
+                f'Container "{status["name"]}" of Pod "{name_of(pod)}" exited with status '
+                f"{ended['exitCode']}{reason}.{log_tail(log) or ' It logged nothing.'}"
+            )
         return f'Pod "{name_of(pod)}" exited.'
 
 
-def log_to_show(cluster: Cluster, pod: Object, container: str, *, previous: bool) -> str:
-    """For an explanation, which must not be lost because the cluster gives no logs."""
+def container_logs(cluster: Cluster, pod: Object, container: str | None = None) -> list[str]:
+    """The previous and then the current log of one container, or of each. Skips empty logs.
+
+    The pod's status may be out of date, so both are read whatever its restart count says.
+    """
+    logs: list[str] = []
+    for name in (status["name"] for status in statuses_of(pod)):
+        if container in (None, name):
+            current = cluster.pod_log(pod, name)  # first, since it may become the previous one
+            previous = cluster.pod_log(pod, name, previous=True)
+            logs += filter(None, dict.fromkeys([previous, current]))  # equal between two runs
+    return logs
+
+
+def logs_for_message(cluster: Cluster, pod: Object, container: str | None = None) -> list[str]:
+    """`container_logs` for a failure message: no blank logs, and a note if none can be read."""
     try:
-        return cluster.pod_log(pod, container, previous=previous)
+        return list(filter(str.strip, container_logs(cluster, pod, container)))
     except ApiError as error:
-        return f"(the log cannot be read: {error})"
+        return [f"(the log cannot be read: {error})"]
+
+
+def log_tail(log: str) -> str:
+    """A sentence that quotes the end of a log, to append to a message. Empty for an empty log."""
+    return f" Its last log lines:\n{last_lines(log, 15)}" if log else ""
 
 
 def belongs_to(pod: Object, workload: Object) -> bool:
-    """A selector may also match a chart's Jobs, or the pods of a second scaffolded operator."""
+    """Whether a workload owns a pod. Its selector may also match Jobs, or another operator."""
     if pod.get("status", {}).get("reason") == "Evicted":  # it lingers, though it was replaced
         return False
     owner = workload["kind"], name_of(workload)
@@ -142,6 +147,7 @@ def belongs_to(pod: Object, workload: Object) -> bool:
 
 
 def ref_of(session: ClusterSession, obj: Object) -> Ref:
+    """The address of a manifest. Its namespace defaults to `default`."""
     return session.api.locate(obj, "default")[0]
 
 

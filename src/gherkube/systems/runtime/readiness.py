@@ -1,4 +1,4 @@
-"""Awaits a system's readiness, and gives up at once where it can never come."""
+"""Waits until a system is ready, and fails at once if it never can be."""
 
 from __future__ import annotations
 
@@ -18,19 +18,18 @@ from gherkube.kube.discovery import LEASES
 from gherkube.kube.objects import Object, name_of, title_of
 from gherkube.kube.view import Query, View
 from gherkube.kube.workloads import exits_of, is_ready, statuses_of
-from gherkube.process import last_lines
-from gherkube.systems.install.certificates import is_cert_manager
+from gherkube.systems.manifests.kinds import is_cert_manager, is_job
 from gherkube.systems.runtime import webhooks
-from gherkube.systems.runtime.jobs import Job, is_job
-from gherkube.systems.runtime.missing_refs import missing_for
-from gherkube.systems.runtime.pods import Pods, ref_of
+from gherkube.systems.runtime.jobs import Job
+from gherkube.systems.runtime.missing_refs import missing_ref
+from gherkube.systems.runtime.pods import Pods, log_tail, ref_of
 
-_UNWATCHABLE_SECONDS = 0.05
+_POLL_SECONDS = 0.05
 _PROGRESS_SECONDS = 10
 _LATE_SECONDS = 5
 """How long after the rest of the system a Secret or ConfigMap may still arrive."""
 _PULL_FIX = "Give the image a `build` in gherkube.yaml, or name one that the cluster can pull."
-_HOPELESS = {
+_FATAL_REASONS = {
     "ErrImagePull": _PULL_FIX,
     "ImagePullBackOff": _PULL_FIX,
     "ErrImageNeverPull": _PULL_FIX,
@@ -41,6 +40,8 @@ _HOPELESS = {
 
 
 class Readiness:
+    """One wait for a system's Jobs, rollouts, `ready` settings and webhook servers."""
+
     def __init__(
         self, session: ClusterSession, name: str, objects: list[Object], *, with_jobs: bool = False
     ) -> None:
@@ -48,26 +49,28 @@ class Readiness:
         self._name = name
         self._settings: SystemSettings = session.config.systems[name]
         self._objects = objects
-        self.pods = Pods(session, objects)
+        self._pods = Pods(session, objects)
         self._views = [
-            View(session.journal, Query.of(ref_of(session, w))) for w in self.pods.workloads
+            View(session.journal, Query.of(ref_of(session, w))) for w in self._pods.workloads
         ]
-        self._exits = {name_of(pod): exits_of(pod) for pod in self.pods.all}
+        self._exits = {name_of(pod): exits_of(pod) for pod in self._pods.all}
         self._jobs = [Job(session, obj) for obj in objects if with_jobs and is_job(obj)]
         self._views += [view for job in self._jobs for view in job.views]
         self._last_busy = time.monotonic()
 
     @property
     def all_pods(self) -> list[Object]:
-        return [*self.pods.live, *(pod for job in self._jobs for pod in job.pods)]
+        """The pods of the workloads and of the Jobs."""
+        return [*self._pods.live, *(pod for job in self._jobs for pod in job.pods)]
 
     def wait(self) -> None:
-        self.until(lambda: self._job_problem() or self._rollout_problem())
+        """Return once the system is ready. Raises SetupError with the cause if it is not."""
+        self._until(lambda: self._job_problem() or self._rollout_problem())
         ready, servers = self._settings.ready, webhooks.servers_of(self._objects)
         if (
             (ready.lease or ready.log or servers)
-            and self.pods.live
-            and all(map(is_simulated, self.pods.live))
+            and self._pods.live
+            and all(map(is_simulated, self._pods.live))
         ):
             raise SetupError(
                 "its pods are only simulated, so they will never log, lead or answer a webhook. "
@@ -76,52 +79,52 @@ class Readiness:
         if ready.lease:
             leases = View(self._session.journal, Query(LEASES, name=ready.lease))
             self._views.append(leases)
-            self.until(lambda: self._lease_problem(leases))
+            self._until(lambda: self._lease_problem(leases))
         if ready.log:
-            self.until(lambda: self._log_problem(ready.log or ""), watchable=False)
+            self._until(lambda: self._log_problem(ready.log or ""), watchable=False)
         for server in servers:
             with webhooks.Probe(self._session, server) as probe:
-                self.until(probe.problem, watchable=False)
+                self._until(probe.problem, watchable=False)
 
-    def until(self, problem_now: Callable[[], str | None], *, watchable: bool = True) -> None:
-        began = said = time.monotonic()
+    def _until(self, problem_now: Callable[[], str | None], *, watchable: bool = True) -> None:
+        began = reported = time.monotonic()
         while True:
             for view in self._views:
                 view.update()
-            self._refuse_hopeless()
+            self._raise_if_stuck()
             if not (problem := problem_now()):
                 return
             now = time.monotonic()
             if now - began > self._settings.start_timeout:
                 log = ""
                 with contextlib.suppress(ApiError):
-                    log = "".join(text for _, text in self.pods.logs())
+                    log = "".join(text for _, text in self._pods.logs())
                 raise SetupError(
                     f"after {self._settings.start_timeout:g} s (`startTimeout`), {problem}."
-                    + (f" Its last log lines:\n{last_lines(log, 15)}" if log else "")
+                    + log_tail(log)
                 )
-            if now - said > _PROGRESS_SECONDS:
-                said = now
+            if now - reported > _PROGRESS_SECONDS:
+                reported = now
                 progress.say(f'waiting for system "{self._name}": {problem}')
-                for view in [*self._views, *self.pods.views]:
+                for view in [*self._views, *self._pods.views]:
                     view.refresh()
-            self._session.journal.wait(self._has_news, 1 if watchable else _UNWATCHABLE_SECONDS)
+            self._session.journal.wait(self._has_updates, 1 if watchable else _POLL_SECONDS)
 
-    def _has_news(self) -> bool:
-        return self.pods.has_news() or any(view.has_news() for view in self._views)
+    def _has_updates(self) -> bool:
+        return any(view.has_news() for view in [*self._views, *self._pods.views])
 
     def _job_problem(self) -> str | None:
         return next(filter(None, [job.problem() for job in self._jobs]), None)
 
     def _rollout_problem(self) -> str | None:
-        for pod in self.pods.live:
+        for pod in self._pods.live:
             if not is_ready(pod):
                 conditions = pod.get("status", {}).get("conditions") or []
                 why = next(
                     (c["message"] for c in conditions if c.get("message")), "no reason given"
                 )
-                return f"{title_of(pod)} is not ready ({self._lack_of(pod) or why})"
-        for wanted, view in zip(self.pods.workloads, self._views, strict=False):
+                return f"{title_of(pod)} is not ready ({self._config_problem(pod) or why})"
+        for wanted, view in zip(self._pods.workloads, self._views, strict=False):
             if not view.objects:
                 return f"{title_of(wanted)} does not exist"
             if mismatches := rolled_out(_as_rolling(view.objects[0])):
@@ -129,59 +132,60 @@ class Readiness:
         return None
 
     def _lease_problem(self, leases: View) -> str | None:
-        if any(holds(pod, lease) for lease in leases.objects for pod in self.pods.live):
+        if any(holds_lease(pod, lease) for lease in leases.objects for pod in self._pods.live):
             return None
         return f'none of its pods holds the Lease "{leases.query.name}"'
 
     def _log_problem(self, text: str) -> str | None:
-        if any(text in log for _, log in self.pods.logs()):
+        if any(text in log for _, log in self._pods.logs()):
             return None
         return f'its log does not show "{text}"'
 
-    def _refuse_hopeless(self) -> None:
+    def _raise_if_stuck(self) -> None:
         for pod in self.all_pods:
             for status in statuses_of(pod):
                 waiting = status.get("state", {}).get("waiting", {})
-                if (reason := waiting.get("reason")) in _HOPELESS:
+                if (reason := waiting.get("reason")) in _FATAL_REASONS:
+                    cause = waiting.get("message", status["image"])
                     raise SetupError(
                         f'container "{status["name"]}" of {title_of(pod)} cannot start ({reason}): '
-                        f"{waiting.get('message', status['image'])}\n{_HOPELESS[reason]}".strip()
+                        f"{cause}\n{_FATAL_REASONS[reason]}".strip()
                     )
-        self._refuse_lacking()
+        self._raise_if_ref_missing()
         if self._job_problem():  # until it has finished, the operator may lack what it prepares
-            self._exits = {name_of(pod): exits_of(pod) for pod in self.pods.all}
-        for pod in self.pods.live:
+            self._exits = {name_of(pod): exits_of(pod) for pod in self._pods.all}
+        for pod in self._pods.live:
             # One exit may be a race with something else that is starting.
             if exits_of(pod) - self._exits.get(name_of(pod), 0) >= 2:
-                raise SetupError(f"it keeps crashing. {self.pods.describe_exit(pod)}")
+                raise SetupError(f"it keeps crashing. {self._pods.describe_exit(pod)}")
         for view in self._views:
             for obj in view.objects:
                 for condition in obj.get("status", {}).get("conditions") or []:
-                    if condition["type"] == "ReplicaFailure" and not _is_passing(condition):
+                    if condition["type"] == "ReplicaFailure" and not _is_transient(condition):
                         raise SetupError(
                             f"{title_of(obj)} cannot make pods: {condition['message']}"
                         )
 
-    def _refuse_lacking(self) -> None:
-        """A Job or another pod may yet make what a pod lacks, so count from when they rest."""
+    def _raise_if_ref_missing(self) -> None:
+        """Fail for a missing Secret or ConfigMap, once no Job or pod could still create it."""
         unready = [p for p in self.all_pods if not is_ready(p) and not _has_ended(p)]
-        lacks = [self._lack_of(pod) for pod in unready]
+        missing = [self._config_problem(pod) for pod in unready]
         is_job_running = any(
             is_ready(p) and not is_simulated(p) for j in self._jobs for p in j.pods
         )
-        if not lacks or not all(lacks) or is_job_running:
+        if not missing or not all(missing) or is_job_running:
             self._last_busy = time.monotonic()
         elif time.monotonic() - self._last_busy > _LATE_SECONDS:
             raise SetupError(
-                f"{title_of(unready[0])} cannot start: {lacks[0]}.\nAdd what it lacks to the "
+                f"{title_of(unready[0])} cannot start: {missing[0]}.\nAdd what it lacks to the "
                 "system's manifests; for a Certificate's Secret, set `certificates: generate`."
             )
 
-    def _lack_of(self, pod: Object) -> str | None:
+    def _config_problem(self, pod: Object) -> str | None:
         states = [status.get("state", {}) for status in statuses_of(pod)]
         if not states or any("running" in state for state in states):
             return None
-        if ref := missing_for(self._session.api, pod):
+        if ref := missing_ref(self._session.api, pod):
             issued = (o["spec"].get("secretName") for o in self._objects if is_cert_manager(o))
             return None if ref.name in issued else f"it needs {ref}, which does not exist"
         for waiting in (state.get("waiting", {}) for state in states):
@@ -190,8 +194,8 @@ class Readiness:
         return None
 
 
-def holds(pod: Object, lease: Object) -> bool:
-    """Leader election names a holder after its host, and a pod's host name is its name."""
+def holds_lease(pod: Object, lease: Object) -> bool:
+    """Whether a pod holds a Lease. Leader election names the holder after the pod's host name."""
     holder = lease.get("spec", {}).get("holderIdentity") or ""
     return bool(re.match(rf"{re.escape(name_of(pod))}(?![a-z0-9])", holder))
 
@@ -201,10 +205,10 @@ def _has_ended(pod: Object) -> bool:
 
 
 def _as_rolling(workload: Object) -> Object:
-    """A system is stopped for every change, so its pods are new even with `OnDelete`."""
+    """Ignore `OnDelete`: a system is stopped for every change, so its pods are new anyway."""
     return {**workload, "spec": {**workload["spec"], "updateStrategy": {"rollingUpdate": {}}}}
 
 
-def _is_passing(failure: Object) -> bool:
-    """A new namespace gets its default account a moment late."""
+def _is_transient(failure: Object) -> bool:
+    """Whether a ReplicaFailure will clear: a new namespace gets its default account late."""
     return failure["status"] != "True" or 'serviceaccount "default" not found' in failure["message"]

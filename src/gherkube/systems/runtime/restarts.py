@@ -1,4 +1,4 @@
-"""Which runs a system's containers have had, by every version of its pods."""
+"""Tracks the runs of a system's containers, from start to exit, across restarts."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from gherkube.systems.runtime.pods import ContainerRun, Pods, belongs_to
 
 
 class RunHistory:
-    """A pod may come and go between two looks at the present."""
+    """Every container run that a watch has shown, even of a pod that came and went unread."""
 
     def __init__(self, journal: Journal, pods: Pods) -> None:
         self._workloads = pods.workloads
@@ -23,18 +23,19 @@ class RunHistory:
         ]
 
     def update(self) -> bool:
-        """Says whether the watch had every version."""
-        is_whole = True
+        """Catch up with the watch. Returns False if it lost versions."""
+        is_complete = True
         for workload, view in zip(self._workloads, self._views, strict=True):
             versions = [entry.obj for entry in view.advance()]
             if view.has_gap:
                 view.refresh()
-                versions, is_whole = [*versions, *view.objects], False
+                versions, is_complete = [*versions, *view.objects], False
             self.begun |= begun_runs(pod for pod in versions if belongs_to(pod, workload))
-        return is_whole
+        return is_complete
 
 
 def begun_runs(pods: Iterable[Object]) -> set[ContainerRun]:
+    """The container runs that have started, by the pods' statuses."""
     return {
         (uid_of(pod), status["name"], run)
         for pod in pods
@@ -44,6 +45,7 @@ def begun_runs(pods: Iterable[Object]) -> set[ContainerRun]:
 
 
 def ended_runs(pods: Iterable[Object]) -> set[ContainerRun]:
+    """The container runs that have exited, by the pods' statuses."""
     return {
         (uid_of(pod), status["name"], run)
         for pod in pods

@@ -12,13 +12,16 @@ from gherkube.kube.view import Query, View
 from gherkube.kube.wait import wait_until
 from gherkube.kube.workloads import is_workload
 from gherkube.systems.runtime.pods import Pods, ref_of
-from gherkube.systems.runtime.readiness import holds
+from gherkube.systems.runtime.readiness import holds_lease
 
 _NO_NODE = "gherkube/stopped"
 
 
 def stop(session: ClusterSession, name: str, objects: list[Object]) -> list[Object]:
-    """Returns once no pod is left, with the Leases that it freed so that the next need not wait."""
+    """Scale the workloads to zero, and wait until no pod is left.
+
+    Releases and returns the pods' Leases, so that the next leader need not wait for them.
+    """
     pods = Pods(session, objects)
     seen = {uid_of(pod): pod for pod in pods.all}
     for workload in pods.workloads:
@@ -30,9 +33,8 @@ def stop(session: ClusterSession, name: str, objects: list[Object]) -> list[Obje
     def problem() -> str | None:
         for obj in (obj for view in views for obj in view.objects):
             status = obj.get("status", {})
-            if status.get("observedGeneration", 0) < obj["metadata"]["generation"] or status.get(
-                "replicas"
-            ):
+            is_observed = status.get("observedGeneration", 0) >= obj["metadata"]["generation"]
+            if not is_observed or status.get("replicas"):
                 return f"{title_of(obj)} has not scaled down"
         seen.update({uid_of(pod): pod for pod in pods.all})
         return f'Pod "{name_of(pods.all[0])}" is still there' if pods.all else None
@@ -41,13 +43,13 @@ def stop(session: ClusterSession, name: str, objects: list[Object]) -> list[Obje
     wait_until(
         session.journal, [*views, *pods.views], problem, seconds, f'System "{name}" did not stop'
     )
-    grants = [obj for obj in objects if obj["kind"] == "RoleBinding"]
-    namespaces = set(map(namespace_of, [*pods.workloads, *grants])) if seen else set()
+    bindings = [obj for obj in objects if obj["kind"] == "RoleBinding"]
+    namespaces = set(map(namespace_of, [*pods.workloads, *bindings])) if seen else set()
     leases = [
         lease
         for namespace in namespaces
         for lease in session.api.list(LEASES, namespace).items
-        if any(holds(pod, lease) for pod in seen.values())
+        if any(holds_lease(pod, lease) for pod in seen.values())
     ]
     for lease in leases:
         session.api.patch(Ref.of(LEASES, lease), {"spec": {"holderIdentity": ""}})
@@ -55,6 +57,7 @@ def stop(session: ClusterSession, name: str, objects: list[Object]) -> list[Obje
 
 
 def start(session: ClusterSession, objects: list[Object]) -> None:
+    """Scale the workloads back to what their manifests say, without waiting."""
     for workload in filter(is_workload, objects):
         _scale(session, workload, stopped=False)
 

@@ -11,7 +11,7 @@ from gherkube.clusters.session import ClusterSession
 from gherkube.kube.api import Ref, with_run_label
 from gherkube.kube.client import ApiError
 from gherkube.kube.objects import Object
-from gherkube.systems.install.certificates import client_configs
+from gherkube.systems.manifests.kinds import client_configs
 from gherkube.systems.runtime.pods import ref_of
 
 _PROBE = "gherkube/webhook-probe"
@@ -23,6 +23,8 @@ _NO_REPLY = re.compile(r'Post "|could not get REST client')
 
 @dataclass(frozen=True)
 class Server:
+    """A Service and port behind which a webhook server listens."""
+
     namespace: str
     name: str
     port: int
@@ -31,7 +33,7 @@ class Server:
 
 
 def servers_of(objects: list[Object]) -> list[Server]:
-    """One for each Service and port that a webhook calls."""
+    """The servers that the objects' admission and conversion webhooks call."""
     callers = {
         _address(client): obj
         for obj in objects
@@ -42,7 +44,7 @@ def servers_of(objects: list[Object]) -> list[Server]:
 
 
 class Probe:
-    """Says why a server does not answer.
+    """Checks that the API server can reach a webhook server.
 
     Only the API server can try its own route. So a webhook of ours, which matches nothing but
     our dry run, calls the server on a path that it does not serve: any reply will do. A second
@@ -64,13 +66,13 @@ class Probe:
             self._session.api.delete(self._ref)
 
     def problem(self) -> str | None:
-        """None once it answers."""
-        self._follow_the_callers_ca()
+        """Why the server does not answer, or None."""
+        self._sync_ca_bundle()
         api, server = self._session.api, self._server
         metadata = {"name": self._name, "labels": {_PROBE: self._name}}
-        bait = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata}
+        trigger = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata}
         try:
-            api.create(*api.locate(bait, server.namespace), dry_run=True)
+            api.create(*api.locate(trigger, server.namespace), dry_run=True)
         except ApiError as error:
             if _BACKSTOP in error.message or (
                 _SERVER in error.message and not _NO_REPLY.search(error.message)
@@ -80,8 +82,8 @@ class Probe:
             return f'the webhook behind Service "{server.name}" does not answer: {cause}'
         return "the API server does not call webhooks yet"
 
-    def _follow_the_callers_ca(self) -> None:
-        """An operator, a Job or cert-manager may inject it at any time."""
+    def _sync_ca_bundle(self) -> None:
+        """Give the probe the caller's current `caBundle`, which may be injected at any time."""
         api, server = self._session.api, self._server
         caller = api.get(ref_of(self._session, server.caller)) or server.caller
         address = server.namespace, server.name, server.port
@@ -100,10 +102,10 @@ class Probe:
                 _webhook(_BACKSTOP, nowhere, self._name),
             ],
         }
-        self._ref, placed = api.locate(
+        self._ref, located = api.locate(
             with_run_label(configuration, self._session.run_id), "default"
         )
-        api.apply(self._ref, placed)
+        api.apply(self._ref, located)
         self._client = client
 
 

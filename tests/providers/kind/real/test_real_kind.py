@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 import yaml
-from systems.bench import scaffold_in
+from systems.helpers import scaffold_in
 
 pytestmark = pytest.mark.cluster
 

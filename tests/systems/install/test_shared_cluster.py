@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from systems.bench import IDLE, IMAGE, Bench, scaffold_in
+from systems.helpers import IDLE, IMAGE, SampleSystem, scaffold_in
 
 from gherkube.config.loading import load_config
 from gherkube.config.model import ClusterSettings, Image
@@ -40,18 +40,18 @@ def cluster():
 class Host:
     def __init__(self, cluster, directory):
         self.suite = scaffold_in(directory / "suite")
-        self.bench = Bench(cluster, self.suite.directory)
+        self.sample = SampleSystem(cluster, self.suite.directory)
         self.api = Api(cluster.client)
         self.kubeconfig = Path(shutil.copy(cluster.kubeconfig, directory / "kubeconfig"))
         (directory / "tmp").mkdir()
         self.env = {"KUBECONFIG": str(self.kubeconfig), "TMPDIR": str(directory / "tmp")}
         self.create({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": self.name}})
         for made in ("configmaps/kube-root-ca.crt", "serviceaccounts/default"):
-            wait_until(lambda made=made: self.bench.get(made), f"no {made}", 60)
+            wait_until(lambda made=made: self.sample.get(made), f"no {made}", 60)
 
     @property
     def name(self):
-        return self.bench.name
+        return self.sample.name
 
     def create(self, obj):
         self.api.create(*self.api.locate(obj, "default"))
@@ -87,7 +87,7 @@ class Host:
 def host(cluster, tmp_path):
     made = Host(cluster, tmp_path)
     yield made
-    made.bench.end_runs()
+    made.sample.end_runs()
 
 
 def test_a_scaffolded_operator_comes_and_goes_with_two_workers(host, cluster):
@@ -95,29 +95,29 @@ def test_a_scaffolded_operator_comes_and_goes_with_two_workers(host, cluster):
         load_config(host.suite.directory / "gherkube.yaml").systems["gadgets"].images["controller"]
     )
     cluster.provide_image(["controller"], image, host.suite.directory)  # as a registry would
-    host.create(host.bench.object("ServiceAccount", "gadgets-controller-manager"))
+    host.create(host.sample.object("ServiceAccount", "gadgets-controller-manager"))
     before = host.snapshot()
     assert "2 passed" in host.run("features/gadgets.feature", "-n", "2")
     assert host.snapshot() == before
 
 
 def test_a_namesake_is_not_taken_for_the_system(host):
-    bench = host.bench
-    namesake = bench.workload()
+    sample = host.sample
+    namesake = sample.workload()
     namesake["spec"]["paused"] = True
     host.create(namesake)
-    bench.describe(bench.object("ConfigMap", "settings"), bench.workload())
+    sample.write_config(sample.object("ConfigMap", "settings"), sample.workload())
     before = host.snapshot()
     said = host.run(host.feature('Then ServiceAccount "default" exists'), status=3)
-    assert 'already holds Deployment "manager"' in said
+    assert 'already has Deployment "manager"' in said
     assert host.snapshot() == before
 
 
 def test_a_scenario_overwrites_no_bystander_and_a_failed_install_leaves_nothing(host):
-    bench = host.bench
+    sample = host.sample
     role = {"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole"}
     host.create(role | {"metadata": {"name": host.name}})
-    bench.describe(bench.object("ConfigMap", "settings"), bench.workload("exit 1"))
+    sample.write_config(sample.object("ConfigMap", "settings"), sample.workload("exit 1"))
     feature = host.suite.write(
         "test.feature",
         f'Feature: F\n  Scenario: Applies{APPLY_ROLE}    Then ClusterRole "NAME" exists\n'
@@ -132,20 +132,20 @@ def test_a_scenario_overwrites_no_bystander_and_a_failed_install_leaves_nothing(
 
 
 def test_an_installed_system_is_used_as_it_is_and_restored_after_a_stop(host):
-    bench = host.bench
-    theirs = bench.workload(f"echo theirs; {IDLE}")
+    sample = host.sample
+    theirs = sample.workload(f"echo theirs; {IDLE}")
     theirs["spec"]["replicas"] = 2
     host.create(theirs)
-    bench.describe(bench.workload())
-    before = bench.get("apps/deployments/manager")["spec"]
+    sample.write_config(sample.workload())
+    before = sample.get("apps/deployments/manager")["spec"]
     said = host.run(host.feature(f'When system "NAME" is stopped\n{NO_DEPLOYMENT}'))
     assert "using it as it is" in said
-    after = bench.get("apps/deployments/manager")
+    after = sample.get("apps/deployments/manager")
     assert (after["spec"], after["status"]["readyReplicas"]) == (before, 2)
 
 
 def test_down_undoes_a_killed_run(host):
-    host.bench.describe(host.bench.object("ConfigMap", "settings"))
+    host.sample.write_config(host.sample.object("ConfigMap", "settings"))
     steps = f'{APPLY_ROLE}    Then within 600 seconds, ConfigMap "absent" exists'
     role = f"/apis/rbac.authorization.k8s.io/v1/clusterroles/{host.name}"
     before = host.snapshot()

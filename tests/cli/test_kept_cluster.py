@@ -5,9 +5,11 @@ import socket
 
 import psutil
 import pytest
-from systems.bench import scaffold_in
+from systems.helpers import scaffold_in
 
 from gherkube.clusters.programs import cache_directory
+
+pytestmark = pytest.mark.cluster
 
 DEFECTS = """
 systems:

@@ -8,6 +8,7 @@ import venv
 import zipfile
 from pathlib import Path
 
+import pytest
 from kit import TESTS
 
 SOURCE = TESTS.parent / "src"
@@ -20,7 +21,8 @@ def run(*command, cwd):
     return done.stdout
 
 
-def test_the_wheel_holds_the_package_alone_and_its_first_suite_passes(tmp_path):
+@pytest.mark.cluster
+def test_the_wheel_contains_the_package_alone_and_its_first_suite_passes(tmp_path):
     build = [sys.executable, "-m", "hatchling", "build", "--target=wheel"]
     run(*build, f"--directory={tmp_path}", cwd=TESTS.parent)
     (wheel,) = tmp_path.glob("*.whl")

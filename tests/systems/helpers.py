@@ -25,7 +25,7 @@ def scaffold_in(directory):
     return Suite(directory)
 
 
-class Bench:
+class SampleSystem:
     """One system, with a namespace of the same name. Its containers run shell scripts."""
 
     def __init__(self, cluster, directory):
@@ -50,7 +50,7 @@ class Bench:
         template = {"spec": {"restartPolicy": "Never", "containers": containers}}
         return self.object("Job", "setup", "batch/v1", spec={"template": template, **spec})
 
-    def describe(self, *objects, **settings):
+    def write_config(self, *objects, **settings):
         namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": self.name}}
         documents = map(json.dumps, [namespace, *objects])
         (self.directory / "system.yaml").write_text("\n---\n".join(documents))
@@ -74,7 +74,7 @@ class Bench:
 
     def install(self, *objects, **settings):
         if objects:
-            self.describe(*objects, **settings)
+            self.write_config(*objects, **settings)
         system = self.begin_run()
         system.ensure_installed()
         return system
@@ -82,8 +82,14 @@ class Bench:
     def end_runs(self):
         while self._systems:
             system = self._systems.pop()
-            system.usage.end()
+            system.close()
             system.session.close()
+
+    def close(self):
+        self.end_runs()
+        self.cluster.client.request(
+            "DELETE", f"/api/v1/namespaces/{self.name}", tolerate=(404, 409)
+        )
 
     def send(self, method, path, body=None):
         """`path` is below the system's namespace, after any API group: `apps/deployments/x`."""
