@@ -12,7 +12,7 @@ from gherkube.config.loading import load_config
 from gherkube.config.model import ClusterSettings, Image
 from gherkube.kube.api import Api
 from gherkube.kube.client import ApiError
-from gherkube.providers.kind.waiting import wait_until
+from gherkube.kube.polling import poll_until
 from gherkube.providers.local import LocalCluster
 
 ROLE = "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: NAME}}"
@@ -47,7 +47,7 @@ class Host:
         self.env = {"KUBECONFIG": str(self.kubeconfig), "TMPDIR": str(directory / "tmp")}
         self.create({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": self.name}})
         for made in ("configmaps/kube-root-ca.crt", "serviceaccounts/default"):
-            wait_until(lambda made=made: self.sample.get(made), f"no {made}", 60)
+            poll_until(lambda made=made: self.sample.get(made), f"no {made}", 60)
 
     @property
     def name(self):
@@ -151,7 +151,7 @@ def test_down_undoes_a_killed_run(host):
     before = host.snapshot()
     with host.suite.spawn("run", "--cluster=existing", host.feature(steps), env=host.env) as run:
         try:
-            wait_until(
+            poll_until(
                 lambda: host.api.client.request("GET", role, tolerate=(404,)).status == 200,
                 "the scenario applied nothing",
                 120,

@@ -7,7 +7,7 @@ import pytest
 from systems.helpers import IDLE, IMAGE
 
 from gherkube.errors import SetupError
-from gherkube.providers.kind.waiting import wait_until
+from gherkube.kube.polling import poll_until
 
 SECRET_VOLUME = {
     "volumes": [{"name": "keys", "secret": {"secretName": "keys"}}],
@@ -95,7 +95,7 @@ def test_a_secret_may_arrive_a_moment_later(sample):
     sample.write_config(sample.workload(f"echo $A; {IDLE}", **SECRET_ENV), ready={"log": "late"})
     with ThreadPoolExecutor(1) as background:
         installing = background.submit(sample.install)
-        wait_until(is_waiting, "the pod did not wait", 60)
+        poll_until(is_waiting, "the pod did not wait", 60)
         sample.send("POST", "secrets", sample.object("Secret", "keys", stringData={"a": "late"}))
         installing.result()
     assert list(sample.pods().values()) == ["late\n"]

@@ -16,7 +16,9 @@ from gherkube.errors import SetupError
 from gherkube.kube.client import ApiError
 from gherkube.kube.discovery import LEASES
 from gherkube.kube.objects import Object, name_of, title_of
+from gherkube.kube.polling import poll
 from gherkube.kube.view import Query, View
+from gherkube.kube.wait import wait_for
 from gherkube.kube.workloads import exits_of, is_ready, statuses_of
 from gherkube.systems.manifests.kinds import is_cert_manager, is_job
 from gherkube.systems.runtime import webhooks
@@ -87,31 +89,32 @@ class Readiness:
                 self._until(probe.problem, watchable=False)
 
     def _until(self, problem_now: Callable[[], str | None], *, watchable: bool = True) -> None:
-        began = reported = time.monotonic()
-        while True:
-            for view in self._views:
+        views, seconds = [*self._views, *self._pods.views], self._settings.start_timeout
+        problem: str | None = None
+        reported = time.monotonic()
+
+        def is_done() -> bool:
+            nonlocal problem, reported
+            for view in views:
                 view.update()
             self._raise_if_stuck()
-            if not (problem := problem_now()):
-                return
-            now = time.monotonic()
-            if now - began > self._settings.start_timeout:
-                log = ""
-                with contextlib.suppress(ApiError):
-                    log = "".join(text for _, text in self._pods.logs())
-                raise SetupError(
-                    f"after {self._settings.start_timeout:g} s (`startTimeout`), {problem}."
-                    + log_tail(log)
-                )
-            if now - reported > _PROGRESS_SECONDS:
-                reported = now
+            problem = problem_now()
+            if problem and time.monotonic() - reported > _PROGRESS_SECONDS:
+                reported = time.monotonic()
                 progress.say(f'waiting for system "{self._name}": {problem}')
-                for view in [*self._views, *self._pods.views]:
+                for view in views:
                     view.refresh()
-            self._session.journal.wait(self._has_updates, 1 if watchable else _POLL_SECONDS)
+            return not problem
 
-    def _has_updates(self) -> bool:
-        return any(view.has_news() for view in [*self._views, *self._pods.views])
+        if watchable:
+            in_time = wait_for(self._session.journal, views, is_done, seconds)
+        else:
+            in_time = poll(is_done, seconds, interval=_POLL_SECONDS)
+        if not in_time:
+            log = ""
+            with contextlib.suppress(ApiError):
+                log = "".join(text for _, text in self._pods.logs())
+            raise SetupError(f"after {seconds:g} s (`startTimeout`), {problem}.{log_tail(log)}")
 
     def _job_problem(self) -> str | None:
         return next(filter(None, [job.problem() for job in self._jobs]), None)
