@@ -10,6 +10,8 @@ from pathlib import Path
 
 
 class ExitStatus(IntEnum):
+    """The exit statuses of the `gherkube` command."""
+
     PASSED = 0
     FAILED = 1
     BAD_INPUT = 2
@@ -20,12 +22,13 @@ class ExitStatus(IntEnum):
 
 @dataclass(frozen=True)
 class Location:
-    """A place in a user's file."""
+    """A user's file, and a line in it if one is known."""
 
     file: Path
     line: int | None = None
 
     def below(self, lines: int) -> Location:
+        """The location that many lines further down."""
         return Location(self.file, (self.line or 1) + lines)
 
     def __str__(self) -> str:
@@ -34,7 +37,7 @@ class Location:
 
 
 class GherkubeError(Exception):
-    """Shown to the user as it is, without a traceback."""
+    """The base of all gherkube errors. It is shown as it is, without a traceback."""
 
     exit_status = ExitStatus.FAILED
 
@@ -84,7 +87,7 @@ def shown_path(path: Path) -> str:
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
-    """A sentence that offers the nearest right spelling, or nothing."""
+    """Return ' Did you mean "NAME"?' with the nearest known name, or "" if none is near."""
     by_folded = {name.casefold(): name for name in known}
     nearest = difflib.get_close_matches(word.casefold(), by_folded, n=1)
     return f' Did you mean "{by_folded[nearest[0]]}"?' if nearest else ""

@@ -25,7 +25,7 @@ CPU = P(".spec.pods[0].resources.limits.cpu")
 SECRET = {"kind": "Secret", "metadata": {}, "data": {"tls.key": "aHVudGVyMg==", "empty": ""}}
 
 
-def told(check, obj=OBJ, show=None):
+def rendered(check, obj=OBJ, show=None):
     return "\n".join(mismatch.render(show) for mismatch in check(obj))
 
 
@@ -56,8 +56,8 @@ def told(check, obj=OBJ, show=None):
         satisfies("self.spec.pods.exists(p, p.name == 'b') && !has(self.status)"),
     ],
 )
-def test_checks_that_hold(check):
-    assert told(check) == ""
+def test_checks_that_pass(check):
+    assert rendered(check) == ""
 
 
 @pytest.mark.parametrize(
@@ -95,7 +95,7 @@ def test_checks_that_hold(check):
     ],
 )
 def test_checks_that_fail(check, says):
-    assert says in told(check)
+    assert says in rendered(check)
 
 
 @pytest.mark.parametrize(
@@ -140,12 +140,12 @@ for text in ("(" * n + "self" + ")" * n, "self" + ".a" * n, "self.a" + "+1" * n 
 def test_keys():
     config_map = {"kind": "ConfigMap", "data": {"a": "aGk="}, "binaryData": {"b": "/w=="}}
     assert [f.key_bytes(config_map, key) for key in "abc"] == [b"aGk=", b"\xff", None]
-    assert told(f.key_is("b", "\\xff"), config_map)
-    assert not told(f.key_is("tls.key", "hunter2"), SECRET)
-    assert not told(f.key_is("empty", ""), SECRET)
-    assert "found nothing" in told(f.key_is("nope", ""), SECRET)
-    assert not told(f.matches({"stringData": {"tls.key": "hunter2", "nope": None}}), SECRET)
-    assert told(f.does_not_match({"stringData": {"tls.key": "hunter2"}}), SECRET)
+    assert rendered(f.key_is("b", "\\xff"), config_map)
+    assert not rendered(f.key_is("tls.key", "hunter2"), SECRET)
+    assert not rendered(f.key_is("empty", ""), SECRET)
+    assert "found nothing" in rendered(f.key_is("nope", ""), SECRET)
+    assert not rendered(f.matches({"stringData": {"tls.key": "hunter2", "nope": None}}), SECRET)
+    assert rendered(f.does_not_match({"stringData": {"tls.key": "hunter2"}}), SECRET)
 
 
 @pytest.mark.parametrize(
@@ -162,8 +162,10 @@ def test_keys():
         satisfies("self.data[self.data['tls.key']] == 'x'"),
     ],
 )
-def test_values_pass_only_through_show_with_their_place(check):
-    text = told(check, SECRET, lambda path, value: "***" if path[:1] == ("data",) else repr(value))
+def test_values_pass_only_through_show_with_their_path(check):
+    text = rendered(
+        check, SECRET, lambda path, value: "***" if path[:1] == ("data",) else repr(value)
+    )
     assert "***" in text
     assert "hunter" not in text
     assert "aHVudGVy" not in text

@@ -51,7 +51,7 @@ def test_where_quantities_are(path, by_value):
 
 
 @pytest.mark.parametrize(
-    ("expected", "actual", "holds"),
+    ("expected", "actual", "passes"),
     [
         ({"a": None, "b": None, "c": [], "d": []}, {"a": None, "c": []}, True),
         ({"a": None}, {"a": 0}, False),
@@ -68,8 +68,8 @@ def test_where_quantities_are(path, by_value):
         ([{"a": 1}], [], False),
     ],
 )
-def test_subsets(expected, actual, holds):
-    assert (match(expected, actual) == []) is holds
+def test_subsets(expected, actual, passes):
+    assert (match(expected, actual) == []) is passes
 
 
 def test_exactly_fixes_length_and_order_but_maps_stay_subsets():

@@ -80,14 +80,14 @@ def test_targets():
 @pytest.mark.parametrize(
     "text", [".items[*].app-name", ".items[?(@.n==9)].a", ".items[2].a", ".items.n", ".data.json.a"]
 )
-def test_a_write_needs_one_possible_place(text):
+def test_a_write_needs_exactly_one_field(text):
     with pytest.raises(InputError):
         FieldPath(text).target(OBJ)
 
 
 @seeded
 @given(keys, st.lists(keys | st.integers(0, 2), max_size=4))
-def test_any_place_can_be_named_read_and_written(first, rest):
+def test_any_field_can_be_named_read_and_written(first, rest):
     segments, obj = (first, *rest), "leaf"
     for segment in reversed(segments):
         obj = {segment: obj} if isinstance(segment, str) else [*[None] * segment, obj]
@@ -101,9 +101,9 @@ def test_any_place_can_be_named_read_and_written(first, rest):
 
 @settings(seeded, max_examples=400)
 @given(st.lists(st.sampled_from([*".[]()*:,'\"\\0-", ".items", "[?(@", ".n", "==", "1", ")]"])))
-def test_any_text_is_refused_or_finds_real_places(pieces):
+def test_any_text_is_refused_or_finds_real_fields(pieces):
     try:
         path = FieldPath("".join(pieces))
     except InputError:
         return
-    assert all(value_at(OBJ, place) is value for place, value in path.locate(OBJ))
+    assert all(value_at(OBJ, segments) is value for segments, value in path.locate(OBJ))

@@ -1,6 +1,6 @@
 import pytest
 
-from gherkube.checks.rollout import WORKLOAD_KINDS, rolled_out
+from gherkube.checks.rollout import rolled_out
 from gherkube.errors import InputError
 
 COUNTS = ["replicas", "updatedReplicas", "availableReplicas", "readyReplicas", "numberAvailable"]
@@ -17,7 +17,7 @@ def workload(kind, strategy=None, **status):
     }
 
 
-@pytest.mark.parametrize("kind", WORKLOAD_KINDS)
+@pytest.mark.parametrize("kind", ["Deployment", "StatefulSet", "DaemonSet"])
 def test_done_only_once_observed(kind):
     assert rolled_out(workload(kind)) == []
     assert rolled_out(workload(kind, observedGeneration=1))

@@ -81,22 +81,22 @@ def assert_agreement(kubectl, specs, text=None):
     assert [result for result in results if result[1] != result[2]] == []
 
 
-def numberlike(chance):
+def numberlike(rng):
     pieces = [*"00112789", *"._-+exob", "E", "X", "f", "1e", "0x", "000"]
-    word = "".join(chance.choices(pieces, k=chance.randint(1, 6)))
+    word = "".join(rng.choices(pieces, k=rng.randint(1, 6)))
     return "-1" if word == "-" else word
 
 
-def generated(chance, depth):
+def generated(rng, depth):
     """A value's text in flow style."""
-    kind = chance.choice("wwqlm" if depth else "wwq")
+    kind = rng.choice("wwqlm" if depth else "wwq")
     if kind in "wq":
-        quote = chance.choice("'\"") if kind == "q" else ""
-        return quote + chance.choice(WORDS) + quote
-    items = [generated(chance, depth - 1) for _ in range(chance.randint(0, 3))]
+        quote = rng.choice("'\"") if kind == "q" else ""
+        return quote + rng.choice(WORDS) + quote
+    items = [generated(rng, depth - 1) for _ in range(rng.randint(0, 3))]
     if kind == "l":
         return f"[{', '.join(items)}]"
-    keys = chance.sample(["a", "on", "No", "1.50", "0x10", "'y'", "12:30"], len(items))
+    keys = rng.sample(["a", "on", "No", "1.50", "0x10", "'y'", "12:30"], len(items))
     return "{" + ", ".join(f"{key}: {item}" for key, item in zip(keys, items, strict=True)) + "}"
 
 
@@ -107,9 +107,9 @@ def test_known_traps(kubectl):
 
 
 def test_generated_documents(kubectl):
-    chance = random.Random(1)
-    specs = [f"{numberlike(chance)}: {numberlike(chance)}" for _ in range(3000)]
-    specs += [f"a:\n- {generated(chance, 3)}\nb: {generated(chance, 3)}" for _ in range(300)]
+    rng = random.Random(1)
+    specs = [f"{numberlike(rng)}: {numberlike(rng)}" for _ in range(3000)]
+    specs += [f"a:\n- {generated(rng, 3)}\nb: {generated(rng, 3)}" for _ in range(300)]
     assert_agreement(kubectl, specs)
 
 
@@ -129,10 +129,10 @@ def test_both_refuse(kubectl, spec):
 
 
 def test_what_is_dumped_reads_back(kubectl):
-    chance = random.Random(2)
+    rng = random.Random(2)
     pieces = [*" \n\n\t:#-'\"\\\r\x85\u2028\x00\ufeff|>{[&*!%", "---", "...", "a", "é", "🌱"]
-    texts = [*WORDS, "", *(numberlike(chance) for _ in range(300))]
-    texts += ["".join(chance.choices(pieces, k=chance.randint(1, 5))) for _ in range(600)]
+    texts = [*WORDS, "", *(numberlike(rng) for _ in range(300))]
+    texts += ["".join(rng.choices(pieces, k=rng.randint(1, 5))) for _ in range(600)]
     specs = [{text: [text, 1e-7, 2.5e30, None, True], "last": text} for text in texts]
     head = parse(HEAD, AT)[0].value
     text = "---\n".join(dump({**head, "spec": spec}) for spec in specs)

@@ -73,7 +73,7 @@ def test_files_directories_and_globs(tmp_path):
     for pattern, says in [
         ("b.yl", '"b.yml"'),
         ("*.x", "No file"),
-        ("empty", "holds no"),
+        ("empty", "contains no"),
         ("", "empty"),
     ]:
         with pytest.raises(InputError, match=says):

@@ -9,19 +9,20 @@ from gherkube.errors import InputError
 TEXT = "a: 1\ngreeting: Grüße 🌱\n"
 
 
+@pytest.mark.parametrize("mark", ["\ufeff", ""], ids=["BOM", "no BOM"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
-def test_marked_files_read_as_the_clean_one(tmp_path, encoding, line_end):
+def test_unicode_files_read_as_the_clean_one(tmp_path, encoding, line_end, mark):
     file = tmp_path / "é a.yaml"
-    file.write_bytes(("\ufeff" + TEXT.replace("\n", line_end)).encode(encoding))
+    file.write_bytes((mark + TEXT.replace("\n", line_end)).encode(encoding))
     assert read_text(file) == TEXT
 
 
 @pytest.mark.parametrize(
     ("data", "line", "cause"),
     [
-        (TEXT.encode("utf-16-le"), 1, "UTF-16 without a byte order mark"),
-        (TEXT.encode("utf-16-be"), 1, "UTF-16 without a byte order mark"),
+        (b"a: 1\nb: \0", 2, "zero bytes"),
+        (codecs.BOM_UTF8 + b"a\n\n\xfc", 3, "not valid UTF-8"),
         ("a: 1\r\nb: Grüße\r\n".encode("cp1252"), 2, "Windows-1252"),
         (codecs.BOM_UTF16_LE + "a\nb\nc".encode("utf-16-le")[:-1], 3, "not valid UTF-16"),
     ],

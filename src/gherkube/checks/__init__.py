@@ -1,1 +1,4 @@
-"""Pure functions from objects to mismatches: no I/O and no clock."""
+"""Functions from objects to mismatches. They read no file, cluster or clock.
+
+The one side effect is in `regex`, which limits a search with a signal timer.
+"""

@@ -1,4 +1,4 @@
-"""CEL expressions on `self`."""
+"""Checks an object with a CEL expression on `self`."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ MAX_EXPRESSION_LENGTH = 4096
 _STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _FIELD = re.compile(rf"{_STRING}|\bself((?:\.\w++(?!\s*\()|\[(?:\d+|{_STRING})\])+)")
 # The library's own messages can quote the object's values.
-_FAULTS = {
+_PROBLEMS = {
     KeyError: "reads a field that is not there",
     IndexError: "reads past the end of a list",
     TypeError: "combines values whose types do not fit",
@@ -27,6 +27,7 @@ _FAULTS = {
 
 
 def satisfies(expression: str) -> Check:
+    """Check that the CEL expression is true, and rests on no stale condition."""
     program = _compile(expression)
 
     def evaluate(obj: Object) -> str | None:
@@ -38,7 +39,7 @@ def satisfies(expression: str) -> Check:
             key = error.args[0] if isinstance(error, KeyError) and error.args else None
             if isinstance(key, str) and key in re.findall(r"\w+", expression):
                 return f'reads the field "{key}", which is not there'
-            return _FAULTS.get(type(error), "gives a function a value that it cannot take")
+            return _PROBLEMS.get(type(error), "gives a function a value that it cannot take")
         if not isinstance(result, bool):
             raise InputError(
                 f"The CEL expression gives a {type_of(result) or 'value'}, not true or false. "
@@ -47,8 +48,8 @@ def satisfies(expression: str) -> Check:
         return None if result else "is false"
 
     def check(obj: Object) -> list[Mismatch]:
-        if fault := evaluate(obj):
-            return [Mismatch((), f"the expression {fault}"), *_fields_read(expression, obj)]
+        if problem := evaluate(obj):
+            return [Mismatch((), f"the expression {problem}"), *_fields_read(expression, obj)]
         return _stale(expression, obj, evaluate)
 
     return check
@@ -87,28 +88,31 @@ def _fields_read(expression: str, obj: Object) -> list[Mismatch]:
     found = []
     for text in dict.fromkeys(filter(None, _FIELD.findall(expression))):
         hits, rest = FieldPath(text).reach(obj)
-        place, value = hits[0]
+        path, value = hits[0]
         if rest:
-            found.append(Mismatch(place, missing(place, value, rest), label=f"self{text}"))
+            found.append(Mismatch(path, missing(path, value, rest), label=f"self{text}"))
         else:
-            found.append(Mismatch(place, actual=value, label=f"self{text}"))
+            found.append(Mismatch(path, actual=value, label=f"self{text}"))
     return found
 
 
 def _stale(
     expression: str, obj: Object, evaluate: Callable[[Object], str | None]
 ) -> list[Mismatch]:
-    """A stale condition counts if its type is named, or if other values would change the result."""
+    """The stale conditions that the result rests on.
+
+    One counts if its type is named, or if other values in it would change the result.
+    """
     words = set(re.findall(r"\w+", expression))
     if "conditions" not in words or "observedGeneration" in words:
         return []
     literals = _literals(expression)
     named = _literals(re.sub(rf"!=\s*(?:{_STRING})", "", expression))
     found = []
-    for place, condition in freshness.all_conditions(obj):
-        is_read = all(key in words for key in place if isinstance(key, str))
-        if is_read and (stale := freshness.stale_condition(obj, place)):
-            others = (with_value(obj, place, other) for other in _variants(condition, literals))
+    for path, condition in freshness.all_conditions(obj):
+        is_read = all(key in words for key in path if isinstance(key, str))
+        if is_read and (stale := freshness.stale_condition(obj, path)):
+            others = (with_value(obj, path, other) for other in _variants(condition, literals))
             if str(condition.get("type")) in named or any(map(evaluate, others)):
                 found += stale
     reads_main = re.search(r"status\W+conditions", expression)

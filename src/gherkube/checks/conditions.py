@@ -20,12 +20,13 @@ __all__ = ["contains_fragment", "has_condition", "has_no_condition", "observed_g
 
 
 def contains_fragment(text: str, fragment: str) -> bool:
-    """Runs of white space count as one space, on both sides."""
+    """Whether the text contains the fragment. Any run of white space counts as one space."""
     require_text(fragment, "fragment")
     return " ".join(fragment.split()) in " ".join(text.split())
 
 
 def require_text(text: str, what: str) -> None:
+    """Raise InputError if the text is blank. `what` names it in the message."""
     if not text.strip():
         raise InputError(f"The {what} is empty, so it would prove nothing.")
 
@@ -33,14 +34,22 @@ def require_text(text: str, what: str) -> None:
 def has_condition(
     type: str, status: str, reason: str | None = None, message: str | None = None
 ) -> Check:
+    """Check that `status.conditions` has a condition of this type and status.
+
+    `reason` must be equal, and `message` is a fragment of the condition's message. A condition
+    whose `observedGeneration` is behind the object's generation does not pass.
+
+    Example:
+        has_condition("Ready", "False", reason="Invalid", message="no such key")
+    """
     require_text(type, "condition's type")
     if message is not None:
         require_text(message, "message fragment")
 
-    def judge(obj: Object, place: Segments, condition: Object) -> list[Mismatch]:
+    def compare(obj: Object, path: Segments, condition: Object) -> list[Mismatch]:
         def differs(key: str, expected: Any = None, relation: str = "") -> Mismatch:
             label, actual = f'condition "{type}" {key}', condition.get(key, ABSENT)
-            return Mismatch((*place, key), "", expected, actual, relation, label)
+            return Mismatch((*path, key), "", expected, actual, relation, label)
 
         found = []
         if condition.get("status") != status:
@@ -51,14 +60,14 @@ def has_condition(
         if message is not None and not contains_fragment(text, message):
             found.append(differs("message", message, "text containing"))
         if found:
-            told = {mismatch.path[-1] for mismatch in found}
-            found += _explanation(place, condition, [k for k in _EXPLAINING if k not in told])
-        return found + stale_condition(obj, place)
+            reported = {mismatch.path[-1] for mismatch in found}
+            found += _explanation(path, condition, [k for k in _EXPLAINING if k not in reported])
+        return found + stale_condition(obj, path)
 
     def check(obj: Object) -> list[Mismatch]:
         conditions = _of_type(obj, type)
         if conditions:
-            return [found for place, item in conditions for found in judge(obj, place, item)]
+            return [found for path, item in conditions for found in compare(obj, path, item)]
         types = [str(item.get("type")) for _, item in main_conditions(obj)]
         others = f"only {', '.join(types)}.{suggest(type, types)}" if types else "nor any other"
         return [Mismatch(CONDITIONS, f'there is no condition "{type}", {others}')]
@@ -67,13 +76,14 @@ def has_condition(
 
 
 def has_no_condition(type: str) -> Check:
+    """Check that no condition has this type, in any case, and that the status is not stale."""
     require_text(type, "condition's type")
 
     def check(obj: Object) -> list[Mismatch]:
         # A condition that differs only in case is the one that the user meant.
         return [
-            Mismatch(place, expected=ABSENT, actual=item, label=f'condition "{item["type"]}"')
-            for place, item in main_conditions(obj)
+            Mismatch(path, expected=ABSENT, actual=item, label=f'condition "{item["type"]}"')
+            for path, item in main_conditions(obj)
             if str(item.get("type", "")).casefold() == type.casefold()
         ] or stale_status(obj)
 
@@ -84,13 +94,13 @@ _EXPLAINING = ("reason", "message")
 
 
 def _of_type(obj: Object, type: str) -> list[tuple[Segments, Object]]:
-    return [(place, item) for place, item in main_conditions(obj) if item.get("type") == type]
+    return [(path, item) for path, item in main_conditions(obj) if item.get("type") == type]
 
 
-def _explanation(place: Segments, condition: Object, keys: list[str]) -> list[Mismatch]:
-    """The operator's own words on why the condition is as it is."""
+def _explanation(path: Segments, condition: Object, keys: list[str]) -> list[Mismatch]:
+    """The reason and message of the condition, to show beside a mismatch."""
     return [
-        Mismatch((*place, key), actual=condition[key], label=f"its {key}")
+        Mismatch((*path, key), actual=condition[key], label=f"its {key}")
         for key in keys
         if condition.get(key)
     ]

@@ -1,4 +1,4 @@
-"""What changed between two versions of an object."""
+"""Finds what changed between two versions of an object."""
 
 from __future__ import annotations
 
@@ -29,20 +29,20 @@ def without_bookkeeping(obj: Object) -> Object:
     return result
 
 
-def _drop(holder: Any, *keys: str) -> None:
-    if isinstance(holder, dict):
+def _drop(parent: Any, *keys: str) -> None:
+    if isinstance(parent, dict):
         for key in keys:
-            holder.pop(key, None)
+            parent.pop(key, None)
 
 
-def _differences(place: Segments, before: Any, after: Any) -> Iterator[Difference]:
-    # A map that comes or goes is told key by key, unless it is empty.
+def _differences(path: Segments, before: Any, after: Any) -> Iterator[Difference]:
+    # A map that comes or goes is reported key by key, unless it is empty.
     old, new = ({} if before is ABSENT else before), ({} if after is ABSENT else after)
     if isinstance(old, dict) and isinstance(new, dict) and (old or new):
         for key in {**old, **new}:
-            yield from _differences((*place, key), old.get(key, ABSENT), new.get(key, ABSENT))
+            yield from _differences((*path, key), old.get(key, ABSENT), new.get(key, ABSENT))
     elif isinstance(before, list) and isinstance(after, list) and len(before) == len(after):
         for index, item in enumerate(before):
-            yield from _differences((*place, index), item, after[index])
+            yield from _differences((*path, index), item, after[index])
     elif before != after or type_of(before) != type_of(after):
-        yield place, before, after
+        yield path, before, after

@@ -1,4 +1,8 @@
-"""Checks of single fields."""
+"""Checks of single fields.
+
+Each function returns a `Check`. A missing field fails every check but `field_absent`, and so does
+a field of a condition whose `observedGeneration` is behind the object's generation.
+"""
 
 from __future__ import annotations
 
@@ -16,8 +20,8 @@ from gherkube.checks.keys import key_bytes, key_is
 from gherkube.checks.matching import same_value
 from gherkube.checks.mismatch import UNSET, Check, Mismatch, missing, type_of, unquoted_key
 from gherkube.checks.paths import FieldPath, Hit
-from gherkube.checks.patterns import is_found
 from gherkube.checks.quantities import is_quantity_path, parse_quantity
+from gherkube.checks.regex import is_found
 from gherkube.checks.segments import ABSENT, Segments
 from gherkube.checks.subsets import does_not_match, matches
 from gherkube.errors import InputError
@@ -40,16 +44,23 @@ __all__ = [
     "matches",
 ]
 
-_Judge = Callable[[list[Hit], Any], str | None]
-"""From the hits and the field's value: None if it holds, else the problem, which may be empty."""
+_ProblemOf = Callable[[list[Hit], Any], str | None]
+"""Takes the hits and the value. Returns None to pass, or the problem, which may be empty."""
 
 
 def field_is(path: FieldPath, value: Any) -> Check:
+    """Check that the field equals the value, in type too. Resource quantities compare by value.
+
+    Example:
+        field_is(FieldPath(".spec.replicas"), 3)
+    """
     return _field_check(path, value, "", lambda hits, actual: _unless(_equal(value, hits, actual)))
 
 
 def field_is_not(path: FieldPath, value: Any) -> Check:
-    def judge(hits: list[Hit], actual: Any) -> str | None:
+    """Check that the field exists and differs from the value, whose type it must have."""
+
+    def problem_of(hits: list[Hit], actual: Any) -> str | None:
         quantities = is_quantity_path(hits[0][0]) and None not in map(
             parse_quantity, (value, actual)
         )
@@ -57,18 +68,24 @@ def field_is_not(path: FieldPath, value: Any) -> Check:
             return _other_type(actual, value)
         return _unless(not _equal(value, hits, actual))
 
-    return _field_check(path, value, "anything but", judge)
+    return _field_check(path, value, "anything but", problem_of)
 
 
 def field_greater(path: FieldPath, value: Any) -> Check:
+    """Check that the field is more than a number, a resource quantity or an RFC 3339 time."""
     return _ordering(path, value, "more than", operator.gt)
 
 
 def field_less(path: FieldPath, value: Any) -> Check:
+    """Check that the field is less than a number, a resource quantity or an RFC 3339 time."""
     return _ordering(path, value, "less than", operator.lt)
 
 
 def field_contains(path: FieldPath, value: Any) -> Check:
+    """Check that a list has the value as an item, or that a string has it as a substring.
+
+    In a field named `message`, any run of white space counts as one space.
+    """
     if isinstance(value, str):
         require_text(value, "fragment")
 
@@ -77,9 +94,9 @@ def field_contains(path: FieldPath, value: Any) -> Check:
             items = hits
         else:
             items = [((*hits[0][0], index), item) for index, item in enumerate(actual)]
-        return [place for place, item in items if same_value(value, item, place)]
+        return [segments for segments, item in items if same_value(value, item, segments)]
 
-    def judge(hits: list[Hit], actual: Any) -> str | None:
+    def problem_of(hits: list[Hit], actual: Any) -> str | None:
         if isinstance(actual, list):
             return _unless(bool(members(hits, actual)))
         if not isinstance(actual, str):
@@ -90,13 +107,14 @@ def field_contains(path: FieldPath, value: Any) -> Check:
         return _unless(contains_fragment(actual, value) if is_message else value in actual)
 
     def stale(obj: Object, hits: list[Hit], actual: Any) -> list[Mismatch]:
-        places = members(hits, actual) if isinstance(actual, list) else [hits[0][0]]
-        return min((freshness.stale_at(obj, [place]) for place in places), key=len)
+        locations = members(hits, actual) if isinstance(actual, list) else [hits[0][0]]
+        return min((freshness.stale_at(obj, [segments]) for segments in locations), key=len)
 
-    return _field_check(path, value, "something containing", judge, stale)
+    return _field_check(path, value, "something containing", problem_of, stale)
 
 
 def field_matches(path: FieldPath, regex: str) -> Check:
+    """Check that a regular expression, in Python's syntax, matches anywhere in a string field."""
     if not regex:
         require_text(regex, "regular expression")
     try:
@@ -104,94 +122,103 @@ def field_matches(path: FieldPath, regex: str) -> Check:
     except (re.error, OverflowError, RecursionError) as error:
         raise InputError(f'"{regex}" is not a regular expression: {error}.') from None
 
-    def judge(hits: list[Hit], actual: Any) -> str | None:
+    def problem_of(hits: list[Hit], actual: Any) -> str | None:
         if not isinstance(actual, str):
             return _other_type(actual, regex)
         return _unless(is_found(pattern, actual))
 
-    return _field_check(path, regex, "a match of", judge)
+    return _field_check(path, regex, "a match of", problem_of)
 
 
 def field_present(path: FieldPath) -> Check:
+    """Check that the field exists, even if it is null."""
+
     def stale(obj: Object, hits: list[Hit], actual: Any) -> list[Mismatch]:
-        return _stale_around(obj, [place for place, _ in hits])
+        return _stale_around(obj, [segments for segments, _ in hits])
 
     return _field_check(path, UNSET, "", lambda hits, actual: None, stale)
 
 
 def field_absent(path: FieldPath) -> Check:
+    """Check that the field does not exist.
+
+    A path that could never find anything, such as a key of a list, fails the check.
+    """
+
     def check(obj: Object) -> list[Mismatch]:
         hits, rest = path.reach(obj)
         if not rest:
-            place = _common_place(hits)
-            return [Mismatch(place, "", ABSENT, path.get(obj), label=path.text)]
-        key_of_list = isinstance(rest[0], str) and all(type(held) is list for _, held in hits)
-        for place, holder in hits:
+            segments = _common_prefix(hits)
+            return [Mismatch(segments, "", ABSENT, path.get(obj), label=path.text)]
+        key_of_list = isinstance(rest[0], str) and all(type(parent) is list for _, parent in hits)
+        for segments, parent in hits:
             # Such a path could never find anything, so its finding nothing proves nothing.
-            if key_of_list or unquoted_key(holder, rest):
-                return [Mismatch(place, missing(place, holder, rest), label=path.text)]
-        if _names_generation(path):
+            if key_of_list or unquoted_key(parent, rest):
+                return [Mismatch(segments, missing(segments, parent, rest), label=path.text)]
+        if _reads_generation(path):
             return []
-        return _stale_around(obj, [(*place, rest[0] or "") for place, _ in hits])
+        return _stale_around(obj, [(*segments, rest[0] or "") for segments, _ in hits])
 
     return check
 
 
 def has_annotation(key: str, value: str) -> Check:
+    """Check that the object has the annotation with exactly this value."""
     return field_is(FieldPath.of(("metadata", "annotations", key)), value)
 
 
 def has_label(key: str, value: str) -> Check:
+    """Check that the object has the label with exactly this value."""
     return field_is(FieldPath.of(("metadata", "labels", key)), value)
 
 
 def _stale_hits(obj: Object, hits: list[Hit], actual: Any) -> list[Mismatch]:
-    return freshness.stale_at(obj, [place for place, _ in hits])
+    return freshness.stale_at(obj, [segments for segments, _ in hits])
 
 
 def _field_check(
     path: FieldPath,
     expected: Any,
     relation: str,
-    judge: _Judge,
+    problem_of: _ProblemOf,
     stale: Callable[[Object, list[Hit], Any], list[Mismatch]] = _stale_hits,
 ) -> Check:
-    exempt = _names_generation(path) or freshness.holds_generation(expected)
+    exempt = _reads_generation(path) or freshness.names_generation(expected)
 
     def check(obj: Object) -> list[Mismatch]:
         hits, rest = path.reach(obj)
-        place = _common_place(hits)
+        segments = _common_prefix(hits)
         if rest:
-            place = (*place, *(step for step in rest if step is not None))
+            segments = (*segments, *(step for step in rest if step is not None))
             problem = missing(*hits[0], rest)
-            return [Mismatch(place, problem, expected, ABSENT, relation, path.text)]
+            return [Mismatch(segments, problem, expected, ABSENT, relation, path.text)]
         actual = path.get(obj)
-        if (verdict := judge(hits, actual)) is not None:
-            return [Mismatch(place, verdict, expected, actual, relation, path.text)]
+        if (problem := problem_of(hits, actual)) is not None:
+            return [Mismatch(segments, problem, expected, actual, relation, path.text)]
         return [] if exempt else stale(obj, hits, actual)
 
     return check
 
 
 def _ordering(
-    path: FieldPath, value: Any, relation: str, holds: Callable[[Any, Any], bool]
+    path: FieldPath, value: Any, relation: str, compare: Callable[[Any, Any], bool]
 ) -> Check:
     if type_of(value) != "number" and parse_quantity(value) is None and _time(value) is None:
         raise InputError(f'"{relation.capitalize()}" needs a number, a quantity or a time.')
 
-    def judge(hits: list[Hit], actual: Any) -> str | None:
+    def problem_of(hits: list[Hit], actual: Any) -> str | None:
         pair: tuple[Fraction | datetime | None, ...] = (_time(actual), _time(value))
         if is_quantity_path(hits[0][0]):
             pair = (parse_quantity(actual), parse_quantity(value))
         elif type_of(actual) == type_of(value) == "number":
             pair = (actual, value)
         if None not in pair:
-            return _unless(holds(*pair))
+            return _unless(compare(*pair))
         if type_of(actual) != type_of(value):
             return _other_type(actual, value)
         return "strings have an order only as times, or in a field of resource quantities"
 
-    return _field_check(path, value, relation, judge)
+    return _field_check(path, value, relation, problem_of)
 
 
 def _time(value: Any) -> datetime | None:
@@ -202,8 +229,8 @@ def _time(value: Any) -> datetime | None:
     return time if time.tzinfo else None
 
 
-def _unless(holds: bool) -> str | None:
-    return None if holds else ""
+def _unless(is_true: bool) -> str | None:
+    return None if is_true else ""
 
 
 def _a(value: Any) -> str:
@@ -223,23 +250,27 @@ def _equal(value: Any, hits: list[Hit], actual: Any) -> bool:
         return same_value(value, actual, hits[0][0])
     if not isinstance(value, list) or len(value) != len(hits):
         return False
-    return all(same_value(value[index], item, place) for index, (place, item) in enumerate(hits))
+    return all(
+        same_value(value[index], item, segments) for index, (segments, item) in enumerate(hits)
+    )
 
 
-def _common_place(hits: list[Hit]) -> Segments:
-    columns = zip(*(place for place, _ in hits), strict=False)
+def _common_prefix(hits: list[Hit]) -> Segments:
+    columns = zip(*(segments for segments, _ in hits), strict=False)
     return tuple(column[0] for column in takewhile(lambda c: len(set(c)) == 1, columns))
 
 
-def _names_generation(path: FieldPath) -> bool:
+def _reads_generation(path: FieldPath) -> bool:
     return "observedGeneration" in path.text
 
 
-def _stale_around(obj: Object, places: list[Segments]) -> list[Mismatch]:
-    """For presence and absence: judges the condition that a place is in, else the status."""
-    conditions = [place for place, _ in freshness.all_conditions(obj)]
-    around = [one for one in conditions if any(place[: len(one)] == one for place in places)]
+def _stale_around(obj: Object, locations: list[Segments]) -> list[Mismatch]:
+    """Staleness for presence and absence: of the enclosing condition, or else of the status."""
+    conditions = [segments for segments, _ in freshness.all_conditions(obj)]
+    around = [
+        one for one in conditions if any(segments[: len(one)] == one for segments in locations)
+    ]
     if around:
         return freshness.stale_at(obj, around)
-    in_list = any(place[:2] == freshness.CONDITIONS for place in places)
+    in_list = any(segments[:2] == freshness.CONDITIONS for segments in locations)
     return freshness.stale_status(obj) if in_list else []

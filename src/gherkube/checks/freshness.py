@@ -1,4 +1,7 @@
-"""A condition that describes an earlier generation is "not yet", however it is reached."""
+"""Finds stale conditions: those whose `observedGeneration` is behind the object's generation.
+
+No check passes on a stale condition, by whichever path it reads it.
+"""
 
 from __future__ import annotations
 
@@ -14,65 +17,68 @@ CONDITIONS: Segments = ("status", "conditions")
 
 def observed_generation(obj: Object) -> int | None:
     """The highest generation that the status or one of its conditions has observed."""
-    holders = [obj.get("status"), *(condition for _, condition in main_conditions(obj))]
-    return max((seen for seen in map(_observed, holders) if seen is not None), default=None)
+    parents = [obj.get("status"), *(condition for _, condition in main_conditions(obj))]
+    return max((seen for seen in map(_observed, parents) if seen is not None), default=None)
 
 
 def main_conditions(obj: Object) -> list[tuple[Segments, Object]]:
+    """The items of `status.conditions`, each with its path."""
     listed = value_at(obj, CONDITIONS)
     items = enumerate(listed if isinstance(listed, list) else [])
     return [((*CONDITIONS, index), item) for index, item in items if isinstance(item, dict)]
 
 
 def all_conditions(obj: Object) -> list[tuple[Segments, Object]]:
-    """Those nested deeper in the status too."""
+    """The items of every `conditions` list in the status, each with its path."""
 
-    def walk(place: Segments, value: Any) -> Iterator[tuple[Segments, Object]]:
+    def walk(path: Segments, value: Any) -> Iterator[tuple[Segments, Object]]:
         if isinstance(value, dict):
-            if is_condition(place):
-                yield place, value
+            if is_condition(path):
+                yield path, value
             for key, child in value.items():
-                yield from walk((*place, key), child)
+                yield from walk((*path, key), child)
         elif isinstance(value, list):
             for index, child in enumerate(value):
-                yield from walk((*place, index), child)
+                yield from walk((*path, index), child)
 
     return list(walk(("status",), obj.get("status")))
 
 
-def is_condition(place: Segments) -> bool:
-    in_list = len(place) > 2 and place[-2] == "conditions" and isinstance(place[-1], int)
-    return in_list and place[0] == "status"
+def is_condition(path: Segments) -> bool:
+    in_list = len(path) > 2 and path[-2] == "conditions" and isinstance(path[-1], int)
+    return in_list and path[0] == "status"
 
 
-def holds_generation(expected: Any) -> bool:
-    """An expectation that names observedGeneration is taken at its word."""
+def names_generation(expected: Any) -> bool:
+    """Whether an expectation names observedGeneration, which exempts it from staleness."""
     return isinstance(expected, dict) and "observedGeneration" in expected
 
 
 def stale_status(obj: Object) -> list[Mismatch]:
+    """A mismatch if nothing in the status has observed the generation."""
     return _behind(obj, ("status",), observed_generation(obj), "the status")
 
 
-def stale_condition(obj: Object, place: Segments) -> list[Mismatch]:
-    condition = value_at(obj, place)
+def stale_condition(obj: Object, path: Segments) -> list[Mismatch]:
+    """A mismatch if the condition at the path has not observed the generation."""
+    condition = value_at(obj, path)
     observed = _observed(condition)
-    if place[:-1] != CONDITIONS:
+    if path[:-1] != CONDITIONS:
         observed = observed or None
     elif observed is None:
         observed = _observed(obj["status"])
-    return _behind(obj, place, observed, "the condition")
+    return _behind(obj, path, observed, "the condition")
 
 
-def stale_at(obj: Object, places: Iterable[Segments]) -> list[Mismatch]:
-    """Judges the conditions that lie at, around or within the places."""
-    in_status = [place for place in places if place[:1] == ("status",)]
+def stale_at(obj: Object, paths: Iterable[Segments]) -> list[Mismatch]:
+    """A mismatch for each stale condition at, above or below one of the paths."""
+    in_status = [path for path in paths if path[:1] == ("status",)]
     if not in_status:
         return []
     found = [
         mismatch
         for condition, _ in all_conditions(obj)
-        if any(_overlap(condition, place) for place in in_status)
+        if any(_overlap(condition, path) for path in in_status)
         for mismatch in stale_condition(obj, condition)
     ]
     return found or (stale_status(obj) if CONDITIONS in in_status else [])
@@ -82,17 +88,17 @@ def _overlap(one: Segments, other: Segments) -> bool:
     return one[: len(other)] == other[: len(one)]
 
 
-def _observed(holder: Any) -> int | None:
-    """Some operators write the number as a string."""
-    value = value_at(holder, ("observedGeneration",))
+def _observed(parent: Any) -> int | None:
+    """The observedGeneration, which some operators write as a string."""
+    value = value_at(parent, ("observedGeneration",))
     if isinstance(value, str) and value.isdecimal() and len(value) < 20:
         return int(value)
     return value if type(value) is int else None
 
 
-def _behind(obj: Object, place: Segments, observed: int | None, what: str) -> list[Mismatch]:
+def _behind(obj: Object, path: Segments, observed: int | None, what: str) -> list[Mismatch]:
     generation = value_at(obj, ("metadata", "generation"))
     if observed is None or not isinstance(generation, int) or observed >= generation:
         return []
     problem = f"{what} is stale: its observedGeneration is {observed}, the generation {generation}"
-    return [Mismatch(place, problem)]
+    return [Mismatch(path, problem)]

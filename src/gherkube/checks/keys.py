@@ -1,4 +1,4 @@
-"""The keys of Secrets and ConfigMaps."""
+"""Checks of the keys of Secrets and ConfigMaps."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from gherkube.kube.objects import Object
 
 
 def key_bytes(obj: Object, key: str) -> bytes | None:
-    """The value of a Secret's or ConfigMap's key, decoded."""
+    """The decoded value of a Secret's or ConfigMap's key, or None if it has no such key."""
     kind = obj.get("kind")
     if kind not in ("Secret", "ConfigMap"):
         raise InputError(f'Only a Secret or a ConfigMap has keys. For a {kind}, use field "path".')
@@ -24,13 +24,15 @@ def key_bytes(obj: Object, key: str) -> bytes | None:
 
 
 def key_is(key: str, value: str) -> Check:
+    """Check that a Secret's or ConfigMap's key, once decoded, has exactly this value."""
+
     def check(obj: Object) -> list[Mismatch]:
-        found, place = key_bytes(obj, key), ("data", key)
+        found, segments = key_bytes(obj, key), ("data", key)
         if found is None:
             keys = {**(obj.get("data") or {}), **(obj.get("binaryData") or {})}
-            return [Mismatch(place, missing(("data",), keys, (key,)), value, ABSENT)]
+            return [Mismatch(segments, missing(("data",), keys, (key,)), value, ABSENT)]
         if isinstance(value, str) and found == value.encode():
             return []
-        return [Mismatch(place, expected=value, actual=found.decode(errors="backslashreplace"))]
+        return [Mismatch(segments, expected=value, actual=found.decode(errors="backslashreplace"))]
 
     return check

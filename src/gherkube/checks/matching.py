@@ -12,10 +12,11 @@ from gherkube.checks.quantities import is_quantity_path, parse_quantity
 from gherkube.checks.segments import ABSENT, Segments
 
 Veto = Callable[[Segments, Any], list[Mismatch]]
-"""Objections to the place at which an expected list item has matched."""
+"""Gives reasons to reject a list item that has matched, from its path and the expected item."""
 
 
 def same_value(expected: Any, actual: Any, path: Segments) -> bool:
+    """Whether two values are equal, in type too. Resource quantities compare by value."""
     if isinstance(expected, dict) and isinstance(actual, dict):
         return expected.keys() == actual.keys() and all(
             same_value(value, actual[key], (*path, key)) for key, value in expected.items()
@@ -40,12 +41,17 @@ def match(
     path: Segments = (),
     veto: Veto | None = None,
 ) -> list[Mismatch]:
-    """Maps match as subsets. Lists of maps do too, in any order, unless `exactly`."""
+    """Compare a value with a partial one.
+
+    Maps match as subsets. Lists of maps do too, in any order, unless `exactly`.
+    """
     return _Matcher(exactly, veto).value(expected, actual, path)
 
 
 @dataclass(frozen=True)
 class _Matcher:
+    """The recursion of `match`, with its options."""
+
     exactly: bool
     veto: Veto | None
 
@@ -107,7 +113,7 @@ class _Matcher:
                 continue
             nearest = min(
                 range(len(actual)),
-                key=lambda i: (not _is_namesake(wanted, actual[i]), i in taken_by, len(row[i])),
+                key=lambda i: (not _has_same_name(wanted, actual[i]), i in taken_by, len(row[i])),
             )
             if len(actual) > 1:
                 problem = f"the nearest of {len(actual)} is [{nearest}]"
@@ -116,7 +122,7 @@ class _Matcher:
         return found
 
 
-def _is_namesake(expected: dict[str, Any], actual: Any) -> bool:
+def _has_same_name(expected: dict[str, Any], actual: Any) -> bool:
     key = next((key for key in ("name", "type", "key") if key in expected), None)
     return key is not None and isinstance(actual, dict) and actual.get(key) == expected[key]
 
@@ -124,7 +130,7 @@ def _is_namesake(expected: dict[str, Any], actual: Any) -> bool:
 def _pair_up(fits: list[list[int]]) -> dict[int, int]:
     """A largest matching, by augmenting paths: the expected item for each actual one."""
     taken_by: dict[int, int] = {}
-    holds: dict[int, int] = {}
+    assigned: dict[int, int] = {}
     for start in range(len(fits)):
         reached_from: dict[int, int] = {}
         queue, free = deque([start]), None
@@ -139,5 +145,5 @@ def _pair_up(fits: list[list[int]]) -> dict[int, int]:
                     queue.append(taken_by[index])
         while free is not None:
             number = taken_by[free] = reached_from[free]
-            holds[number], free = free, holds.get(number)
+            assigned[number], free = free, assigned.get(number)
     return taken_by

@@ -12,7 +12,7 @@ from gherkube.kube.objects import Object
 
 
 def consists_of(path: FieldPath, items: Sequence[str]) -> Check:
-    """A list, or a wildcard's hits, in any order. Repeats count."""
+    """Check that a list, or a wildcard's hits, has just these items in any order. Repeats count."""
 
     def check(obj: Object) -> list[Mismatch]:
         if problems := field_present(path)(obj):
@@ -21,14 +21,14 @@ def consists_of(path: FieldPath, items: Sequence[str]) -> Check:
         are_strings = isinstance(found, list) and all(isinstance(item, str) for item in found)
         if are_strings and Counter(found) == Counter(items):
             return []
-        place = path.locate(obj)[0][0]
-        return [Mismatch(place, "", list(items), found, "in any order", path.text)]
+        segments = path.locate(obj)[0][0]
+        return [Mismatch(segments, "", list(items), found, "in any order", path.text)]
 
     return check
 
 
 def has_keys(path: FieldPath, keys: Sequence[str]) -> Check:
-    """These and no others."""
+    """Check that a map has these keys and no others."""
 
     def problem(value: object) -> str:
         if not isinstance(value, dict):
@@ -38,7 +38,9 @@ def has_keys(path: FieldPath, keys: Sequence[str]) -> Check:
 
     def check(obj: Object) -> list[Mismatch]:
         return field_present(path)(obj) or [
-            Mismatch(place, why) for place, value in path.locate(obj) if (why := problem(value))
+            Mismatch(segments, why)
+            for segments, value in path.locate(obj)
+            if (why := problem(value))
         ]
 
     return check

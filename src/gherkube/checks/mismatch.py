@@ -1,4 +1,4 @@
-"""What a check found to be wrong, and how that reads."""
+"""Describes how an object differs from what a check expects."""
 
 from __future__ import annotations
 
@@ -28,6 +28,8 @@ _TYPES = {
 
 
 class _Unset(enum.Enum):
+    """The type of `UNSET`, which marks a value that a mismatch does not report."""
+
     UNSET = enum.auto()
 
 
@@ -36,21 +38,24 @@ UNSET: Final = _Unset.UNSET
 
 @dataclass(frozen=True)
 class Mismatch:
+    """One way in which an object fails a check."""
+
     path: Segments
-    """Where the values are. For several hits, the place that holds them all."""
+    """Where the values are. For several hits, their common parent."""
     problem: str = ""
-    """Never holds a value of the object: those pass through `show`, which can mask them."""
+    """Never contains a value of the object: those pass through `show`, which can mask them."""
     expected: Any = UNSET
     actual: Any = UNSET
     relation: str = ""
     """Words before the expected value, such as "more than"."""
     label: str = ""
-    """Names the place better than `path` does, such as the path that the user wrote."""
+    """Names the field better than `path` does, such as the path that the user wrote."""
 
     def render(self, show: Callable[[Segments, Any], str] | None = None) -> str:
+        """Describe it in one line. `show` formats each value, and can mask it."""
         text = "; ".join(filter(None, [self._comparison(show), self.problem]))
-        place = self.label or (format_path(self.path) if self.path else "")
-        return f"{place}: {text}" if place else text
+        label = self.label or (format_path(self.path) if self.path else "")
+        return f"{label}: {text}" if label else text
 
     def _comparison(self, show: Callable[[Segments, Any], str] | None) -> str:
         types = {type_of(self.expected), type_of(self.actual)}
@@ -76,7 +81,7 @@ class Mismatch:
 
 
 Check = Callable[[Object], list[Mismatch]]
-"""Holds when it returns no mismatch."""
+"""Takes an object, and passes if it returns no mismatch."""
 
 
 def type_of(value: Any) -> str | None:
@@ -87,6 +92,7 @@ def type_of(value: Any) -> str | None:
 
 
 def show_value(value: Any) -> str:
+    """The value as JSON, shortened if it is long."""
     if value is ABSENT:
         return "nothing"
     text = json.dumps(value, ensure_ascii=False, default=repr)
@@ -96,29 +102,29 @@ def show_value(value: Any) -> str:
     return f"{text[:_LONGEST_VALUE]}… ({size} characters)"
 
 
-def missing(place: Segments, holder: Any, rest: tuple[str | int | None, ...]) -> str:
-    """Says, without values, what stands at the last place that a path reaches."""
-    name = format_path(place) if place else "the object"
+def missing(segments: Segments, parent: Any, rest: tuple[str | int | None, ...]) -> str:
+    """Say why a path ends early: describe, without values, the last field that it reaches."""
+    name = format_path(segments) if segments else "the object"
     wanted = rest[0]
-    if isinstance(holder, list):
-        count = f"{len(holder)} item{'' if len(holder) == 1 else 's'}"
+    if isinstance(parent, list):
+        count = f"{len(parent)} item{'' if len(parent) == 1 else 's'}"
         if wanted is None:
             return f"the path selects nothing in {name}, which has {count}"
         advice = "; pick one with [0] or a filter" if isinstance(wanted, str) else ""
         return f"{name} is a list of {count}{advice}"
-    if not isinstance(holder, dict):
-        return f"{name} is null" if holder is None else f"{name} is a {type_of(holder)}"
-    if not holder:
+    if not isinstance(parent, dict):
+        return f"{name} is null" if parent is None else f"{name} is a {type_of(parent)}"
+    if not parent:
         return f"{name} is empty"
-    keys = sorted(holder)
+    keys = sorted(parent)
     more = f" and {len(keys) - _MOST_KEYS} more" if len(keys) > _MOST_KEYS else ""
-    holds = f"{name} holds {', '.join(keys[:_MOST_KEYS])}{more}."
-    if key := unquoted_key(holder, rest):
-        return f"{holds} Write {format_path((*place, key))} for that key."
-    return holds + (suggest(wanted, keys) if isinstance(wanted, str) else "")
+    listing = f"{name} holds {', '.join(keys[:_MOST_KEYS])}{more}."
+    if key := unquoted_key(parent, rest):
+        return f"{listing} Write {format_path((*segments, key))} for that key."
+    return listing + (suggest(wanted, keys) if isinstance(wanted, str) else "")
 
 
-def unquoted_key(holder: Any, rest: tuple[str | int | None, ...]) -> str | None:
+def unquoted_key(parent: Any, rest: tuple[str | int | None, ...]) -> str | None:
     """The key that the path would reach, had its dots been escaped or its digits quoted."""
     joined = (".".join(map(str, rest[:length])) for length in range(1, len(rest) + 1))
-    return next((key for key in joined if key in holder), None) if type(holder) is dict else None
+    return next((key for key in joined if key in parent), None) if type(parent) is dict else None

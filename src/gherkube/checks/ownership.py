@@ -1,4 +1,4 @@
-"""Who owns a field, read from `metadata.managedFields`."""
+"""Checks of who owns a field, read from `metadata.managedFields`."""
 
 from __future__ import annotations
 
@@ -23,33 +23,40 @@ _UNTRACKED = {
 
 
 def owned_by(path: FieldPath, manager: str, operation: str | None = None) -> Check:
-    """Others may share it. Of a map or list, the manager must own every part that anyone does."""
+    """Check that the manager owns the field, alone or with others.
+
+    Of a map or list, it must own every part that anyone does.
+    """
     _require_owner(manager, operation)
 
-    def judge(obj: Object, place: Segments) -> str | None:
-        shares = _shares(obj, place)
+    def problem_of(obj: Object, segments: Segments) -> str | None:
+        shares = _shares(obj, segments)
         own = [fields for entry, fields in shares if _is(entry, manager, operation)]
         if not own:
-            return f"it is owned by {_describe_owners(obj, place)}"
+            return f"it is owned by {_describe_owners(obj, segments)}"
         parts = {part for fields in own for part in _parts(fields)}
         others = [entry for entry, fields in shares if not parts.issuperset(_parts(fields))]
         return f"parts of it are owned by {_describe(others)} instead" if others else None
 
-    return _at_each_place(path, judge, f"expected the owner {_name(manager, operation)}")
+    return _check_each_field(path, problem_of, f"expected the owner {_name(manager, operation)}")
 
 
 def not_owned_by(path: FieldPath, manager: str, operation: str | None = None) -> Check:
-    """No part of it. The field must exist."""
+    """Check that the field exists, and that the manager owns no part of it."""
     _require_owner(manager, operation)
 
-    def judge(obj: Object, place: Segments) -> str | None:
+    def problem_of(obj: Object, segments: Segments) -> str | None:
         # A manager that differs only in case is the one that the user meant.
-        owners = [e | {"manager": e.get("manager", "").casefold()} for e in owners_of(obj, place)]
+        owners = [
+            e | {"manager": e.get("manager", "").casefold()} for e in owners_of(obj, segments)
+        ]
         if any(_is(entry, manager.casefold(), operation) for entry in owners):
-            return f"it is owned by {_describe_owners(obj, place)}"
+            return f"it is owned by {_describe_owners(obj, segments)}"
         return None
 
-    return _at_each_place(path, judge, f"expected no ownership by {_name(manager, operation)}")
+    return _check_each_field(
+        path, problem_of, f"expected no ownership by {_name(manager, operation)}"
+    )
 
 
 def owners_of(obj: Object, path: Segments) -> list[Object]:
@@ -65,17 +72,19 @@ def _describe_owners(obj: Object, path: Segments) -> str:
     return _describe(owners_of(obj, path)) or "nobody"
 
 
-def _at_each_place(
-    path: FieldPath, judge: Callable[[Object, Segments], str | None], expectation: str
+def _check_each_field(
+    path: FieldPath, problem_of: Callable[[Object, Segments], str | None], expectation: str
 ) -> Check:
     if path.plain in _UNTRACKED:
         raise InputError(f"The server tracks no owner of {path}.")
 
     def check(obj: Object) -> list[Mismatch]:
-        verdicts = [(place, judge(obj, place)) for place, _ in path.locate(obj)]
-        if not verdicts:
+        problems = [(segments, problem_of(obj, segments)) for segments, _ in path.locate(obj)]
+        if not problems:
             return field_present(path)(obj)
-        return [Mismatch(place, f"{expectation}, but {why}") for place, why in verdicts if why]
+        return [
+            Mismatch(segments, f"{expectation}, but {why}") for segments, why in problems if why
+        ]
 
     return check
 

@@ -3,12 +3,19 @@
 from __future__ import annotations
 
 import copy
+import re
 from typing import Any
 
-from gherkube.checks.differences import differences
 from gherkube.checks.mismatch import missing
 from gherkube.checks.paths import FieldPath
-from gherkube.checks.segments import ABSENT, from_pointer, value_at, with_value
+from gherkube.checks.segments import (
+    ABSENT,
+    Segments,
+    from_pointer,
+    to_pointer,
+    value_at,
+    with_value,
+)
 from gherkube.errors import InputError
 
 _OPERANDS = {
@@ -18,6 +25,11 @@ _OPERANDS = {
     "move": "from",
     "copy": "from",
     "test": "value",
+}
+_FAILURES = {
+    "add": "nothing can be added at {}.",
+    "test": "{} does not hold the tested value.",
+    "remove": "the whole object cannot be removed.",
 }
 
 
@@ -50,51 +62,44 @@ def _merge(target: Any, patch: Any) -> Any:
 
 
 def _apply(obj: Any, operation: Any) -> Any:
+    """Apply one operation. The library gets it with negative indexes resolved: it has none."""
+    import jsonpath
+
     verb = str(operation.get("op")) if isinstance(operation, dict) else ""
     if verb not in _OPERANDS:
         raise InputError(f"op must be one of {', '.join(_OPERANDS)}.")
     for key in ("path", _OPERANDS[verb]):
         if key not in operation:
             raise InputError(f'{verb} needs "{key}".')
-    pointer = str(operation["path"])
-    if verb == "add":
-        return _add(obj, pointer, operation["value"])
-    if verb in ("move", "copy"):
-        source = str(operation["from"])
-        value = _existing(obj, source)
+    pointer, value = str(operation["path"]), operation.get("value")
+    if verb in ("move", "copy"):  # an add, whose indexes count after a move's removal
+        origin = _existing(obj, source := str(operation["from"]))
         if verb == "move" and pointer.startswith(f"{source}/"):
             raise InputError(f"{source} cannot move into itself.")
-        if verb == "move":
-            obj = with_value(obj, from_pointer(source, obj), ABSENT)
-        return _add(obj, pointer, value)
-    present = _existing(obj, pointer)
-    if verb == "test":
-        if differences(present, operation["value"]):
-            raise InputError(f"{pointer} does not hold the tested value.")
-        return obj
-    if verb == "remove" and not pointer:
-        raise InputError("the whole object cannot be removed.")
-    value = ABSENT if verb == "remove" else operation["value"]
-    return with_value(obj, from_pointer(pointer, obj), value)
+        value = value_at(obj, origin)
+        obj, verb = with_value(obj, origin, ABSENT) if verb == "move" else obj, "add"
+    target = _insertion_point(obj, pointer) if verb == "add" else _existing(obj, pointer)
+    resolved = {"op": verb, "path": to_pointer(target), "value": copy.deepcopy(value)}
+    try:
+        return jsonpath.JSONPatch([resolved], unicode_escape=False).apply(obj)
+    except jsonpath.JSONPatchError:
+        raise InputError(_FAILURES[verb].format(pointer)) from None
 
 
-def _existing(obj: Any, pointer: str) -> Any:
-    place = from_pointer(pointer, obj)
-    if (value := value_at(obj, place)) is ABSENT:
-        hits, rest = FieldPath.of(place).reach(obj)
+def _existing(obj: Any, pointer: str) -> Segments:
+    segments = from_pointer(pointer, obj)
+    if value_at(obj, segments) is ABSENT:
+        hits, rest = FieldPath.of(segments).reach(obj)
         raise InputError(f"{pointer} does not exist; {missing(*hits[0], rest)}")
-    return value
+    return segments
 
 
-def _add(obj: Any, pointer: str, value: Any) -> Any:
-    place = from_pointer(pointer, obj)
-    if not place:
-        return copy.deepcopy(value)
-    holder, last = _existing(obj, pointer.rpartition("/")[0]), place[-1]
-    if isinstance(holder, list) and isinstance(last, int) and 0 <= last <= len(holder):
-        # A negative index counts in the list as it will be, so -1 appends.
-        last += pointer.endswith(f"/{last - len(holder)}") and last < len(holder)
-        return with_value(obj, place[:-1], [*holder[:last], value, *holder[last:]])
-    if not isinstance(holder, dict):
-        raise InputError(f"nothing can be added at {pointer}.")
-    return with_value(obj, place, value)
+def _insertion_point(obj: Any, pointer: str) -> Segments:
+    """Where a value is added. A negative index counts in the list as it will be: -1 appends."""
+    segments = from_pointer(pointer, obj)
+    parent, _, last = pointer.rpartition("/")
+    if segments:
+        _existing(obj, parent)
+    if re.fullmatch("-[1-9][0-9]*", last) and isinstance(index := segments[-1], int) and index >= 0:
+        return (*segments[:-1], index + 1)
+    return segments

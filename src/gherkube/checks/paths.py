@@ -46,6 +46,14 @@ _STEP = re.compile(
 
 
 class FieldPath:
+    """A path to fields of an object, in kubectl's JSONPath syntax.
+
+    Raises InputError if the text is not a path.
+
+    Example:
+        FieldPath(".status.conditions[?(@.type=='Ready')].status").get(obj)
+    """
+
     def __init__(self, text: str) -> None:
         self.text = text
         self._steps: list[_Step] = []
@@ -62,6 +70,7 @@ class FieldPath:
 
     @classmethod
     def of(cls, segments: Segments) -> Self:
+        """The path to the field with these keys and indexes."""
         return cls(format_path(segments))
 
     @property
@@ -76,6 +85,7 @@ class FieldPath:
         return self._steps[0] if isinstance(self._steps[0], str) else ""
 
     def locate(self, obj: Any) -> list[Hit]:
+        """The segments and value of each field that the path selects."""
         hits, rest = self.reach(obj)
         return [] if rest else hits
 
@@ -97,16 +107,16 @@ class FieldPath:
         return values if self._is_plural or len(values) > 1 else values[0]
 
     def target(self, obj: Any) -> Segments:
-        """The one place that a write goes to. Its last keys need not exist yet."""
+        """The one field that a write goes to. Its last keys need not exist yet."""
         selecting = max((i + 1 for i, step in enumerate(self._steps) if callable(step)), default=0)
         hits: list[Hit] = [((), obj)]
         for step in self._steps[:selecting]:
             hits = _advance(hits, step)
         if len(hits) != 1:
             raise InputError(f"{self.text} selects {len(hits)} places; a write needs exactly one.")
-        place = (*hits[0][0], *(step for step in self._steps[selecting:] if not callable(step)))
-        require_writable(obj, place)
-        return from_pointer(to_pointer(place), obj)
+        segments = (*hits[0][0], *(step for step in self._steps[selecting:] if not callable(step)))
+        require_writable(obj, segments)
+        return from_pointer(to_pointer(segments), obj)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, FieldPath) and self.text == other.text
@@ -181,8 +191,8 @@ def _standard(selection: str) -> str:
 
 def _advance(hits: list[Hit], step: _Step) -> list[Hit]:
     return [
-        ((*place, *further), found)
-        for place, value in hits
+        ((*segments, *further), found)
+        for segments, value in hits
         for further, found in (step(value) if callable(step) else _child(value, step))
     ]
 
@@ -201,5 +211,5 @@ def _children(value: Any) -> Iterator[Hit]:
 
 def _descendants(value: Any) -> Iterator[Hit]:
     yield (), value
-    for place, child in _children(value):
-        yield from (((*place, *further), found) for further, found in _descendants(child))
+    for segments, child in _children(value):
+        yield from (((*segments, *further), found) for further, found in _descendants(child))

@@ -1,4 +1,4 @@
-"""Resource quantities, and the fields that hold them."""
+"""Parses resource quantities, and knows which fields are quantities."""
 
 from __future__ import annotations
 
@@ -26,6 +26,7 @@ _SINGLE_FIELDS = {"sizeLimit", "divisor", "averageValue", "maximumVolumeSize"}
 
 
 def parse_quantity(value: Any) -> Fraction | None:
+    """The exact value of a quantity such as 500m or 1Gi, or None if it is not one."""
     match = _QUANTITY.fullmatch(str(value)) if isinstance(value, str | int | float) else None
     if not match:
         return None

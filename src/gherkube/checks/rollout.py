@@ -1,4 +1,4 @@
-"""Whether a workload has finished rolling out, as `kubectl rollout status` judges it."""
+"""Checks that a workload has finished rolling out, as `kubectl rollout status` does."""
 
 from __future__ import annotations
 
@@ -12,15 +12,16 @@ from gherkube.kube.objects import Object
 
 
 def rolled_out(obj: Object) -> list[Mismatch]:
+    """Check that a Deployment, StatefulSet or DaemonSet has finished its rollout."""
     kind = obj.get("kind")
-    if kind not in _WAITS:
-        raise InputError(f"A {kind} has no rollout; only {', '.join(_WAITS)} have one.")
+    if kind not in _PENDING_BY_KIND:
+        raise InputError(f"A {kind} has no rollout; only {', '.join(_PENDING_BY_KIND)} have one.")
     if value_at(obj, ("spec", "updateStrategy", "type")) == "OnDelete":
         raise InputError(f"This {kind} updates on deletion, so it has no rollout. Check its pods.")
     generation = obj["metadata"].get("generation", 1)
     if _count(obj, "observedGeneration") < generation:
         return [Mismatch((), f"its controller has not yet observed generation {generation}")]
-    return [Mismatch((), wait) for wait in _WAITS[kind](obj)]
+    return [Mismatch((), pending) for pending in _PENDING_BY_KIND[kind](obj)]
 
 
 def _count(obj: Object, field: str) -> int:
@@ -60,4 +61,8 @@ def _stateful_set(obj: Object) -> Iterator[str]:
         yield f"{_count(obj, 'updatedReplicas')} of {wanted} pods are at the new revision"
 
 
-_WAITS = {"Deployment": _deployment, "StatefulSet": _stateful_set, "DaemonSet": _daemon_set}
+_PENDING_BY_KIND = {
+    "Deployment": _deployment,
+    "StatefulSet": _stateful_set,
+    "DaemonSet": _daemon_set,
+}

@@ -1,4 +1,4 @@
-"""One concrete place in an object, as a tuple of keys and indexes."""
+"""Reads and writes a field by its path segments: keys and indexes, with no wildcard or filter."""
 
 from __future__ import annotations
 
@@ -13,6 +13,8 @@ Segments = tuple[str | int, ...]
 
 
 class _Absent(enum.Enum):
+    """The type of `ABSENT`."""
+
     ABSENT = enum.auto()
 
     def __repr__(self) -> str:
@@ -24,11 +26,12 @@ ABSENT: Final = _Absent.ABSENT
 
 
 def format_path(segments: Segments) -> str:
-    """The place as a path that `FieldPath` reads back."""
+    """The segments as a path that `FieldPath` reads back."""
     return "".join(map(_format_segment, segments)) or "."
 
 
 def value_at(obj: Any, segments: Segments) -> Any:
+    """The value of the field, or `ABSENT`."""
     for segment in segments:
         if isinstance(segment, str) and isinstance(obj, dict):
             obj = obj.get(segment, ABSENT)
@@ -40,7 +43,7 @@ def value_at(obj: Any, segments: Segments) -> Any:
 
 
 def with_value(obj: Any, segments: Segments, value: Any) -> Any:
-    """A deep copy with the value in place; missing maps are made, and `ABSENT` removes."""
+    """A deep copy with the field set; missing maps are made, and `ABSENT` removes it."""
     result, value = copy.deepcopy(obj), copy.deepcopy(value)
     if not segments:
         return value
@@ -49,21 +52,22 @@ def with_value(obj: Any, segments: Segments, value: Any) -> Any:
             del value_at(result, segments[:-1])[segments[-1]]
         return result
     require_writable(result, segments)
-    holder = result
+    parent = result
     for segment in segments[:-1]:
-        if value_at(holder, (segment,)) in (ABSENT, None):
-            holder[segment] = {}
-        holder = holder[segment]
-    holder[segments[-1]] = value
+        if value_at(parent, (segment,)) in (ABSENT, None):
+            parent[segment] = {}
+        parent = parent[segment]
+    parent[segments[-1]] = value
     return result
 
 
 def require_writable(obj: Any, segments: Segments) -> None:
+    """Raise InputError if the field lies past the end of a list, or below what is not a map."""
     for depth, segment in enumerate(segments):
-        holder, obj = obj, value_at(obj, (segment,))
+        parent, obj = obj, value_at(obj, (segment,))
         if isinstance(segment, int) and obj is ABSENT:
             obstacle = f"has no item {segment}"
-        elif isinstance(segment, str) and not (holder in (ABSENT, None) or type(holder) is dict):
+        elif isinstance(segment, str) and not (parent in (ABSENT, None) or type(parent) is dict):
             obstacle = "is not a map"
         else:
             continue
@@ -73,12 +77,15 @@ def require_writable(obj: Any, segments: Segments) -> None:
 
 
 def to_pointer(segments: Segments) -> str:
-    """The place as a JSON patch writes it."""
+    """The segments as a JSON pointer."""
     return "".join("/" + str(part).replace("~", "~0").replace("/", "~1") for part in segments)
 
 
 def from_pointer(pointer: str, obj: Any) -> Segments:
-    """Only the object tells an index from a key. `-` is the index past a list's end."""
+    """The segments of a JSON pointer. `-` is the index past a list's end.
+
+    The object is needed to tell an index from a key.
+    """
     if not re.fullmatch(r"(/([^~/]|~[01])*+)*", pointer):
         raise InputError(
             f'"{pointer}" is not a JSON pointer. Write one such as /spec/replicas, '

@@ -34,11 +34,13 @@ _FORMS = {
 
 @dataclass(frozen=True)
 class _Requirement:
+    """One of the comma-separated parts of a selector."""
+
     key: str
     operator: str
     values: tuple[str, ...] = ()
 
-    def holds(self, labels: dict[str, str]) -> bool:
+    def matches(self, labels: dict[str, str]) -> bool:
         value = labels.get(self.key)
         if self.operator in ("<", ">"):
             if value is None or not re.fullmatch(r"[0-9]{1,18}", value):
@@ -50,6 +52,8 @@ class _Requirement:
 
 
 class Selector:
+    """A parsed label selector. Raises InputError if the text is not one."""
+
     def __init__(self, text: str) -> None:
         if not text.strip():
             raise InputError("The label selector is empty. Write one such as app=web.")
@@ -70,7 +74,7 @@ class Selector:
 
     def matches(self, obj: Object) -> bool:
         labels = (obj.get("metadata") or {}).get("labels") or {}
-        return all(requirement.holds(labels) for requirement in self._requirements)
+        return all(requirement.matches(labels) for requirement in self._requirements)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Selector) and self.text == other.text

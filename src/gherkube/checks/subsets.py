@@ -15,38 +15,47 @@ from gherkube.kube.objects import Object
 
 
 def matches(expected: Any, *, exactly: bool = False) -> Check:
+    """Check that the object contains everything in a partial one.
+
+    Maps match as subsets. Lists of maps do too, in any order, unless `exactly`. A Secret's
+    `stringData` is compared with its decoded `data`.
+
+    Example:
+        matches({"spec": {"replicas": 3}})
+    """
     _require_expectation(expected)
 
     def check(obj: Object) -> list[Mismatch]:
-        judged = _at_named_generation(obj, expected)
+        pinned = _at_named_generation(obj, expected)
 
-        def veto(place: Segments, item: Any) -> list[Mismatch]:
-            if freshness.is_condition(place) and not freshness.holds_generation(item):
-                return freshness.stale_condition(judged, place)
+        def veto(path: Segments, item: Any) -> list[Mismatch]:
+            if freshness.is_condition(path) and not freshness.names_generation(item):
+                return freshness.stale_condition(pinned, path)
             return []
 
         found = _match_object(expected, obj, lambda e, a: match(e, a, exactly=exactly, veto=veto))
         if not found and value_at(expected, freshness.CONDITIONS) in ([], None):
-            return freshness.stale_status(judged)
+            return freshness.stale_status(pinned)
         return found
 
     return check
 
 
 def does_not_match(expected: Any) -> Check:
+    """Check that `matches(expected)` fails, and not just because a condition is stale."""
     _require_expectation(expected)
 
     def check(obj: Object) -> list[Mismatch]:
         if not _match_object(expected, obj, match):
             return [Mismatch((), "the object matches, although it should not")]
-        judged = _at_named_generation(obj, expected)
+        pinned = _at_named_generation(obj, expected)
         touched = _touched(expected.get("status"), obj.get("status"), ("status",))
-        found = [stale for place in touched for stale in freshness.stale_condition(judged, place)]
+        found = [stale for path in touched for stale in freshness.stale_condition(pinned, path)]
         listed = value_at(expected, freshness.CONDITIONS)
         exempt = (
-            isinstance(listed, list) and listed and all(map(freshness.holds_generation, listed))
+            isinstance(listed, list) and listed and all(map(freshness.names_generation, listed))
         )
-        return found or ([] if listed is ABSENT or exempt else freshness.stale_status(judged))
+        return found or ([] if listed is ABSENT or exempt else freshness.stale_status(pinned))
 
     return check
 
@@ -79,21 +88,21 @@ def _at_named_generation(obj: Object, expected: Object) -> Object:
     if named is ABSENT:
         return obj
     generation = int(named) if str(named).isdecimal() else ABSENT
-    judged: Object = with_value(obj, ("metadata", "generation"), generation)
-    return judged
+    pinned: Object = with_value(obj, ("metadata", "generation"), generation)
+    return pinned
 
 
-def _touched(expected: Any, actual: Any, place: Segments) -> Iterator[Segments]:
+def _touched(expected: Any, actual: Any, path: Segments) -> Iterator[Segments]:
     """The conditions of the types that an expectation names; without a type, all."""
     if isinstance(expected, dict) and isinstance(actual, dict):
-        if not freshness.is_condition(place):
+        if not freshness.is_condition(path):
             for key, value in expected.items():
-                yield from _touched(value, actual.get(key), (*place, key))
-        elif expected.get("type") in (None, actual.get("type")) and not freshness.holds_generation(
+                yield from _touched(value, actual.get(key), (*path, key))
+        elif expected.get("type") in (None, actual.get("type")) and not freshness.names_generation(
             expected
         ):
-            yield place
+            yield path
     elif isinstance(expected, list) and isinstance(actual, list):
         for index, item in enumerate(actual):
             for wanted in expected:
-                yield from _touched(wanted, item, (*place, index))
+                yield from _touched(wanted, item, (*path, index))

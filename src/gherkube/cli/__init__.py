@@ -12,6 +12,7 @@ from gherkube.errors import ExitStatus, GherkubeError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, by default that of `sys.argv`, and return its exit status."""
     if arguments is None and sys.getfilesystemencoding() != "utf-8":
         _restart_in_utf8()
     if arguments is None:
@@ -21,8 +22,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     from gherkube.cli.parser import parse
 
     try:
-        given = parse(sys.argv[1:] if arguments is None else arguments)
-        return int(given.handler(given))
+        args = parse(sys.argv[1:] if arguments is None else arguments)
+        return int(args.handler(args))
     except GherkubeError as error:
         print(f"gherkube: {error}", file=sys.stderr)
         return error.exit_status
@@ -31,7 +32,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _restart_in_utf8() -> None:
-    """Features are UTF-8, and their text goes into paths, scripts and the environment."""
+    """Restart Python in UTF-8 mode, which cannot be turned on once it runs.
+
+    The text of features goes into paths and the environment, also by pytest's own code.
+    """
     shown_as = f"{sys.getfilesystemencoding()}:backslashreplace"
     environment = {"PYTHONIOENCODING": shown_as, **os.environ, "PYTHONUTF8": "1"}
     command = [sys.executable, "-X", "utf8", "-P", "-m", "gherkube", *sys.argv[1:]]

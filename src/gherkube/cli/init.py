@@ -1,4 +1,4 @@
-"""`gherkube init`."""
+"""`gherkube init`: writes a small suite to start from."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ from gherkube.errors import ExitStatus, InputError
 _TEMPLATE = Path(__file__).with_name("first_suite")
 
 
-def init(given: argparse.Namespace) -> int:
-    directory = Path(given.directory)
+def init(args: argparse.Namespace) -> int:
+    directory = Path(args.directory)
     files = sorted(path.relative_to(_TEMPLATE) for path in _TEMPLATE.rglob("*") if path.is_file())
     if taken := [str(directory / file) for file in files if (directory / file).exists()]:
         raise InputError(f"Nothing was written, since these exist: {', '.join(taken)}.")

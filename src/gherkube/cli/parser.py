@@ -1,4 +1,4 @@
-"""The command line. A subcommand's module is imported only when it runs."""
+"""Parses the command line. A subcommand's module is imported only when it runs."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ _EXIT_STATUS = (
 
 
 def parse(arguments: Sequence[str]) -> argparse.Namespace:
+    """Parse the arguments. `handler` runs the subcommand, and `rest` is what goes to pytest."""
     parser = argparse.ArgumentParser(
         prog="gherkube", description="Runs Gherkin features against a Kubernetes operator."
     )
@@ -28,7 +29,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         added = commands.add_parser(
             name, help=help, description=help, allow_abbrev=False, **settings
         )
-        added.set_defaults(handler=lambda given: _call(handler, given), takes_rest=False)
+        added.set_defaults(handler=lambda args: _call(handler, args), takes_rest=False)
         for flag in RUN_FLAGS:
             if flag.name in flags:
                 added.add_argument(f"--{flag.name}", **flag.settings)
@@ -47,19 +48,17 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
 
     lint = command(
         "lint",
-        "authoring.lint",
+        "lint.lint",
         "Check features and config without a cluster.",
         "config",
         "set",
         usage="gherkube lint [PATH ...] [options]",
     )
     lint.set_defaults(takes_rest=True)
-    steps = command(
-        "steps", "authoring.steps", "List the sentences, each with an example.", "config"
-    )
+    steps = command("steps", "steps.steps", "List the sentences, each with an example.", "config")
     steps.add_argument("words", nargs="*", metavar="WORD", help="list only those that mention it")
     steps.add_argument("--markdown", action="store_true", help="as a page for your docs")
-    command("schema", "authoring.schema", "Print the JSON Schema of gherkube.yaml.")
+    command("schema", "schema.schema", "Print the JSON Schema of gherkube.yaml.")
 
     prove = command(
         "prove",
@@ -95,19 +94,21 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         "config",
     )
 
-    given, rest = parser.parse_known_args(arguments)
-    if rest and not given.takes_rest:
+    args, rest = parser.parse_known_args(arguments)
+    if rest and not args.takes_rest:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
-    given.rest = rest
-    return given
+    args.rest = rest
+    return args
 
 
-def _call(handler: str, given: argparse.Namespace) -> int:
+def _call(handler: str, args: argparse.Namespace) -> int:
     module, function = handler.split(".")
-    return int(getattr(importlib.import_module(f"gherkube.cli.{module}"), function)(given))
+    return int(getattr(importlib.import_module(f"gherkube.cli.{module}"), function)(args))
 
 
 class _Version(argparse.Action):
+    """Prints the version, which is too slow to look up for every command."""
+
     def __call__(self, parser: argparse.ArgumentParser, *_: Any) -> None:
         from importlib.metadata import version
 

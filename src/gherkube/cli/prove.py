@@ -12,12 +12,12 @@ from gherkube.report.directory import ReportDirectory
 from gherkube.report.text import printable
 
 
-def prove(given: argparse.Namespace) -> int:
-    if given.report:
-        ReportDirectory(Path(given.report)).clear()
-    prover = Prover(given.fault or [])
+def prove(args: argparse.Namespace) -> int:
+    if args.report:
+        ReportDirectory(Path(args.report)).clear()
+    prover = Prover(args.fault or [])
     # Each rerun stops or changes a system, so there is nothing for workers to share.
-    status = run_pytest([*pytest_arguments(given), "--numprocesses=0"], [prover])
+    status = run_pytest([*pytest_arguments(args), "--numprocesses=0"], [prover])
     proof = prover.proof
     if proof.scenarios or proof.faults or proof.problems:
         print(printable("\n".join(proof_lines(proof))))

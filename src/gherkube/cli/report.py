@@ -13,9 +13,9 @@ from gherkube.report.terminal import summary_lines, verdict_lines
 from gherkube.report.verdict import verdict_of
 
 
-def report(given: argparse.Namespace) -> int:
-    out = ReportDirectory(Path(given.out))
-    sources = list({Path(name).resolve(): Path(name) for name in given.directories}.values())
+def report(args: argparse.Namespace) -> int:
+    out = ReportDirectory(Path(args.out))
+    sources = list({Path(name).resolve(): Path(name) for name in args.directories}.values())
     others = [source for source in sources if source.resolve() != out.path.resolve()]
     if others == sources:  # first, so that a refusal leaves no earlier verdict standing
         out.clear()

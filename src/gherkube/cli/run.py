@@ -18,42 +18,44 @@ from gherkube.report.directory import ReportDirectory
 _INTERNAL_ERROR = 70
 
 
-def run(given: argparse.Namespace) -> int:
-    if given.report:  # pytest may refuse its arguments before the plugin could do this
-        ReportDirectory(Path(given.report)).clear()
-    return run_pytest(pytest_arguments(given))
+def run(args: argparse.Namespace) -> int:
+    if args.report:  # pytest may refuse its arguments before the plugin could do this
+        ReportDirectory(Path(args.report)).clear()
+    return run_pytest(pytest_arguments(args))
 
 
-def pytest_arguments(given: argparse.Namespace) -> list[str]:
-    file, here = config_file(given), Path.cwd()
+def pytest_arguments(args: argparse.Namespace) -> list[str]:
+    """Translate the command's arguments into pytest's."""
+    file, here = config_file(args), Path.cwd()
     # The suite's conftest.py lies beside its config, or here if the config is a variant below.
-    is_variant = file is None or (given.config and file.parent.is_relative_to(here))
+    is_variant = file is None or (args.config and file.parent.is_relative_to(here))
     root = here if is_variant or file is None else file.parent
     arguments = ["--gherkube", f"--rootdir={root}", f"--confcutdir={root}", "--no-header"]
     arguments += ["-p", "no:unraisableexception"]  # it ends each run with full garbage collections
     arguments += ["-o", f"cache_dir={cache_directory() / 'pytest' / directory_key(root)}"]
     for flag in RUN_FLAGS:
-        value = file if flag.name == "config" else getattr(given, flag.name.replace("-", "_"), None)
+        value = file if flag.name == "config" else getattr(args, flag.name.replace("-", "_"), None)
         if value is True:
             arguments.append(f"--gherkube-{flag.name}")
         elif value not in (None, False):
             values = value if isinstance(value, list) else [value]
             arguments += [f"--gherkube-{flag.name}={each}" for each in values]
-    return [*arguments, *given.rest]
+    return [*arguments, *args.rest]
 
 
 def run_pytest(arguments: list[str], plugins: Sequence[object] = ()) -> int:
-    watcher = _InternalErrors()
+    """Run pytest in this process, and return gherkube's exit status."""
+    internal_errors = _InternalErrors()
     # It is imported already, which pytest would otherwise warn of.
     quiet = ["-W", "ignore:Module already imported:pytest.PytestAssertRewriteWarning"]
-    status = pytest.main([*quiet, *arguments], plugins=[watcher, *plugins])
-    if watcher.has_seen_one:
+    status = pytest.main([*quiet, *arguments], plugins=[internal_errors, *plugins])
+    if internal_errors.has_seen_one:
         return _INTERNAL_ERROR
     return ExitStatus.BAD_INPUT if status == pytest.ExitCode.USAGE_ERROR else int(status)
 
 
 class _InternalErrors:
-    """pytest exits with 3 for these, which to our users means a cluster that did not start."""
+    """Notices an internal error of pytest, whose status 3 would mean a failed start here."""
 
     has_seen_one = False
 

@@ -1,4 +1,4 @@
-"""The config that a command works with."""
+"""Finds and loads the config that a command works with."""
 
 from __future__ import annotations
 
@@ -9,11 +9,11 @@ from gherkube.config.loading import find_config, load_config
 from gherkube.config.model import Config
 
 
-def config_file(given: argparse.Namespace) -> Path | None:
-    """The one named; else the nearest to the first path given; else to the current directory."""
-    if given.config:
-        return Path(given.config).absolute()
-    written = (Path(word.partition(".feature")[0]) for word in getattr(given, "rest", []))
+def config_file(args: argparse.Namespace) -> Path | None:
+    """The file of `--config`, or the nearest to the first path or to the current directory."""
+    if args.config:
+        return Path(args.config).absolute()
+    written = (Path(word.partition(".feature")[0]) for word in getattr(args, "rest", []))
     paths = [
         p if p.is_dir() else p.parent
         for p in written
@@ -22,9 +22,10 @@ def config_file(given: argparse.Namespace) -> Path | None:
     return (find_config(paths[0]) if paths else None) or find_config(Path.cwd())
 
 
-def config_of(given: argparse.Namespace) -> Config:
-    config = load_config(config_file(given))
-    if provider := getattr(given, "cluster", None):
+def config_of(args: argparse.Namespace) -> Config:
+    """Load the config, with `--cluster` applied."""
+    config = load_config(config_file(args))
+    if provider := getattr(args, "cluster", None):
         cluster = config.cluster.model_copy(update={"provider": provider})
         return config.model_copy(update={"cluster": cluster})
     return config

@@ -1,1 +1,1 @@
-"""Reading what users write: text files, variables, YAML and manifests."""
+"""Reads what users write: text files, features, variables, YAML and manifests."""

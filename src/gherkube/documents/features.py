@@ -1,10 +1,9 @@
-"""Feature files as lists of cases: one per scenario or row of examples, Background included."""
+"""Reads a feature file into cases: one per scenario or row of examples, Background included."""
 
 from __future__ import annotations
 
 import dataclasses
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -15,33 +14,34 @@ from gherkin.dialect import Dialect
 from gherkin.errors import CompositeParserException, ParserException
 from gherkin.parser import Parser
 
+from gherkube.documents import gherkin_errors
 from gherkube.documents.text import read_text
 from gherkube.errors import InputError, Location, suggest
 
 MAX_FEATURE_BYTES = 8 * 2**20
 MAX_LINES = 100_000
 MAX_CASES = 10_000
-MAX_WRITTEN_OUT = 64 * 2**20
+MAX_EXPANDED_SIZE = 64 * 2**20
 """Characters, once each Background and row of examples is written out."""
 _COST_OF_A_LINE = 100
 
 Node = Mapping[str, Any]
 StepType = Literal["given", "when", "then"]
 _TYPES: dict[str, StepType] = {"Context": "given", "Action": "when", "Outcome": "then"}
-_ODD_SPACE = re.compile(r"[^\S ]|[\u200b\u2060\ufeff]")
-_LANGUAGE = re.compile(r"^\s*#\s*language\s*:\s*([\w-]+)", re.MULTILINE)
 _PLACEHOLDER = re.compile(r"(?<!\?P)(?<!\(\?)<(\w(?:[\w .-]*\w)?)>")
 
 
 @dataclass(frozen=True, slots=True)
 class Step:
+    """One step as written, with its doc string or table."""
+
     keyword: str
     type: StepType
     text: str
     line: int
     docstring: str | None = None
     docstring_line: int = 0
-    """Of its first line of text."""
+    """The line on which the doc string's text begins."""
     table: tuple[tuple[str, ...], ...] | None = None
 
 
@@ -58,6 +58,11 @@ class Heading:
 
 @dataclass(frozen=True, slots=True)
 class Case:
+    """One runnable scenario: a Scenario, or one row of an outline's Examples.
+
+    Its steps begin with those of its Backgrounds.
+    """
+
     file: Path
     feature: Heading
     rule: Heading | None
@@ -65,31 +70,34 @@ class Case:
     name: str
     """Unique in the file."""
     line: int
-    """Of the scenario, or of the row of examples."""
+    """The line of the scenario, or of its row of examples."""
     lines: frozenset[int]
-    """Each line that picks this case."""
+    """Each line that selects it as FILE:LINE."""
     tags: tuple[str, ...]
-    """Inherited ones too, without the @."""
+    """Its own and inherited tags, without the @."""
     steps: tuple[Step, ...]
     example: tuple[str, ...] = ()
     """The cells of its row of examples."""
 
     def tag_values(self, name: str) -> list[str]:
+        """The VALUE of each tag `@name:VALUE`, outermost first."""
         return [tag.removeprefix(f"{name}:") for tag in self.tags if tag.startswith(f"{name}:")]
 
 
 @dataclass
 class FeatureFile:
+    """The cases of a feature file, and the errors in it."""
+
     file: Path
     language: str = "en"
     cases: list[Case] = field(default_factory=list)
     problems: list[InputError] = field(default_factory=list)
-    prose: list[tuple[int, str]] = field(default_factory=list)
-    """The lines of descriptions, which is where a misspelt keyword ends up."""
+    description_lines: list[tuple[int, str]] = field(default_factory=list)
+    """The number and text of each. A step with a misspelt keyword ends up here."""
 
 
 def read_feature(file: Path) -> FeatureFile:
-    """Never raises for bad input: see `problems`."""
+    """Read a feature file. Bad input is returned in `problems`, never raised."""
     result = FeatureFile(file)
     try:
         text = read_text(file, MAX_FEATURE_BYTES)
@@ -97,14 +105,14 @@ def read_feature(file: Path) -> FeatureFile:
             raise _past_limit(f"{MAX_LINES:,} lines", Location(file, MAX_LINES + 1))
         lines = text.split("\n")
         if (feature := Parser().parse(text).get("feature")) is None:
-            raise InputError("The file holds no `Feature:`.", at=Location(file, 1))
+            raise InputError("The file contains no `Feature:`.", at=Location(file, 1))
         _Reader(result, lines).read(feature)
     except InputError as error:
         result.cases.clear()
         result.problems.append(error)
     except (CompositeParserException, ParserException) as error:
         first = error.errors[0] if isinstance(error, CompositeParserException) else error
-        result.problems.append(_syntax_error(first, file, lines))
+        result.problems.append(gherkin_errors.explain(first, file, lines))
     return result
 
 
@@ -113,12 +121,14 @@ def _past_limit(limit: str, at: Location) -> InputError:
 
 
 class _Reader:
+    """Fills a `FeatureFile` from the Gherkin parser's syntax tree."""
+
     def __init__(self, result: FeatureFile, lines: list[str]) -> None:
         self._result = result
         self._lines = lines
         self._first_lines: dict[str, int] = {}
         self._names: Counter[str] = Counter()
-        self._written_out = 0
+        self._expanded_size = 0
 
     def read(self, feature: Node) -> None:
         self._result.language = feature["language"]
@@ -179,7 +189,7 @@ class _Reader:
         elif self._is_outline(heading.keyword):
             self._problem(heading.line, "This outline has no `Examples:`, so it would never run.")
         else:
-            self._count(case, case.line, {})
+            self._check_limits(case, case.line, {})
             self._add(case)
 
     def _read_examples(self, outline: Case, examples: Node, own_steps: list[Step]) -> None:
@@ -197,7 +207,7 @@ class _Reader:
                     self._problem(line, f"The examples have no column <{name}>.{advice}")
         for row in examples["tableBody"]:
             values = dict(zip(columns, _cells(row), strict=True))
-            self._count(outline, _line(row), values)
+            self._check_limits(outline, _line(row), values)
             name = _filled(outline.name, values)
             self._add(
                 dataclasses.replace(
@@ -211,18 +221,18 @@ class _Reader:
                 )
             )
 
-    def _count(self, case: Case, line: int, values: Mapping[str, str]) -> None:
-        """Before a row is filled in, since that alone could use up the memory."""
+    def _check_limits(self, case: Case, line: int, values: Mapping[str, str]) -> None:
+        """Count a case before its row is filled in, since that alone could use up the memory."""
         at, texts = Location(case.file, line), [case.name]
         for step in case.steps:
             texts += [step.text, step.docstring or "", *map("".join, step.table or ())]
         whole = "\n".join(texts)
-        self._written_out += len(whole) + _COST_OF_A_LINE * (len(texts) + len(case.lines))
-        self._written_out += sum(whole.count(f"<{c}>") * len(v) for c, v in values.items())
+        self._expanded_size += len(whole) + _COST_OF_A_LINE * (len(texts) + len(case.lines))
+        self._expanded_size += sum(whole.count(f"<{c}>") * len(v) for c, v in values.items())
         if len(self._result.cases) >= MAX_CASES:
             raise _past_limit(f"{MAX_CASES:,} scenarios and rows of examples", at)
-        if self._written_out > MAX_WRITTEN_OUT:
-            limit = f"{MAX_WRITTEN_OUT // 2**20} MiB, with Background and examples written out,"
+        if self._expanded_size > MAX_EXPANDED_SIZE:
+            limit = f"{MAX_EXPANDED_SIZE // 2**20} MiB, with Background and examples written out,"
             raise _past_limit(limit, at)
 
     def _add(self, case: Case) -> None:
@@ -234,20 +244,20 @@ class _Reader:
         )
 
     def _heading(self, node: Node) -> Heading:
-        prose = [text.strip() for text in node["description"].split("\n")]
+        description = [text.strip() for text in node["description"].split("\n")]
         line = _line(node)
-        for text in filter(None, prose):
+        for text in filter(None, description):
             line = next(
                 n
                 for n in range(line + 1, len(self._lines) + 1)
                 if self._lines[n - 1].strip() == text
             )
-            if odd := _odd_space(text, self._result.language):
-                self._problem(line, odd)
+            if hidden := gherkin_errors.hidden_keyword(text, self._result.language):
+                self._problem(line, hidden)
             else:
-                self._result.prose.append((line, text))
+                self._result.description_lines.append((line, text))
         tags = tuple(tag["name"].removeprefix("@") for tag in node.get("tags", []))
-        return Heading(node["keyword"], node["name"], _line(node), "\n".join(prose), tags)
+        return Heading(node["keyword"], node["name"], _line(node), "\n".join(description), tags)
 
     def _is_outline(self, keyword: str) -> bool:
         dialect = Dialect.for_name(self._result.language)
@@ -304,65 +314,6 @@ def _filled_step(step: Step, values: Mapping[str, str]) -> Step:
         docstring=step.docstring and _filled(step.docstring, values),
         table=step.table and tuple(tuple(_filled(c, values) for c in row) for row in step.table),
     )
-
-
-def _odd_space(line: str, language: str) -> str | None:
-    """Names an unseen character that keeps a keyword from being read as one."""
-    if not (found := _ODD_SPACE.search(line)) or not (dialect := Dialect.for_name(language)):
-        return None
-    keywords = tuple(
-        word if word.endswith(" ") else f"{word}:"
-        for words in dialect.spec.values()
-        if isinstance(words, list)
-        for word in words
-        if word != "* "
-    )
-    fixed = " ".join(_ODD_SPACE.sub(" ", line).split()).replace(" :", ":")
-    if line.startswith(keywords) or not fixed.startswith(keywords):
-        return None
-    name = unicodedata.name(found[0], "tab").lower()
-    return f"A {name} (U+{ord(found[0]):04X}) hides this line's keyword. Use a plain space or none."
-
-
-def _syntax_error(error: ParserException, file: Path, lines: list[str]) -> InputError:
-    """Does not echo the line, which may hold a Secret's value."""
-    number = min(error.location["line"], len(lines))
-    line, said = lines[number - 1].strip(), str(error).partition("): ")[2]
-    word = line.split(" ")[0].rstrip(":")
-    language = _LANGUAGE.search("\n".join(lines[:10]))
-    keywords = [
-        "Feature",
-        "Background",
-        "Rule",
-        "Scenario",
-        "Examples",
-        "Given",
-        "When",
-        "Then",
-        "And",
-    ]
-    if "unexpected end of file" in said and "#DocStringSeparator, #Other" in said:
-        number = max(
-            n for n, text in enumerate(lines, 1) if text.strip().startswith(('"""', "```"))
-        )
-        message = 'This doc string is never closed. End it with """.'
-    elif "unexpected end of file" in said:
-        message = "The file ends where a scenario should follow."
-    elif not said.startswith("expected:"):
-        message = f"{said[0].upper()}{said[1:]}."
-    elif odd := _odd_space(line, language[1] if language else "en"):
-        message = odd
-    elif word in keywords:
-        message = f"`{word}` cannot stand here. Check the lines above it, and any colon after it."
-    elif advice := suggest(word, keywords) if word.isalpha() and len(word) > 2 else "":
-        message = f'"{word}" is not a keyword.{advice}'
-    elif re.match(r"(- |---|[\w./-]+:( |$)|[{\[])", line):
-        message = 'This looks like YAML. Under a step, put it between two lines of """.'
-    elif re.match("[\u201c\u201d\u2018\u2019]", line):
-        message = 'These quotes are curly. A doc string needs three straight ones: """.'
-    else:
-        message = "This line is not Gherkin. Begin it with a keyword, or with # for a comment."
-    return InputError(message, at=Location(file, number))
 
 
 def _line(node: Node) -> int:

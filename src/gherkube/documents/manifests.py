@@ -1,4 +1,4 @@
-"""Kubernetes objects from text, files, directories and globs."""
+"""Reads Kubernetes objects from text, files, directories and globs."""
 
 from __future__ import annotations
 
@@ -15,11 +15,13 @@ from gherkube.documents.yaml import Document, parse
 from gherkube.errors import InputError, Location, shown_path, suggest
 
 _SUFFIXES = (".yaml", ".yml", ".json")
-_Place = tuple[str | int, ...]
+_Segments = tuple[str | int, ...]
 
 
 @dataclass(frozen=True)
 class Manifest:
+    """A Kubernetes object as the user wrote it, with its file and line."""
+
     obj: dict[str, Any]
     at: Location
 
@@ -32,19 +34,19 @@ def parse_manifests(
     keep_unknown: bool = False,
     partial: bool = False,
 ) -> list[Manifest]:
-    """The objects in the text, lists flattened. A `partial` one needs only its kind."""
+    """Parse the objects in the text, flattening Lists. A `partial` one needs only its kind."""
     manifests = []
     for document in parse(text, at, variables, keep_unknown=keep_unknown):
-        for place, obj in _objects(document, (), document.value):
-            _require_identity(document, place, obj, partial)
-            manifests.append(Manifest(obj, document.locate(place)))
+        for segments, obj in _objects(document, (), document.value):
+            _require_identity(document, segments, obj, partial)
+            manifests.append(Manifest(obj, document.locate(segments)))
     if not manifests:
-        raise InputError("This manifest holds no objects.", at=at.below(0))
+        raise InputError("This manifest contains no objects.", at=at.below(0))
     return manifests
 
 
 def find_files(pattern: str, base: Path) -> list[Path]:
-    """The file, the manifests directly in the directory, or what the glob matches."""
+    """Find the named file, the manifests directly in a directory, or what a glob matches."""
     if not pattern.strip():
         raise InputError("The path is empty. Name a file, a directory or a glob.")
     # Unlike their pathlib twins, these two never raise, and this glob takes absolute patterns.
@@ -59,14 +61,17 @@ def find_files(pattern: str, base: Path) -> list[Path]:
         raise InputError(f'No file matches "{shown}".{suggest_sibling(base / pattern)}')
     files = list(dict.fromkeys(file for path in found for file in _files_at(path)))
     if not files:
-        raise InputError(f'"{shown}" holds no .yaml, .yml or .json file.')
+        raise InputError(f'"{shown}" contains no .yaml, .yml or .json file.')
     return files
 
 
 def read_manifests(
     pattern: str, base: Path, variables: Variables | None = None, *, partial: bool = False
 ) -> list[Manifest]:
-    """Unknown names stay as written, since manifests hold shell scripts."""
+    """Read the objects in a file, a directory or a glob.
+
+    Unknown variables stay as written, since manifests contain shell scripts.
+    """
     return [
         manifest
         for file in find_files(pattern, base)
@@ -88,41 +93,43 @@ def _files_at(path: Path) -> list[Path]:
 
 
 def _is_manifest_file(path: Path) -> bool:
-    """Hidden files are editors' locks and the like."""
+    """Whether it is YAML or JSON, and not hidden as editors' lock files are."""
     return path.suffix.lower() in _SUFFIXES and not path.name.startswith(".") and not path.is_dir()
 
 
-def _objects(document: Document, place: _Place, value: Any) -> Iterator[tuple[_Place, Any]]:
+def _objects(
+    document: Document, segments: _Segments, value: Any
+) -> Iterator[tuple[_Segments, Any]]:
     if not isinstance(value, dict):
         raise InputError(
             "A manifest must be a map with apiVersion, kind and metadata. Separate several by ---.",
-            at=document.locate(place),
+            at=document.locate(segments),
         )
     kind = value.get("kind")
     if not (kind == "List" or (str(kind).endswith("List") and "items" in value)):
-        yield place, value
+        yield segments, value
         return
     items = value.get("items") or []
     if "items" not in value or not isinstance(items, list):
-        raise InputError(f"A {kind} needs a list under items.", at=document.locate(place))
+        raise InputError(f"A {kind} needs a list under items.", at=document.locate(segments))
     for index, item in enumerate(items):
         if isinstance(item, dict) and kind != "List" and "kind" not in item:
             item["kind"] = str(kind).removesuffix("List")
             if "apiVersion" in value:
                 item.setdefault("apiVersion", value["apiVersion"])
-        yield from _objects(document, (*place, "items", index), item)
+        yield from _objects(document, (*segments, "items", index), item)
 
 
 def _require_identity(
-    document: Document, place: _Place, obj: dict[str, Any], partial: bool
+    document: Document, segments: _Segments, obj: dict[str, Any], partial: bool
 ) -> None:
-    def require_text(holder: dict[str, Any], *path: str, needed: bool) -> None:
-        value, name = holder.get(path[-1]), ".".join(path)
-        at = document.locate((*place, *path))
+    def require_text(parent: dict[str, Any], *path: str, needed: bool) -> None:
+        value, name = parent.get(path[-1]), ".".join(path)
+        at = document.locate((*segments, *path))
         if value is not None and not isinstance(value, str):
             raise InputError(f"{name} must be text. Put it in quotes.", at=at)
         if needed and not value:
-            misspelt = [key for key in holder if key != path[-1] and _resembles(key, path[-1])]
+            misspelt = [key for key in parent if key != path[-1] and _resembles(key, path[-1])]
             hint = f' Is "{misspelt[0]}" misspelt?' if misspelt else ""
             raise InputError(f"The manifest has no {name}.{hint}", at=at)
 
@@ -133,7 +140,7 @@ def _require_identity(
         obj["metadata"] = {}
     metadata = obj["metadata"]
     if not isinstance(metadata, dict):
-        raise InputError("metadata must be a map.", at=document.locate((*place, "metadata")))
+        raise InputError("metadata must be a map.", at=document.locate((*segments, "metadata")))
     for key in ("namespace", "generateName"):
         require_text(metadata, "metadata", key, needed=False)
     require_text(metadata, "metadata", "name", needed=not (partial or metadata.get("generateName")))

@@ -35,6 +35,7 @@ _INT64 = range(-(2**63), 2**63)
 
 
 def resolve(text: str) -> Scalar:
+    """The value of an unquoted scalar."""
     if text in _WORDS:
         return _WORDS[text]
     if text[0] not in "+-.0123456789":
@@ -47,6 +48,7 @@ def resolve(text: str) -> Scalar:
 
 
 def resolve_tagged(text: str, tag: str) -> Scalar:
+    """The value of a scalar with a tag, such as `!!int`."""
     name = tag.removeprefix("tag:yaml.org,2002:")
     if name == "binary":
         try:
@@ -74,6 +76,7 @@ def as_value(value: Scalar) -> Scalar:
 
 
 def as_key(value: Scalar) -> str:
+    """The string that a scalar becomes as the key of a map."""
     if value is None:
         raise InputError('A key is empty or null. For the word, write "null" in quotes.')
     if isinstance(value, bool):

@@ -1,50 +1,39 @@
-"""Text files as people and their editors save them."""
+"""Reads text files, within a size limit and with errors that name the file."""
 
 from __future__ import annotations
 
-import codecs
+import io
+import json
 from pathlib import Path
 
 from gherkube.errors import InputError, Location, suggest
 
 MAX_FILE_BYTES = 64 * 2**20
 
-# UTF-32 comes first, since its little-endian mark begins with that of UTF-16.
-_ENCODING_BY_MARK = {
-    codecs.BOM_UTF32_LE: "UTF-32-LE",
-    codecs.BOM_UTF32_BE: "UTF-32-BE",
-    codecs.BOM_UTF16_LE: "UTF-16-LE",
-    codecs.BOM_UTF16_BE: "UTF-16-BE",
-    codecs.BOM_UTF8: "UTF-8",
-    b"": "UTF-8",
-}
-
 
 def read_text(path: Path, limit: int | None = None) -> str:
-    """The file's text, without a byte order mark and with `\\n` line ends."""
+    """Read a UTF-8, UTF-16 or UTF-32 file, without its byte order mark and with `\\n` line ends."""
     data = _read_bytes(path, limit or MAX_FILE_BYTES)
-    mark = next(mark for mark in _ENCODING_BY_MARK if data.startswith(mark))
-    encoding, data = _ENCODING_BY_MARK[mark], data[len(mark) :]
-    if encoding == "UTF-8" and (zero := data.find(b"\0")) >= 0:
-        raise InputError(
-            "The file holds zero bytes: it is UTF-16 without a byte order mark, or not text. "
-            "Save it as UTF-8.",
-            at=Location(path, data.count(b"\n", 0, zero) + 1),
-        )
+    encoding = json.detect_encoding(data)
     try:
-        text = data.decode(encoding)
+        text = io.TextIOWrapper(io.BytesIO(data), encoding).read()
     except UnicodeDecodeError as error:
-        line = data[: error.start].decode(encoding, "replace").count("\n") + 1
+        line = error.object[: error.start].decode(error.encoding, "replace").count("\n") + 1
         raise InputError(
-            f"This line is not valid {encoding}; the file may be in an encoding such as "
-            "Windows-1252 or Latin-1. Save it as UTF-8.",
+            f"This line is not valid {error.encoding.upper()}; the file may be in an encoding "
+            "such as Windows-1252 or Latin-1. Save it as UTF-8.",
             at=Location(path, line),
         ) from None
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    if "\0" in text:  # no path, script or environment variable could take it
+        raise InputError(
+            "The file contains zero bytes, so it is not text. Save it as UTF-8.",
+            at=Location(path, text.count("\n", 0, text.index("\0")) + 1),
+        )
+    return text
 
 
 def suggest_sibling(path: Path) -> str:
-    """Offers the nearest name in the directory of a path that does not exist."""
+    """Suggest the nearest name in the directory of a path that does not exist."""
     try:
         return suggest(path.name, (entry.name for entry in path.parent.iterdir()))
     except (OSError, ValueError):

@@ -1,4 +1,4 @@
-"""`${name}` in text."""
+"""Expands `${name}` in text."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ def sole_name(text: str) -> str | None:
 
 
 def expand_text(text: str, variables: Variables, *, keep_unknown: bool = False) -> str:
-    """Replaces each reference once; a value is never expanded in turn."""
+    """Replace each `${name}` by its value, which is not expanded again."""
 
     def replace(match: re.Match[str]) -> str:
         name = match["name"]

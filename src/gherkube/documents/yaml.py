@@ -1,4 +1,4 @@
-"""YAML and JSON as kubectl reads them, with variables that cannot change the structure."""
+"""Reads YAML and JSON as kubectl does, with variables that cannot change the structure."""
 
 from __future__ import annotations
 
@@ -10,14 +10,13 @@ from typing import Any
 
 import yaml
 
-from gherkube.documents import scalars, syntax
-from gherkube.documents.building import MAX_VALUES, TOO_DEEP, Builder, Document
+from gherkube.documents import scalars, yaml_errors
+from gherkube.documents.builder import MAX_VALUES, TOO_DEEP, Builder, Document
 from gherkube.documents.variables import Variables
 from gherkube.errors import InputError, Location
 
 __all__ = ["Document", "dump", "parse", "parse_one"]
 
-_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}\[\]\n]|[^\s,:{}\[\]"]+')
 _SPACE = re.compile(r"[ \t\r\n]*")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
@@ -26,17 +25,16 @@ _SURROGATE = re.compile(r"[\ud800-\udfff]")
 def parse(
     text: str, at: Location, variables: Variables | None = None, *, keep_unknown: bool = False
 ) -> list[Document]:
-    """The documents that are not empty. `at` is where the text's first line stands."""
-    text = text.removeprefix("\ufeff")
+    """Parse the documents that are not empty. `at` is the location of the text's first line."""
     builder = Builder(at, variables, keep_unknown)
     try:
         if _is_json(text):
             _read_json(text, builder)
         else:
-            syntax.refuse_control_characters(text, at)
+            yaml_errors.refuse_control_characters(text, at)
             _read_yaml(text, builder, has_variables=variables is not None)
     except yaml.MarkedYAMLError as error:
-        raise syntax.explain(error, text, at) from None
+        raise yaml_errors.explain(error, text, at) from None
     except InputError as error:
         error.at = error.at or Location(at.file, builder.line)
         raise
@@ -46,6 +44,7 @@ def parse(
 def parse_one(
     text: str, at: Location, variables: Variables | None = None, *, keep_unknown: bool = False
 ) -> Any:
+    """Parse exactly one document, and return its value."""
     documents = parse(text, at, variables, keep_unknown=keep_unknown)
     if not documents:
         raise InputError("The YAML is empty.", at=at.below(0))
@@ -57,7 +56,7 @@ def parse_one(
 
 
 def dump(value: Any) -> str:
-    """YAML that kubectl reads back as the same value."""
+    """Write YAML that kubectl reads back as the same value."""
     text: str = yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**30)
     return text.removesuffix("...\n") if text.endswith("\n...\n") else text
 
@@ -68,7 +67,7 @@ def _read_yaml(text: str, builder: Builder, *, has_variables: bool) -> None:
     if has_variables and "${" in text:
         text, reveal = _hide_references(text)
     # kubectl ends the last line too, which matters to a block scalar.
-    events = yaml.parse(text if text.endswith("\n") else text + "\n", Loader=_Loader)
+    events = yaml.parse(text if text.endswith("\n") else text + "\n", Loader=yaml.CSafeLoader)
     for event in events:
         builder.line = first_line + (event.start_mark.line if event.start_mark else 0)
         if isinstance(event, yaml.ScalarEvent):
@@ -83,7 +82,7 @@ def _read_yaml(text: str, builder: Builder, *, has_variables: bool) -> None:
 
 
 def _hide_references(text: str) -> tuple[str, Callable[[str], str]]:
-    """Swaps the braces of each `${name}` for letters, so that flow style can hold it."""
+    """Swaps the braces of each `${name}` for letters, so that flow style accepts it."""
     mark = secrets.token_hex(8)
     opening, closing = f"$o{mark}", f"c{mark}"
     hidden = re.sub(r"\$\{([\w.:/@-]+)\}", rf"{opening}\g<1>{closing}", text)
@@ -91,9 +90,12 @@ def _hide_references(text: str) -> tuple[str, Callable[[str], str]]:
 
 
 def _is_json(text: str) -> bool:
-    """JSON is read apart, since libyaml refuses surrogate pairs and a stream of objects."""
+    """Whether the text is a stream of JSON values, which kubectl too reads apart from YAML.
+
+    libyaml refuses surrogate pairs, leading tabs and concatenated objects.
+    """
     if text.count(",") > MAX_VALUES:
-        return False  # The YAML reader stops at the limit; this decoder would hold everything.
+        return False  # The YAML reader stops at the limit; this decoder would load everything.
     decoder = json.JSONDecoder(parse_int=len, parse_float=len, object_pairs_hook=len)
     start = position = _skip_space(text, 0)
     try:
@@ -112,6 +114,7 @@ def _skip_space(text: str, position: int) -> int:
 
 
 def _read_json(text: str, builder: Builder) -> None:
+    """Feed valid JSON to the builder token by token, since `json` reports no line numbers."""
     for match in _JSON_TOKEN.finditer(text):
         token = match[0]
         if token == "\n":
@@ -127,6 +130,8 @@ def _read_json(text: str, builder: Builder) -> None:
 
 
 class _Dumper(yaml.SafeDumper):
+    """Writes no aliases, and quotes each string that kubectl would read as another type."""
+
     def ignore_aliases(self, data: Any) -> bool:
         return True
 

@@ -1,1 +1,1 @@
-"""What can be known of features and config without a cluster."""
+"""Checks features and config without a cluster, and lists the sentences."""

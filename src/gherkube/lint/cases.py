@@ -1,4 +1,4 @@
-"""Reads a case without running it: what is wrong with it, and what it needs."""
+"""Lints one scenario, and works out what it needs to run."""
 
 from __future__ import annotations
 
@@ -17,8 +17,8 @@ from gherkube.config.model import Config
 from gherkube.documents.features import Case, Step
 from gherkube.documents.manifests import read_manifests
 from gherkube.errors import InputError, Location
-from gherkube.lint.advice import advise
 from gherkube.lint.vocabulary import Vocabulary
+from gherkube.lint.warnings import warnings_for
 from gherkube.run.run import unknown_system
 from gherkube.scenario.variables import BUILT_IN
 from gherkube.steps.definition import Sentence
@@ -28,6 +28,8 @@ _UNKNOWN_YET = "set-when-run"
 
 @dataclass(slots=True)
 class Reading:
+    """What linting found in a scenario: its errors and warnings, and what it needs to run."""
+
     problems: list[InputError] = field(default_factory=list)
     warnings: list[InputError] = field(default_factory=list)
     roles: list[str] = field(default_factory=list)
@@ -44,12 +46,12 @@ class _KnownNames(Mapping[str, Any]):
 
     def __init__(self, values: Mapping[str, Any]) -> None:
         self.values_by_name = {**values, **dict.fromkeys(BUILT_IN, _UNKNOWN_YET)}
-        self.is_open = False
+        self.allows_any = False
 
     def __getitem__(self, name: str) -> Any:
         return (
             self.values_by_name.get(name, _UNKNOWN_YET)
-            if self.is_open
+            if self.allows_any
             else self.values_by_name[name]
         )
 
@@ -61,6 +63,7 @@ class _KnownNames(Mapping[str, Any]):
 
 
 def read_case(case: Case, vocabulary: Vocabulary, config: Config) -> Reading:
+    """Match each step to its definition and validate its arguments, without running it."""
     reading = Reading(requires=case.tag_values("requires"), exclusive="exclusive" in case.tags)
     try:
         for written in case.tag_values("timeout"):  # the innermost wins
@@ -74,16 +77,16 @@ def read_case(case: Case, vocabulary: Vocabulary, config: Config) -> Reading:
         sentence = None
         try:
             sentence = vocabulary.sentence_for(step)
-            names.is_open |= sentence is None or not sentence.is_built_in
+            names.allows_any |= sentence is None or not sentence.is_built_in
             if sentence:
                 _read_step(reading, case, step, sentence, names, config)
         except InputError as error:
-            names.is_open = True  # the step may have been meant to define one
+            names.allows_any = True  # the step may have been meant to define one
             at = error.at or Location(case.file, step.line)
             reading.problems.append(InputError(error.message, at=at))
         sentences.append(sentence)
     reading.roles = [sentence.role if sentence else "step" for sentence in sentences]
-    reading.warnings = list(advise(case, sentences, config))
+    reading.warnings = list(warnings_for(case, sentences, config))
     return reading
 
 
@@ -117,12 +120,14 @@ def _read_step(
         field_matches(FieldPath(".any"), known["regex"])
     if "expression" in known:
         satisfies(known["expression"])
-    may_be_written = names.is_open or any(s.text.endswith("script runs:") for s in case.steps)
+    may_be_written = names.allows_any or any(s.text.endswith("script runs:") for s in case.steps)
     if "reads_file" in traits and "file" in known and not may_be_written:
         is_partial = traits["reads_file"] == "partial manifests"
-        _read_once(known["file"], case.file.parent, frozenset(names), is_partial)
+        _check_manifests(known["file"], case.file.parent, frozenset(names), is_partial)
 
 
 @functools.cache
-def _read_once(pattern: str, directory: Path, names: frozenset[str], is_partial: bool) -> None:
+def _check_manifests(
+    pattern: str, directory: Path, names: frozenset[str], is_partial: bool
+) -> None:
     read_manifests(pattern, directory, dict.fromkeys(names, _UNKNOWN_YET), partial=is_partial)

@@ -11,32 +11,22 @@ from gherkube.documents.features import FeatureFile
 from gherkube.errors import InputError, Location
 from gherkube.lint.vocabulary import Vocabulary
 
-_ORDINARY_WORDS = {
-    "the",
-    "they",
-    "them",
-    "than",
-    "an",
-    "any",
-    "give",
-    "gives",
-    "even",
-    "put",
-    "bus",
-}
+# Near to a keyword, yet likely to begin a line of description.
+_ORDINARY_WORDS = {"the", "they", "them", "than", "an", "any", "give", "gives", "even"}
+_ORDINARY_WORDS |= {"put", "bus"}
 
 
 def swallowed_lines(feature: FeatureFile, vocabulary: Vocabulary) -> Iterator[InputError]:
+    """Yield an error for each line of description that was meant as a step or heading."""
     dialect = Dialect.for_name(feature.language)
     if dialect is None:
         return
     steps = {*dialect.given_keywords, *dialect.when_keywords, *dialect.then_keywords}
-    steps = {word.strip() for word in (*steps, *dialect.and_keywords, *dialect.but_keywords)} - {
-        "*"
-    }
+    steps |= {*dialect.and_keywords, *dialect.but_keywords}
+    steps = {word.strip() for word in steps} - {"*"}
     headings = {*dialect.scenario_keywords, *dialect.scenario_outline_keywords}
     headings |= {*dialect.background_keywords, *dialect.examples_keywords, *dialect.rule_keywords}
-    for line, text in feature.prose:
+    for line, text in feature.description_lines:
         word, _, rest = text.partition(" ")
         word, rest = word.rstrip(":"), rest.strip()
         step = _nearest(word, steps, 0.7)
@@ -46,7 +36,7 @@ def swallowed_lines(feature: FeatureFile, vocabulary: Vocabulary) -> Iterator[In
         elif step == word and vocabulary.matching(rest):
             fix = "It stands outside any scenario; check the heading above it."
         elif vocabulary.matching(rest) or (
-            step and step != word and _is_no_prose(word, rest, steps)
+            step and step != word and _looks_like_a_step(word, rest, steps)
         ):
             fix = f'Did you mean "{step}"?' if step else "Begin it with Given, When or Then."
         elif vocabulary.matching(text):
@@ -63,8 +53,8 @@ def _nearest(word: str, keywords: set[str], cutoff: float) -> str | None:
     return folded[found[0]] if found else None
 
 
-def _is_no_prose(word: str, rest: str, keywords: set[str]) -> bool:
-    """Prose may begin a line with `when` or `The`, but hardly with `Givn`."""
+def _looks_like_a_step(word: str, rest: str, keywords: set[str]) -> bool:
+    """Whether the first word is a mistyped keyword: `Givn` is, but `when` or `The` is not."""
     if word.casefold() in {keyword.casefold() for keyword in keywords}:
         return word.isupper() or (rest.count('"') >= 2 and not rest.endswith("."))
     return (

@@ -1,4 +1,4 @@
-"""The list of sentences, for `gherkube steps` and the step reference in the docs."""
+"""Renders the list of sentences, for `gherkube steps` and the step reference in the docs."""
 
 from __future__ import annotations
 
@@ -11,25 +11,27 @@ from itertools import groupby
 
 from pytest_bdd.steps import StepFunctionContext
 
-from gherkube.lint.vocabulary import place_of
+from gherkube.lint.vocabulary import location_of
 from gherkube.steps.definition import Sentence
 
 _KEYWORDS = {"action": "When", "check": "Then", "trial": "Then", "memory": "Given"}
 
 
 @dataclass(frozen=True)
-class Entry:
+class SentenceDoc:
+    """What the reference says about one step definition."""
+
     module: str
     line: int
     template: str
     role: str
-    meaning: str
+    description: str
     example: str
     """With its keyword; empty if the definition gives none."""
 
     @classmethod
-    def of(cls, definition: StepFunctionContext) -> Entry:
-        sentence, line = definition.parser, place_of(definition).line or 0
+    def of(cls, definition: StepFunctionContext) -> SentenceDoc:
+        sentence, line = definition.parser, location_of(definition).line or 0
         if not isinstance(sentence, Sentence):
             function = definition.step_func
             return cls(
@@ -37,10 +39,11 @@ class Entry:
                 line,
                 sentence.name,
                 definition.type or "step",
-                _meaning(function),
+                _description(function),
                 "",
             )
-        traits, notes = sentence.traits, [_meaning(sentence.function)]
+        traits, notes = sentence.traits, [_description(sentence.function)]
+        notes += ["Needs evidence."] if traits.get("needs_evidence") else []
         notes += ["Runs alone."] if traits.get("exclusive") else []
         notes += [f"Needs `{traits['requires']}`."] if "requires" in traits else []
         step, _, attachment = traits.get("example", "").partition("\n")
@@ -51,26 +54,32 @@ class Entry:
         )
         template = re.sub(r"\(\w+=", "(", sentence.name)
         template = re.sub(r"\(([^()|]*)\)", r"\1", template)
-        meaning = " ".join(filter(None, notes))
+        description = " ".join(filter(None, notes))
         return cls(
-            sentence.function.__module__, line, template, sentence.role, meaning, example.rstrip()
+            sentence.function.__module__,
+            line,
+            template,
+            sentence.role,
+            description,
+            example.rstrip(),
         )
 
     @property
     def topic(self) -> str:
+        """The heading to list it under: the first line of its module's docstring."""
         summary = getattr(sys.modules.get(self.module), "__doc__", None) or ""
         return summary.strip().partition("\n")[0].rstrip(".") or self.module
 
     def mentions(self, word: str) -> bool:
-        return word in f"{self.template} {self.meaning} {self.example}".casefold()
+        return word in f"{self.template} {self.description} {self.example}".casefold()
 
 
-def as_text(entries: list[Entry]) -> str:
+def as_text(entries: list[SentenceDoc]) -> str:
     lines = []
     for topic, group in _by_topic(entries):
         lines += [f"# {topic}", ""]
         for entry in group:
-            details = filter(None, [textwrap.fill(entry.meaning, 92), entry.example])
+            details = filter(None, [textwrap.fill(entry.description, 92), entry.example])
             lines += [
                 f"{entry.template}  ({entry.role})",
                 *(textwrap.indent(d, "    ") for d in details),
@@ -79,7 +88,7 @@ def as_text(entries: list[Entry]) -> str:
     return "\n".join(lines).rstrip()
 
 
-def as_markdown(entries: list[Entry]) -> str:
+def as_markdown(entries: list[SentenceDoc]) -> str:
     lines = [
         "# Step reference",
         "",
@@ -89,18 +98,18 @@ def as_markdown(entries: list[Entry]) -> str:
     for topic, group in _by_topic(entries):
         lines += ["", f"## {topic}"]
         for entry in group:
-            lines += ["", f"**`` {entry.template} ``** ({entry.role})  ", entry.meaning]
+            lines += ["", f"**`` {entry.template} ``** ({entry.role})  ", entry.description]
             lines += ["```gherkin", entry.example, "```"] if entry.example else []
     return re.sub(r"  \n\n", "\n", "\n".join(lines))
 
 
-def _by_topic(entries: list[Entry]) -> list[tuple[str, list[Entry]]]:
-    """The built-in ones first."""
+def _by_topic(entries: list[SentenceDoc]) -> list[tuple[str, list[SentenceDoc]]]:
+    """Group the entries by topic, the built-in ones first."""
     ordered = sorted(
         entries, key=lambda e: (not e.module.startswith("gherkube."), e.module, e.line, e.template)
     )
     return [(topic, list(group)) for topic, group in groupby(ordered, lambda entry: entry.topic)]
 
 
-def _meaning(function: object) -> str:
+def _description(function: object) -> str:
     return " ".join((inspect.getdoc(function) or "").split())

@@ -1,4 +1,4 @@
-"""What can be known of a system's settings and manifests without a cluster."""
+"""Lints a system's settings and manifests."""
 
 from __future__ import annotations
 
@@ -13,14 +13,17 @@ from gherkube.systems.manifests.sources import is_url, read_source
 
 
 def system_problems(name: str, config: Config) -> Iterator[InputError]:
-    """Charts, kustomizations and URLs are left to the run: they need programs or a network."""
+    """Yield the errors in a system's local manifests and in its `reconcile` paths.
+
+    Charts, kustomizations and URLs are left to the run: they need programs or a network.
+    """
     settings = config.systems[name]
     for index, source in enumerate(settings.install):
         if source.manifests is not None and not is_url(source.manifests):
             try:
                 read_source(source, name, config)
             except InputError as error:
-                at = error.at or _place(config, "systems", name, "install", index)
+                at = error.at or _locate(config, "systems", name, "install", index)
                 yield InputError(error.message, at=at)
     for kind, recipe in settings.reconcile.items():
         for key, path in (
@@ -31,12 +34,12 @@ def system_problems(name: str, config: Config) -> Iterator[InputError]:
                 if path is not None:
                     FieldPath(path)
             except InputError as error:
-                at = _place(config, "systems", name, "reconcile", kind, key)
+                at = _locate(config, "systems", name, "reconcile", kind, key)
                 yield InputError(error.message, at=at)
 
 
-def stray_ids(config: Config, ids: Collection[str]) -> Iterator[InputError]:
-    """Requirements that the config names and no scenario has."""
+def unknown_ids(config: Config, ids: Collection[str]) -> Iterator[InputError]:
+    """Yield a warning for each id that the config names and no scenario is tagged with."""
     for name, settings in config.systems.items():
         named: list[tuple[str, str | int, str]] = [
             ("knownDefects", index, defect.id)
@@ -45,11 +48,11 @@ def stray_ids(config: Config, ids: Collection[str]) -> Iterator[InputError]:
         named += [("faults", key, id_) for key, f in settings.faults.items() for id_ in f.caught_by]
         for section, key, id_ in named:
             if id_ not in ids:
-                at = _place(config, "systems", name, section, key)
+                at = _locate(config, "systems", name, section, key)
                 yield InputError(f"No scenario is tagged @id:{id_}.{suggest(id_, ids)}", at=at)
 
 
-def _place(config: Config, *path: str | int) -> Location | None:
+def _locate(config: Config, *path: str | int) -> Location | None:
     if config.file is None:
         return None
     return parse(read_text(config.file), Location(config.file, 1))[0].locate(path)

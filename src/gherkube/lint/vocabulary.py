@@ -1,4 +1,4 @@
-"""The step definitions that a feature file can see, and which one a step means."""
+"""Finds the definition of a step, or explains why there is none."""
 
 from __future__ import annotations
 
@@ -20,21 +20,27 @@ _STRAIGHT = str.maketrans("\u201c\u201d\u201e\u2018\u2019\u00a0", '"""\'\' ')
 
 
 class Vocabulary:
+    """The step definitions that a feature file can use."""
+
     def __init__(self, definitions: Sequence[StepFunctionContext]) -> None:
         self.definitions = definitions
         self._matches: dict[str, list[StepFunctionContext]] = {}
 
     def matching(self, text: str) -> list[StepFunctionContext]:
+        """The definitions that match the text, under any keyword."""
         if text not in self._matches:
             self._matches[text] = [d for d in self.definitions if d.parser.is_matching(text)]
         return self._matches[text]
 
     def sentence_for(self, step: Step) -> Sentence | None:
-        """None for a plain pytest-bdd step. Raises unless exactly one definition fits."""
+        """The step's sentence, or None for a plain pytest-bdd step.
+
+        Raises InputError unless exactly one definition matches.
+        """
         found = [d for d in self.matching(step.text) if d.type in (None, step.type)]
         if len(found) > 1:
-            places = "".join(f"\n  {d.parser.name}  ({place_of(d)})" for d in found)
-            raise InputError(f"Several definitions match this step. Reword one:{places}")
+            listed = "".join(f"\n  {d.parser.name}  ({location_of(d)})" for d in found)
+            raise InputError(f"Several definitions match this step. Reword one:{listed}")
         if not found:
             raise InputError(self._why_unknown(step))
         return found[0].parser if isinstance(found[0].parser, Sentence) else None
@@ -59,7 +65,8 @@ class Vocabulary:
         )
 
 
-def place_of(definition: StepFunctionContext) -> Location:
+def location_of(definition: StepFunctionContext) -> Location:
+    """The file and line of the definition's function."""
     parser = definition.parser
     code = inspect.unwrap(
         parser.function if isinstance(parser, Sentence) else definition.step_func

@@ -1,6 +1,7 @@
 """Bad input stops a run before any cluster starts, with its file, line and fix."""
 
 import pytest
+from forked import gherkube
 
 CHECK = 'Then ConfigMap "a" exists'
 
@@ -69,6 +70,7 @@ BAD = {
         "no objects",
     ),
     "file": (scenario('Given file "nowhere.yaml" is applied'), 3, "No file matches"),
+    "seed-file": (scenario('Given file "nowhere.yaml" is seeded'), 3, "No file matches"),
     "system": (scenario('Given system "demo" is installed'), 3, 'no system "demo"'),
     "path": (scenario('Then Pod "a" field ".spec[" is 1'), 3, "is not a path"),
     "regex": (scenario('Then Pod "a" field ".a" matches "("'), 3, "regular expression"),
@@ -93,7 +95,7 @@ def test_each_problem_is_named_before_a_cluster_starts(suite, command):
     suite.write("features/good.feature", scenario(CHECK))
     for name, (text, _, _) in BAD.items():
         suite.write(f"features/{name}.feature", text)
-    ran = suite.command(*command)
+    ran = gherkube(suite, *command)
     assert ran.status == 2, ran.output
     reports = ran.output.split("features/")
     missed = [
@@ -104,95 +106,3 @@ def test_each_problem_is_named_before_a_cluster_starts(suite, command):
     assert not missed, ran.output
     assert "good.feature" not in ran.output
     assert "Traceback" not in ran.output
-
-
-def test_prose_is_not_taken_for_a_step(suite):
-    suite.write(
-        "features/prose.feature",
-        f"""
-        Feature: Prose
-          The operator calls this "drift",
-          and it fixes it
-          when it can. An owner says "no".
-          Given time, all is well.
-          For example: this.
-
-          Scenario: s
-            They say "so".
-            {CHECK}
-        """,
-    )
-    ran = suite.command("lint")
-    assert (ran.status, ran.output) == (0, "1 scenario: 0 errors, 0 warnings\n")
-
-
-def test_warnings_do_not_stop_anything(suite):
-    suite.write(
-        "features/a.feature",
-        """
-        Feature: f
-          @exclusiv @requires:reel-pods
-          Scenario: s
-            When Pod "a" is deleted
-
-          Scenario: t
-            When Pod "a" is labelled with "a" = "b"
-            Then Pod "a" label "a" is preserved
-        """,
-    )
-    ran = suite.command("lint")
-    assert ran.status == 0
-    for says in (
-        "@exclusive?",
-        '"real-pods"?',
-        "a.feature:3: warning: This scenario checks nothing",
-    ):
-        assert says in ran.output
-    assert "a.feature:8: warning: This step will have no evidence" in ran.output
-
-
-@pytest.mark.parametrize(
-    ("config", "says"),
-    [
-        ("timeout: 1s\nsytems: {}", ["gherkube.yaml:2", '"systems"']),
-        (
-            "systems:\n  demo:\n    install:\n      - manifests: deplo",
-            ["gherkube.yaml:4", "deploy"],
-        ),
-        (
-            "systems:\n  demo:\n    install:\n      - manifests: deploy\n"
-            "        skip: [{kind: Secrt}]",
-            ["gherkube.yaml:4", 'Did you mean "Secret"?'],
-        ),
-    ],
-)
-def test_bad_config(suite, config, says):
-    suite.write("gherkube.yaml", f"{config}\n{NO_CLUSTER}")
-    suite.write("deploy/a.yaml", "{apiVersion: v1, kind: Secret, metadata: {name: a}}")
-    suite.write("features/a.feature", scenario('Given system "demo" is installed', CHECK))
-    ran = suite.command("run")
-    assert ran.status == 2
-    assert all(text in ran.output for text in says), ran.output
-
-
-@pytest.mark.parametrize(
-    ("arguments", "status", "says"),
-    [
-        (["--tags", "@none"], 5, "deselected"),
-        (["features/a.feature:99"], 5, "they begin on 2"),
-        (["features/b.feature"], 2, "not found"),
-        (["--tags", "@a and"], 2, "--tags cannot be read"),
-        (["--shard", "3/2"], 2, "I from 1 to N"),
-        (["--context", "prod"], 2, "need `--cluster existing`"),
-        (["--no-such-option"], 2, "unrecognized"),
-        ([], 3, "nothing"),
-        (["-n", "2"], 3, "nothing"),
-    ],
-)
-def test_exit_status(suite, arguments, status, says):
-    suite.write("gherkube.yaml", NO_CLUSTER)
-    suite.write("features/a.feature", scenario(CHECK))
-    ran = suite.command("run", *arguments)
-    assert (ran.status, says in ran.output, "Traceback" in ran.output) == (status, True, False), (
-        ran.output
-    )

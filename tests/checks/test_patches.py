@@ -1,34 +1,7 @@
 import pytest
 
-from gherkube.checks.differences import differences, without_bookkeeping
-from gherkube.checks.mismatch import ABSENT
 from gherkube.checks.patches import json_patch, merge_patch
 from gherkube.errors import InputError
-
-
-def test_differences():
-    before = {"a": 1, "b": [1, 2], "c": [1], "d": {"e": None}, "f": 1}
-    after = {"a": True, "b": [1, 3], "c": [1, 2], "f": 1.0, "g": {}}
-    assert differences(before, after) == [
-        (("a",), 1, True),
-        (("b", 1), 2, 3),
-        (("c",), [1], [1, 2]),
-        (("d", "e"), None, ABSENT),
-        (("g",), ABSENT, {}),
-    ]
-
-
-def test_only_bookkeeping_is_dropped():
-    kept = {"type": "Ready", "lastTransitionTime": "t", "lastUpdateTime": "t"}
-    noise = {"observedGeneration": 1, "lastHeartbeatTime": "t", "lastProbeTime": "t"}
-    obj = {
-        "metadata": {"uid": "u", "resourceVersion": "1", "generation": 1, "managedFields": []},
-        "spec": noise,
-        "status": {"observedGeneration": 1, "conditions": [kept | noise]},
-    }
-    bare = {"metadata": {"uid": "u"}, "spec": noise, "status": {"conditions": [kept]}}
-    assert without_bookkeeping(obj) == bare
-    assert obj["metadata"]["generation"] == 1
 
 
 def test_merge_patch():
@@ -46,6 +19,9 @@ def test_merge_patch():
         ({"op": "add", "path": "/l/1", "value": 3}, {"l": [1, 3, 2], "m": {}}),
         ({"op": "add", "path": "/m/0", "value": None}, {"l": [1, 2], "m": {"0": None}}),
         ({"op": "remove", "path": "/l/0"}, {"l": [2], "m": {}}),
+        ({"op": "remove", "path": "/l/-1"}, {"l": [1], "m": {}}),
+        ({"op": "add", "path": "/l/-2", "value": 3}, {"l": [1, 3, 2], "m": {}}),
+        ({"op": "move", "from": "/l/0", "path": "/l/-1"}, {"l": [2, 1], "m": {}}),
         ({"op": "replace", "path": "/l/1", "value": 3}, {"l": [1, 3], "m": {}}),
         ({"op": "move", "from": "/l/0", "path": "/l/1"}, {"l": [2, 1], "m": {}}),
         ({"op": "copy", "from": "/l/0", "path": "/m/a~1b"}, {"l": [1, 2], "m": {"a/b": 1}}),

@@ -1,4 +1,4 @@
-"""Warnings: what is allowed, but probably not meant. None of these stops a run."""
+"""Warns of what is allowed, but probably not meant. No warning stops a run."""
 
 from __future__ import annotations
 
@@ -16,30 +16,33 @@ _PLAIN_TAGS = ("exclusive", "quiet", "static", "skip")
 _VALUED_TAGS = ("requires", "timeout", "id")
 
 
-def advise(
+def warnings_for(
     case: Case, sentences: Sequence[Sentence | None], config: Config
 ) -> Iterator[InputError]:
-    """`sentences` has one entry per step; None stands for a step of which nothing is known."""
+    """Warn of a scenario's tags, of a lack of checks, and of checks that lack evidence.
+
+    `sentences` has one entry per step; None stands for a step of which nothing is known.
+    """
     at = Location(case.file, case.scenario.line)
-    yield from (InputError(text, at=at) for text in _on_tags(case, config))
+    yield from (InputError(text, at=at) for text in _tag_warnings(case, config))
     if all(sentence and sentence.role in ("action", "memory") for sentence in sentences):
         yield InputError("This scenario checks nothing. Add a Then.", at=at)
-    had_chance = False
+    has_evidence = False
     for step, sentence in zip(case.steps, sentences, strict=True):
         has_window = any(prefix.word == "for" for prefix in split_prefixes(step.text)[0])
         if sentence is None or has_window or sentence.role == "trial":
-            had_chance = True
+            has_evidence = True
         elif sentence.role == "action":
-            had_chance = not sentence.is_built_in
-        elif sentence.traits.get("needs_evidence") and not had_chance:
+            has_evidence = not sentence.is_built_in
+        elif sentence.traits.get("needs_evidence") and not has_evidence:
             yield InputError(
-                "This step will have no evidence that the system had its chance. Put `OBJECT is "
+                "No reconcile comes before this step, so it will be inconclusive. Put `OBJECT is "
                 "reconciled` or a repair before it, or begin it with `for N seconds,`.",
                 at=Location(case.file, step.line),
             )
 
 
-def _on_tags(case: Case, config: Config) -> Iterator[str]:
+def _tag_warnings(case: Case, config: Config) -> Iterator[str]:
     known = [*CLUSTER_CAPABILITIES, *(c for s in config.systems.values() for c in s.capabilities)]
     for tag in case.tags:
         name, colon, value = tag.partition(":")

@@ -1,4 +1,4 @@
-"""Searches by a user's regular expression, which may backtrack for years."""
+"""Searches with a user's regular expression, under a limit on processor time."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ MAX_SECONDS = 2
 
 
 def is_found(pattern: re.Pattern[str], text: str) -> bool:
+    """Whether the pattern occurs in the text. Raises InputError once the limit is used up."""
     if threading.current_thread() is not threading.main_thread():  # which alone gets signals
         return pattern.search(text) is not None
 

@@ -20,11 +20,13 @@ _CHARACTERS_PER_VALUE = 256
 TOO_DEEP = f"The nesting is deeper than the limit of {MAX_DEPTH} levels."
 
 Lines = dict[str | int, tuple[int, "Lines | None"]]
-"""For each key or index: its line in the text, and the lines of what it holds."""
+"""For each key or index: its line in the text, and the lines of its children."""
 
 
 @dataclass(frozen=True)
 class Document:
+    """One YAML or JSON document, with the line of each of its fields."""
+
     value: Any
     at: Location
     lines: Lines | None = field(default=None, repr=False, compare=False)
@@ -41,6 +43,8 @@ class Document:
 
 @dataclass(slots=True)
 class _Node:
+    """A value under construction, with the size and height that count towards the limits."""
+
     value: Any
     line: int
     lines: Lines | None = None
@@ -55,7 +59,10 @@ _MERGE = object()
 
 
 class Builder:
-    """Raises errors without a location; `line` says where the last event was."""
+    """Collects documents from a parser's events.
+
+    Its errors have no location; `line` says where the last event was.
+    """
 
     def __init__(self, at: Location, variables: Variables | None, keep_unknown: bool) -> None:
         self.documents: list[Document] = []

@@ -1,0 +1,40 @@
+"""`gherkube lint`: checks features and config without a cluster."""
+
+from __future__ import annotations
+
+import argparse
+
+from gherkube.cli.collect import collect
+from gherkube.errors import ExitStatus, InputError
+from gherkube.lint.systems import system_problems, unknown_ids
+from gherkube.plugin.items import ScenarioItem
+
+
+def lint(args: argparse.Namespace) -> int:
+    suite = collect(args)
+    if suite is None or suite.collector is None:
+        return ExitStatus.BAD_INPUT
+    collector, config = suite.collector, suite.collector.options.config
+    errors = [
+        *collector.problems,
+        *(p for name in config.systems for p in system_problems(name, config)),
+    ]
+    warnings = list(collector.warnings)
+    cases = [item.case for item in suite.items if isinstance(item, ScenarioItem)]
+    if not args.rest and not errors:
+        warnings += unknown_ids(config, {id_ for case in cases for id_ in case.tag_values("id")})
+    if not cases and not errors:
+        print("No scenario was found.")
+        return ExitStatus.NOTHING_SELECTED
+    counts = [_show(errors, "error"), _show(warnings, "warning")]
+    print(f"{len(cases)} scenario{'' if len(cases) == 1 else 's'}: {', '.join(counts)}")
+    return ExitStatus.BAD_INPUT if errors else ExitStatus.PASSED
+
+
+def _show(problems: list[InputError], level: str) -> str:
+    lines = dict.fromkeys(
+        f"{p.at}: {level}: {p.message}" if p.at else f"{level}: {p}" for p in problems
+    )
+    for line in lines:
+        print(line)
+    return f"{len(lines)} {level}{'' if len(lines) == 1 else 's'}"

@@ -1,0 +1,14 @@
+"""`gherkube schema`: prints the JSON Schema of gherkube.yaml."""
+
+from __future__ import annotations
+
+import argparse
+import json
+
+from gherkube.config.loading import json_schema
+from gherkube.errors import ExitStatus
+
+
+def schema(_: argparse.Namespace) -> int:
+    print(json.dumps(json_schema(), indent=2))
+    return ExitStatus.PASSED

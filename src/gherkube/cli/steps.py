@@ -1,0 +1,27 @@
+"""`gherkube steps`: lists the sentences that a suite can use."""
+
+from __future__ import annotations
+
+import argparse
+
+from gherkube.cli.collect import collect
+from gherkube.cli.settings import config_of
+from gherkube.errors import ExitStatus
+from gherkube.lint import reference
+
+
+def steps(args: argparse.Namespace) -> int:
+    directory = config_of(args).directory
+    has_features = (directory / "features").is_dir()
+    args.rest = (
+        [str(directory / "features")] if has_features else [str(directory), "--ignore-glob=*"]
+    )
+    if (suite := collect(args)) is None:
+        return ExitStatus.BAD_INPUT
+    words = " ".join(args.words).casefold().split()
+    entries = [entry for entry in suite.entries if all(entry.mentions(word) for word in words)]
+    if not entries:
+        print(f'No sentence mentions "{" ".join(args.words)}".')
+        return ExitStatus.NOTHING_SELECTED
+    print(reference.as_markdown(entries) if args.markdown else reference.as_text(entries))
+    return ExitStatus.PASSED

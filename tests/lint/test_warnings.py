@@ -1,0 +1,56 @@
+from forked import gherkube
+
+OWN_SENTENCES = '''
+from gherkube import check
+
+@check("nothing was sent", needs_evidence=True)
+def _():
+    """Looks at the outbox."""
+
+@check("nothing was received")
+def _():
+    """Needs evidence."""
+'''
+
+
+def test_warnings_do_not_stop_anything(suite):
+    suite.write(
+        "features/a.feature",
+        """
+        Feature: f
+          @exclusiv @requires:reel-pods
+          Scenario: s
+            When Pod "a" is deleted
+
+          Scenario: t
+            When Pod "a" is labelled with "a" = "b"
+            Then Pod "a" label "a" is preserved
+        """,
+    )
+    ran = gherkube(suite, "lint")
+    assert ran.status == 0
+    for says in (
+        "@exclusive?",
+        '"real-pods"?',
+        "a.feature:3: warning: This scenario checks nothing",
+    ):
+        assert says in ran.output
+    assert "a.feature:8: warning: No reconcile comes before this step" in ran.output
+
+
+def test_the_trait_and_not_the_docstring_says_that_a_sentence_needs_evidence(suite):
+    suite.write("conftest.py", OWN_SENTENCES)
+    suite.write(
+        "features/a.feature",
+        """
+        Feature: f
+          Scenario: s
+            When Pod "a" is deleted
+            Then nothing was sent
+            And nothing was received
+        """,
+    )
+    ran = gherkube(suite, "lint")
+    assert "a.feature:4: warning: No reconcile comes before this step" in ran.output
+    assert ran.output.endswith("0 errors, 1 warning\n")
+    assert "Looks at the outbox. Needs evidence." in gherkube(suite, "steps", "outbox").output
