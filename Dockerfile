@@ -1,6 +1,8 @@
 # The one image of the reference operators and their fixtures. Containers choose by `command`.
 ARG BASE=docker.io/library/python:3.11-slim
 FROM ${BASE}
+# The offline rig's base image comes with PyYAML, and has neither pip nor a network.
+RUN python3 -c "import yaml" 2>/dev/null || pip install --no-cache-dir "PyYAML>=6,<7"
 WORKDIR /app
 COPY fixtures fixtures
 COPY operators operators

@@ -16,6 +16,8 @@ _PATH = "PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 @dataclass(frozen=True)
 class Image:
+    """An image whose one layer is the directory `root`."""
+
     name: str
     root: Path
     entrypoint: Sequence[str] = ()

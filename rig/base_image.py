@@ -1,4 +1,4 @@
-"""Debian's Python, under the name of the base image that the Dockerfile asks for."""
+"""Debian's Python and PyYAML, under the name of the base image that the Dockerfile asks for."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from gherkube.errors import SetupError
 from rig import archive, debian
 
 _DOCKERFILE = Path(__file__).parents[1] / "Dockerfile"
-_PACKAGES = ("python3-minimal", "libpython3-stdlib", "dash", "coreutils")
+_PACKAGES = ("python3-minimal", "libpython3-stdlib", "python3-yaml", "dash", "coreutils")
 
 
 def name() -> str:
@@ -21,11 +21,12 @@ def name() -> str:
 
 
 def build(scratch: Path) -> Path:
+    """Assemble the image, and return the path of its archive."""
     root = scratch / "root"
     debian.unpack(_PACKAGES, root)
     (root / "usr/bin/python").symlink_to("python3")
-    # Pods cannot write byte code, and would compile the standard library at every start.
-    [library] = root.glob("usr/lib/python3.*")
-    compile_all = ["/usr/bin/python3", "-m", "compileall", "-q", f"/usr/lib/{library.name}"]
+    # Pods cannot write byte code, and would compile the libraries at every start.
+    libraries = [f"/{path.relative_to(root)}" for path in root.glob("usr/lib/python3*")]
+    compile_all = ["/usr/bin/python3", "-m", "compileall", "-q", *libraries]
     process.run(["chroot", root, *compile_all], env={"PATH": "/usr/sbin:/usr/bin"}, timeout=300)
     return archive.write([archive.Image(name(), root)], scratch / "base.tar")

@@ -19,6 +19,8 @@ from rig.podman import Podman
 
 
 class Enclosure:
+    """Creates one run's network namespace and Podman store, and removes them."""
+
     def __init__(self, directory: Path) -> None:
         self._directory = directory
         self._name = directory.name

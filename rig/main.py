@@ -55,7 +55,7 @@ def main(command: list[str]) -> int:
 
 
 def _prepare(home: Path) -> Path:
-    """Get all that needs the network. Returns the Podman store that holds the two images."""
+    """Get all that needs the network. Returns the Podman store with the two images."""
     images = home / f"images-{_recipe_digest()}"
     complete = images / "complete"
     if not complete.exists() or not debian.host_is_ready():
@@ -87,6 +87,7 @@ def _prepare(home: Path) -> Path:
 
 
 def _recipe_digest() -> str:
+    """Hash all that defines the images, their lists of packages too, so a change rebuilds them."""
     files = sorted(file for pattern in _IMAGE_SOURCES for file in RIG.glob(pattern))
     recipe = base_image.name().encode() + b"".join(file.read_bytes() for file in files)
     return hashlib.sha256(recipe).hexdigest()[:12]

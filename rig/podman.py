@@ -16,6 +16,8 @@ _DROPPED = ("CONTAINER_HOST", "CONTAINER_CONNECTION", "HTTP_PROXY", "HTTPS_PROXY
 
 @dataclass(frozen=True)
 class Podman:
+    """Runs `podman` with its own state and store, behind an optional wrapper command."""
+
     state: Path
     """Short: Podman refuses a run root of over 50 characters."""
     store: Path

@@ -1,3 +1,5 @@
+"""Starts the cluster-scope operator."""
+
 import argparse
 from pathlib import Path
 

@@ -17,6 +17,8 @@ class Violation(Exception):
 
 
 class Ceiling:
+    """The limits that a scope sets; without a scope there are none."""
+
     def __init__(self, scope: Object | None) -> None:
         self.name = Key.of(scope or {}).name
         self.spec: Object = (scope or {}).get("spec") or {}

@@ -1,4 +1,4 @@
-"""Judges each KollectClusterInventory on a timer. It watches no scopes, and exports nothing."""
+"""Evaluates each KollectClusterInventory on a timer. It watches no scopes, and exports nothing."""
 
 from __future__ import annotations
 
@@ -24,6 +24,8 @@ SHORTEST_INTERVAL = 1.0
 
 
 class Inventories(Bound, Controller):
+    """Reconciles KollectClusterInventories."""
+
     kind = api.INVENTORY
     expected_errors = (NotSynced,)
 

@@ -6,6 +6,8 @@ from operators.runtime import Component, Object
 
 
 class Bound(Component):
+    """A component that obeys the scope in force."""
+
     def scopes(self) -> list[Object]:
         """From the shared cache. Raises NotSynced while that cannot be filled."""
         cache = self.manager.informer(SCOPE)

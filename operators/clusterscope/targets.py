@@ -1,4 +1,4 @@
-"""Judges each KollectClusterTarget against the scope in force. It collects nothing."""
+"""Evaluates each KollectClusterTarget against the scope in force. It collects nothing."""
 
 from __future__ import annotations
 
@@ -21,6 +21,8 @@ from operators.runtime import (
 
 
 class Targets(Bound, Controller):
+    """Reconciles KollectClusterTargets."""
+
     kind = api.TARGET
     expected_errors = (NotSynced,)
 

@@ -12,6 +12,8 @@ from operators.runtime import Denied, NotSynced, Object, dig, is_terminating, se
 
 
 class Webhooks(Bound):
+    """Serves the validating webhooks, unless a flag turns them off."""
+
     def setup(self) -> None:
         if self.options.validating_webhooks_enabled:
             checks = {api.TARGET: self.check_target, api.INVENTORY: self.check_inventory}

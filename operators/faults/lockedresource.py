@@ -24,11 +24,11 @@ def part_fault(name: str) -> Callable[[Part], Part]:
         enforcer: type = part
         if issubclass(part, PathSyntax):
             enforcer = type(part.__name__, (Enforcer,), {"syntax": part()})
-        for sound in (PlainParents, TemplatedParents):
+        for original in (PlainParents, TemplatedParents):
             if issubclass(part, Parents):
-                fault(name)(type(sound.__name__, (part, sound), {}))
+                fault(name)(type(original.__name__, (part, original), {}))
             else:
-                fault(name)(type(sound.__name__, (sound,), {"enforcer": enforcer}))
+                fault(name)(type(original.__name__, (original,), {"enforcer": enforcer}))
         return part
 
     return register
@@ -36,17 +36,23 @@ def part_fault(name: str) -> Callable[[Part], Part]:
 
 @part_fault("no-force")
 class NoForce(Enforcer):
+    """Applies without forcing conflicts."""
+
     force = False
 
 
 @part_fault("no-object-watch")
 class NoObjectWatch(Parents):
+    """Does not watch the locked objects."""
+
     def watch_objects(self, kind: Kind) -> None:
         pass
 
 
 @part_fault("merge-patch")
 class MergePatch(Enforcer):
+    """Writes by create and merge patch, not by apply."""
+
     def create(self, lock: Lock) -> None:
         self.client.create(lock.rendered, manager=MANAGER)
 
@@ -56,6 +62,8 @@ class MergePatch(Enforcer):
 
 @part_fault("drop-zero-values")
 class DropZeroValues(Enforcer):
+    """Leaves out fields whose value is zero."""
+
     def write(self, desired: Object) -> Object:
         return super().write(self._without_zeros(desired))
 
@@ -67,6 +75,8 @@ class DropZeroValues(Enforcer):
 
 @part_fault("replace-object")
 class ReplaceObject(Enforcer):
+    """Replaces whole sections, with the fields that others added."""
+
     def write(self, desired: Object) -> Object:
         super().write(desired)
         content = [key for key in desired if key not in ("apiVersion", "kind", "metadata")]
@@ -76,6 +86,8 @@ class ReplaceObject(Enforcer):
 
 @part_fault("write-every-reconcile")
 class WriteEveryReconcile(Enforcer):
+    """Changes an annotation on every reconcile."""
+
     def desired(self, lock: Lock, units: list[Keys]) -> Object:
         desired = super().desired(lock, units)
         desired["metadata"]["annotations"] = {"example.com/enforced-at": str(time.time())}
@@ -84,12 +96,16 @@ class WriteEveryReconcile(Enforcer):
 
 @part_fault("exclude-on-create")
 class ExcludeOnCreate(Enforcer):
+    """Leaves out excluded fields when it creates the object."""
+
     def create(self, lock: Lock) -> None:
         self.write(self.desired(lock, self.excluded_keys(lock)))
 
 
 @part_fault("omit-without-release")
 class OmitWithoutRelease(Enforcer):
+    """Omits excluded fields without releasing them first."""
+
     def release(self, live: Object, units: list[Keys]) -> Object:
         return live
 
@@ -106,6 +122,8 @@ class WidenFromLive(Enforcer):
 
 @part_fault("no-atomic-widening")
 class NoAtomicWidening(Enforcer):
+    """Does not widen an exclusion to the atomic map around it."""
+
     def ownership_of_all(self, lock: Lock, live: Object) -> set[Member]:
         super().ownership_of_all(lock, live)
         return set()
@@ -113,6 +131,8 @@ class NoAtomicWidening(Enforcer):
 
 @part_fault("forget-atomic-on-restart")
 class ForgetAtomicOnRestart(Enforcer):
+    """Takes what is atomic from the live object, not from the dry run."""
+
     def ownership_of_all(self, lock: Lock, live: Object) -> set[Member]:
         super().ownership_of_all(lock, live)
         return owned_in(live)
@@ -120,6 +140,8 @@ class ForgetAtomicOnRestart(Enforcer):
 
 @part_fault("drop-indexed-element")
 class DropIndexedElement(Enforcer):
+    """Removes an excluded item from its list."""
+
     def desired(self, lock: Lock, units: list[Keys]) -> Object:
         desired = super().desired(lock, units)
         for path in map(self.syntax.parse, lock.excluded):
@@ -133,12 +155,16 @@ class DropIndexedElement(Enforcer):
 
 @part_fault("key-ignores-exclusions")
 class KeyIgnoresExclusions(Parents):
+    """Ignores a change of the excluded paths alone."""
+
     def successor(self, old: Lock, new: Lock) -> Lock:
         return old if old.rendered == new.rendered else new
 
 
 @part_fault("recreate-on-key-change")
 class RecreateOnKeyChange(Parents):
+    """Deletes the object when its excluded paths change."""
+
     def successor(self, old: Lock, new: Lock) -> Lock:
         if old.excluded != new.excluded:
             self.client.delete(old.rendered)
@@ -147,6 +173,8 @@ class RecreateOnKeyChange(Parents):
 
 @part_fault("unguarded-release")
 class UnguardedRelease(Enforcer):
+    """Releases fields without a resourceVersion precondition."""
+
     def release_patch(self, live: Object, entries: list[Object]) -> list[Object]:
         patch = super().release_patch(live, entries)
         return [step for step in patch if step["path"] != "/metadata/resourceVersion"]
@@ -154,6 +182,8 @@ class UnguardedRelease(Enforcer):
 
 @part_fault("ignore-dry-run-error")
 class IgnoreDryRunError(Enforcer):
+    """Goes on after a failed dry run."""
+
     def ownership_of_all(self, lock: Lock, live: Object) -> set[Member]:
         with contextlib.suppress(ApiError):
             return super().ownership_of_all(lock, live)
@@ -162,6 +192,8 @@ class IgnoreDryRunError(Enforcer):
 
 @part_fault("split-dotted-key")
 class SplitDottedKey(PathSyntax):
+    """Splits a quoted key at its dots."""
+
     def quoted(self, word: str) -> Path:
         return tuple(word.split("."))
 
@@ -171,18 +203,24 @@ class SplitDottedKey(PathSyntax):
 
 @part_fault("numeric-key-as-index")
 class NumericKeyAsIndex(PathSyntax):
+    """Reads a quoted number as an index."""
+
     def quoted(self, word: str) -> Path:
         return self.bare(word) if word.isdecimal() else super().quoted(word)
 
 
 @part_fault("negative-key-rejected")
 class NegativeKeyRejected(PathSyntax):
+    """Reads a quoted key that begins with a minus as if it had no quotes."""
+
     def quoted(self, word: str) -> Path:
         return self.bare(word) if word.startswith("-") else super().quoted(word)
 
 
 @part_fault("lenient-paths")
 class LenientPaths(PathSyntax):
+    """Ignores a malformed path."""
+
     def parse(self, text: str) -> Path:
         with contextlib.suppress(BadPath):
             return super().parse(text)
@@ -191,6 +229,8 @@ class LenientPaths(PathSyntax):
 
 @part_fault("fold-by-default")
 class FoldByDefault(Enforcer):
+    """Folds in a legacy manager that nobody configured."""
+
     legacy_managers = frozenset({"manager"})
 
 
@@ -204,12 +244,16 @@ class FoldRenderedOnly(Enforcer):
 
 @part_fault("fold-before-excluding")
 class FoldWithoutReleasing(Enforcer):
+    """Keeps the excluded fields that it folds in."""
+
     def kept(self, ours: set[Member], folded: set[Member], units: list[Keys]) -> set[Member]:
         return super().kept(ours, set(), units) | folded
 
 
 @fault("shared-template-state")
 class SharedTemplateState(TemplatedParents):
+    """Renders a template for the first parent that used it."""
+
     _first_user: ClassVar[dict[str, Key]] = {}
 
     def objects_of(self, entry: Object, parent: Object) -> list[Any]:
@@ -220,5 +264,7 @@ class SharedTemplateState(TemplatedParents):
 
 @part_fault("stale-verdict")
 class StaleVerdict(Enforcer):
+    """Logs its verdict from the version that it read before the release."""
+
     def log_verdict(self, lock: Lock, read: Object, released: Object, applied: Object) -> None:
         super().log_verdict(lock, read, read, applied)

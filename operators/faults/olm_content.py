@@ -9,24 +9,32 @@ from operators.runtime import Key, Object, labels
 
 @part_fault("no-gunzip")
 class NoGunzip(Sources):
+    """Does not decompress stored objects."""
+
     def unpack(self, data: bytes) -> bytes:
         return data
 
 
 @part_fault("accept-mutable")
 class AcceptMutable(Sources):
+    """Accepts Secrets that are not immutable."""
+
     def mutable_secrets(self) -> list[Key]:
         return []
 
 
 @part_fault("first-secret-only")
 class FirstSecretOnly(Sources):
+    """Reports only the first mutable Secret."""
+
     def mutable_secrets(self) -> list[Key]:
         return super().mutable_secrets()[:1]
 
 
 @part_fault("missing-secret-blocks")
 class MissingSecretBlocks(Sources):
+    """Blocks on content that it should retry."""
+
     def resolve(self) -> list[Phase]:
         try:
             return super().resolve()
@@ -36,6 +44,8 @@ class MissingSecretBlocks(Sources):
 
 @part_fault("hash-after-mutation")
 class HashAfterMutation(Sources):
+    """Hashes objects after adding its own label."""
+
     def digest(self, declared: Object, objects: list[Object]) -> str:
         def marked(obj: Object) -> Object:
             added = {"labels": labels(obj) | {api.MANAGED_BY: api.GROUP}}
@@ -46,12 +56,16 @@ class HashAfterMutation(Sources):
 
 @part_fault("digest-first-object-only")
 class DigestFirstObjectOnly(Sources):
+    """Hashes only a phase's first object."""
+
     def digest(self, declared: Object, objects: list[Object]) -> str:
         return super().digest(declared, objects[:1])
 
 
 @part_fault("hash-secret-bytes")
 class HashSecretBytes(Sources):
+    """Hashes the stored bytes, not the objects in them."""
+
     def digest(self, declared: Object, objects: list[Object]) -> str:
         raw = [
             entry.get("object") or {"bytes": self.stored_bytes(entry["ref"]).hex()}
@@ -62,5 +76,7 @@ class HashSecretBytes(Sources):
 
 @part_fault("digest-ignores-order")
 class DigestIgnoresOrder(Sources):
+    """Sorts a phase's objects before it hashes them."""
+
     def digest(self, declared: Object, objects: list[Object]) -> str:
         return super().digest(declared, sorted(objects, key=canonical_json))

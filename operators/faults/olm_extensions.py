@@ -28,6 +28,8 @@ def _removal(additions: dict[str, dict[str, str]]) -> Object:
 
 @part_fault("replace-metadata")
 class ReplaceMetadata(Rollout):
+    """Removes the labels and annotations that users added."""
+
     def write(self, desired: Object, live: Object | None) -> Object:
         written = super().write(desired, live)
         return self.client.patch(written, _removal(_additions(desired, written)))
@@ -35,7 +37,10 @@ class ReplaceMetadata(Rollout):
 
 @part_fault("flicker")
 class Flicker(Rollout):
-    """Acts only on drift, as it would otherwise wake itself for ever."""
+    """Removes users' labels and annotations, and puts them back at once.
+
+    It acts only on drift, as it would otherwise wake itself for ever.
+    """
 
     def write(self, desired: Object, live: Object | None) -> Object:
         if live is None or labels(desired).items() <= labels(live).items():
@@ -49,6 +54,8 @@ class Flicker(Rollout):
 
 @part_fault("revert-restart")
 class RevertRestart(Rollout):
+    """Undoes `kubectl rollout restart`."""
+
     def write(self, desired: Object, live: Object | None) -> Object:
         written = super().write(desired, live)
         if RESTARTED_AT not in annotations(dig(written, "spec", "template") or {}):
@@ -59,12 +66,16 @@ class RevertRestart(Rollout):
 
 @part_fault("no-force")
 class NoForce(Rollout):
+    """Applies without forcing conflicts."""
+
     def write(self, desired: Object, live: Object | None) -> Object:
         return self.client.apply(desired, manager=api.FIELD_MANAGER, force=False)
 
 
 @part_fault("recreate-on-upgrade")
 class RecreateOnUpgrade(Rollout):
+    """Deletes and recreates each object for a new revision."""
+
     def write(self, desired: Object, live: Object | None) -> Object:
         if live and annotations(live).get(api.REVISION) != str(self.revision):
             self.client.delete(live)
@@ -74,6 +85,8 @@ class RecreateOnUpgrade(Rollout):
 
 @fault("stale-observed-generation")
 class StaleObservedGeneration(Extensions):
+    """Always reports that it has observed generation 1."""
+
     def save_status(self, obj: Object) -> None:
         for condition in obj["status"]["conditions"]:
             condition["observedGeneration"] = 1

@@ -14,6 +14,8 @@ def _is_blocked(obj: Object) -> bool:
 
 @fault("record-after-success")
 class RecordAfterSuccess(ObjectSets):
+    """Records digests only once the rollout has succeeded."""
+
     def record_digests(self, obj: Object, phases: list[Phase]) -> None:
         self.roll_out(obj, phases)
         if has_succeeded(obj):
@@ -22,6 +24,8 @@ class RecordAfterSuccess(ObjectSets):
 
 @fault("digest-after-succeeded")
 class DigestAfterSucceeded(ObjectSets):
+    """Saves the rollout's status before it records the digests."""
+
     def record_digests(self, obj: Object, phases: list[Phase]) -> None:
         self.roll_out(obj, phases)
         self.save_status(obj)
@@ -30,24 +34,32 @@ class DigestAfterSucceeded(ObjectSets):
 
 @fault("skip-digest-check")
 class SkipDigestCheck(ObjectSets):
+    """Never compares digests."""
+
     def changed_phases(self, stored: dict[str, str], phases: list[Phase]) -> list[Phase]:
         return []
 
 
 @fault("first-phase-only")
 class FirstPhaseOnly(ObjectSets):
+    """Compares only the first phase's digest."""
+
     def changed_phases(self, stored: dict[str, str], phases: list[Phase]) -> list[Phase]:
         return super().changed_phases(stored, phases[:1])
 
 
 @fault("ignore-phase-count")
 class IgnorePhaseCount(ObjectSets):
+    """Does not notice that the number of phases changed."""
+
     def verify_count(self, stored: dict[str, str], phases: list[Phase]) -> None:
         pass
 
 
 @fault("apply-before-check")
 class ApplyBeforeCheck(ObjectSets):
+    """Rolls out content before it verifies it."""
+
     def verify(self, obj: Object, stored: dict[str, str], phases: list[Phase]) -> None:
         self.roll_out(obj, phases)
         super().verify(obj, stored, phases)
@@ -55,6 +67,8 @@ class ApplyBeforeCheck(ObjectSets):
 
 @fault("overwrite-digest")
 class OverwriteDigest(ObjectSets):
+    """Replaces the stored digests when they differ."""
+
     def verify(self, obj: Object, stored: dict[str, str], phases: list[Phase]) -> None:
         try:
             super().verify(obj, stored, phases)
@@ -67,6 +81,8 @@ class OverwriteDigest(ObjectSets):
 
 @fault("blocked-is-terminal")
 class BlockedIsTerminal(ObjectSets):
+    """Never looks at a blocked set again."""
+
     def advance(self, obj: Object) -> None:
         if not _is_blocked(obj):
             super().advance(obj)
@@ -74,6 +90,8 @@ class BlockedIsTerminal(ObjectSets):
 
 @fault("blocked-keeps-finalizer")
 class BlockedKeepsFinalizer(ObjectSets):
+    """Does not finalize a blocked set."""
+
     def finalize(self, obj: Object) -> None:
         if not _is_blocked(obj):
             super().finalize(obj)
@@ -81,6 +99,8 @@ class BlockedKeepsFinalizer(ObjectSets):
 
 @fault("digests-in-memory")
 class DigestsInMemory(ObjectSets):
+    """Compares with digests that a restart loses."""
+
     def setup(self) -> None:
         super().setup()
         self.memory: dict[str, dict[str, str]] = {}
@@ -96,17 +116,23 @@ class DigestsInMemory(ObjectSets):
 
 @fault("no-object-watch")
 class NoObjectWatch(ObjectSets):
+    """Does not watch the objects that it manages."""
+
     def watch_managed(self, kind: Kind) -> None:
         pass
 
 
 @part_fault("ignore-probes")
 class IgnoreProbes(Rollout):
+    """Takes every object for available."""
+
     def probe(self, live: Object) -> list[str]:
         return []
 
 
 @part_fault("always-adopt")
 class AlwaysAdopt(Rollout):
+    """Adopts objects whatever their collision protection."""
+
     def claim(self, live: Object, protection: str) -> None:
         pass

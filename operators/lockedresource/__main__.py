@@ -1,3 +1,5 @@
+"""Starts the locked-resource operator."""
+
 import logging
 
 from operators.lockedresource.parents import PlainParents, TemplatedParents

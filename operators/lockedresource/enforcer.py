@@ -33,6 +33,8 @@ class Lock:
 
 
 class Enforcer:
+    """Applies one locked object, leaving its excluded paths to others."""
+
     syntax = PathSyntax()
     force = True
     legacy_managers = frozenset(os.environ.get("LEGACY_FIELD_MANAGERS", "").split(",")) - {""}
@@ -109,8 +111,8 @@ class Enforcer:
     def desired(self, lock: Lock, units: list[Keys]) -> Object:
         desired = copy.deepcopy(lock.rendered)
         for unit in units:
-            if isinstance(holder := dig(desired, *unit[:-1]), dict):
-                holder.pop(unit[-1], None)
+            if isinstance(parent := dig(desired, *unit[:-1]), dict):
+                parent.pop(unit[-1], None)
         identity = Kind.of(lock.rendered).new(*Key.of(lock.rendered))
         return desired | identity | {"metadata": desired.get("metadata", {}) | identity["metadata"]}
 

@@ -41,9 +41,9 @@ def unit_of(keys: Keys, owned: set[Member]) -> Keys:
     return keys
 
 
-def _walk(place: Member, node: Object) -> Iterator[Member]:
-    if place and (not node or "." in node):
-        yield place
+def _walk(prefix: Member, node: Object) -> Iterator[Member]:
+    if prefix and (not node or "." in node):
+        yield prefix
     for step, child in node.items():
         if step != ".":
-            yield from _walk((*place, step), child)
+            yield from _walk((*prefix, step), child)

@@ -6,8 +6,7 @@ from typing import Any, ClassVar
 
 from operators.lockedresource.enforcer import Enforcer, Lock, status_key
 from operators.lockedresource.paths import BadPath
-from operators.lockedresource.templates import render
-from operators.lockedresource.yaml_subset import load
+from operators.lockedresource.templates import load, render
 from operators.runtime import (
     ApiError,
     Change,
@@ -40,6 +39,8 @@ class BadEntry(ValueError):
 
 
 class Parents(Controller):
+    """Reconciles a kind whose entries declare locked objects."""
+
     entries_field: ClassVar[str]
     enforcer: ClassVar[type[Enforcer]] = Enforcer
     expected_errors = (BadEntry, BadPath, NotSynced)
@@ -116,9 +117,9 @@ class Parents(Controller):
         failures: list[Exception] = []
         try:
             self._adopt(key, self._declared(parent))
-            _stamp(conditions, "ReconcileSuccess", observedGeneration=generation)
+            _set_outcome(conditions, "ReconcileSuccess", observedGeneration=generation)
         except (BadEntry, ApiError) as error:
-            _stamp(conditions, "ReconcileError", str(error), observedGeneration=generation)
+            _set_outcome(conditions, "ReconcileError", str(error), observedGeneration=generation)
             self.manager.event(parent, "ProcessingError", str(error), warning=True)
             failures.append(error)
         locks = self._locks.get(key, {})
@@ -126,10 +127,10 @@ class Parents(Controller):
             try:
                 self.watch_objects(Kind.of(lock.rendered))
                 self._enforcer.enforce(lock)
-                _stamp(lock.conditions, "ReconcileSuccess")
+                _set_outcome(lock.conditions, "ReconcileSuccess")
             except (ApiError, BadPath, NotSynced) as error:
                 if not (isinstance(error, ApiError) and error.code == 409):
-                    _stamp(lock.conditions, "ReconcileError", str(error))
+                    _set_outcome(lock.conditions, "ReconcileError", str(error))
                 failures.append(error)
         status["lockedResourceStatuses"] = {name: lock.conditions for name, lock in locks.items()}
         return failures
@@ -161,7 +162,7 @@ class Parents(Controller):
         """Makes these the parent's locks, and deletes the objects of those that it had besides."""
         old, new = self._locks.get(parent, {}), {}
         for lock in declared:
-            _stamp(lock.conditions, "Initializing")
+            _set_outcome(lock.conditions, "Initializing")
             new[lock.name] = self.successor(old[lock.name], lock) if lock.name in old else lock
         still_wanted = set(map(_identity, new.values()))
         for lock in old.values():
@@ -171,6 +172,8 @@ class Parents(Controller):
 
 
 class PlainParents(Parents):
+    """Reconciles EnforcingCRDs, whose entries are objects."""
+
     kind = Kind(API_VERSION, "EnforcingCRD")
     entries_field = "resources"
 
@@ -179,6 +182,8 @@ class PlainParents(Parents):
 
 
 class TemplatedParents(Parents):
+    """Reconciles TemplatedEnforcingCRDs, whose entries are templates."""
+
     kind = Kind(API_VERSION, "TemplatedEnforcingCRD")
     entries_field = "templates"
 
@@ -203,7 +208,7 @@ def _identity(lock: Lock) -> tuple[str, str, Key]:
     return kind.group, kind.name, Key.of(lock.rendered)
 
 
-def _stamp(conditions: list[Object], type_: str, message: str = "", **more: object) -> None:
+def _set_outcome(conditions: list[Object], type_: str, message: str = "", **more: object) -> None:
     """Conditions are never cleared: the one with the newer time counts."""
     condition = {"type": type_, "status": "True", "reason": REASONS[type_], "message": message}
     fresh = {**condition, "lastTransitionTime": now(), **more}

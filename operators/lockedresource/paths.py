@@ -15,10 +15,12 @@ _SEGMENT = re.compile(
 
 
 class BadPath(ValueError):
-    pass
+    """An excluded path cannot be parsed."""
 
 
 class PathSyntax:
+    """Parses excluded paths. It is a class so that a fault can override a rule."""
+
     def parse(self, text: str) -> Path:
         """Empty for an unrooted path, which excludes nothing."""
         try:

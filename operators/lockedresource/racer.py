@@ -1,6 +1,6 @@
 """A test fixture: a webhook that makes a release of ownership race another write, every time.
 
-While it holds an update that changes only a ConfigMap's managedFields, it sets the key `raced`.
+While it reviews an update that changes only a ConfigMap's managedFields, it sets the key `raced`.
 """
 
 import argparse
@@ -10,6 +10,8 @@ from operators.runtime import Component, Object, main, serve_webhooks
 
 
 class Racer(Component):
+    """Serves the webhook that makes the competing write."""
+
     def setup(self) -> None:
         serve_webhooks(self.options.port, self.options.certificates, {"/race": self._race})
 
@@ -24,5 +26,5 @@ class Racer(Component):
 if __name__ == "__main__":
     flags = argparse.ArgumentParser(prog="racer")
     flags.add_argument("--port", type=int, required=True)
-    flags.add_argument("--certificates", type=Path, required=True, help="holds tls.crt and tls.key")
+    flags.add_argument("--certificates", type=Path, required=True, help="has tls.crt and tls.key")
     main("racer", [Racer], flags)

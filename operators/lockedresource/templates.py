@@ -7,18 +7,20 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+import yaml
+
 _ACTION = re.compile(r"(?:\s*\{\{-\s|\{\{)(.*?)(?:\s-\}\}\s*|\}\})", re.DOTALL)
 _WORD = re.compile(r'"(?:[^"\\]|\\.)*"|[()]|[^\s()]+')
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "eq": lambda first, second, *more: first in (second, *more),
     "ne": lambda first, second: first != second,
     "not": lambda value: not value,
-    "index": lambda holder, key: holder.get(key, ""),
+    "index": lambda parent, key: parent.get(key, ""),
 }
 
 
 def render(template: str, values: Mapping[str, Any]) -> str:
-    """Raises ValueError for anything else."""
+    """Fill in the template. Raises ValueError for syntax beyond that part."""
     output: list[str] = []
     branches: list[bool] = []
     for position, part in enumerate(_ACTION.split(template)):
@@ -42,6 +44,14 @@ def render(template: str, values: Mapping[str, Any]) -> str:
     return "".join(output)
 
 
+def load(text: str) -> Any:
+    """Read rendered YAML by way of JSON, as Go does. Raises ValueError if it is invalid."""
+    try:
+        return json.loads(json.dumps(yaml.safe_load(text), default=str))
+    except (yaml.YAMLError, TypeError) as error:
+        raise ValueError(str(error)) from error
+
+
 def _evaluate(words: Iterator[str], values: Mapping[str, Any]) -> Any:
     """Reads up to the closing parenthesis, or the end."""
     terms = []
@@ -52,7 +62,7 @@ def _evaluate(words: Iterator[str], values: Mapping[str, Any]) -> Any:
     try:
         return terms[0](*terms[1:])
     except (IndexError, TypeError, AttributeError):
-        raise ValueError("an action is neither a value nor a sound call") from None
+        raise ValueError("an action is neither a value nor a valid call") from None
 
 
 def _term(word: str, values: Mapping[str, Any]) -> Any:

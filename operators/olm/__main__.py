@@ -1,3 +1,5 @@
+"""Starts the OLMv1 operator."""
+
 import argparse
 from pathlib import Path
 

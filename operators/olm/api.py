@@ -27,11 +27,11 @@ REVISION_NAME = f"{GROUP}/revision-name"
 
 
 class Blocked(Exception):
-    """Only a person can mend this, so there is no retry."""
+    """Only a person can fix this, so there is no retry."""
 
 
 class Retrying(Exception):
-    """This may mend itself: try again after `delay` seconds, or else after a growing delay."""
+    """This may fix itself: try again after `delay` seconds, or else after a growing delay."""
 
     def __init__(self, message: str, delay: float | None = None) -> None:
         super().__init__(message)

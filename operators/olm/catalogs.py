@@ -20,6 +20,8 @@ OCI_MANIFEST = "application/vnd.oci.image.manifest.v1+json"
 
 
 class Bundle(NamedTuple):
+    """One version of a package, and its image."""
+
     name: str
     package: str
     version: str
@@ -27,6 +29,8 @@ class Bundle(NamedTuple):
 
 
 class Catalogs:
+    """An HTTPS client for catalogs and image registries."""
+
     def __init__(self, ca_file: Path | None) -> None:
         https = urllib.request.HTTPSHandler(context=ssl.create_default_context(cafile=ca_file))
         self._opener = urllib.request.build_opener(https, urllib.request.ProxyHandler({}))
@@ -53,7 +57,7 @@ class Catalogs:
         raise Retrying(message)
 
     def pull(self, image: str) -> list[Object]:
-        """The objects under manifests/. They must be JSON: the standard library reads no YAML."""
+        """The objects under manifests/. They must be JSON."""
         if not (parts := re.fullmatch(r"([^/]+)/([^:@]+)[:@](.+)", image)):
             raise Retrying(f'"{image}" is not an image reference with a host and a tag or digest')
         host, repository, reference = parts.groups()

@@ -22,6 +22,8 @@ DEPRECATIONS = ("Deprecated", "PackageDeprecated", "ChannelDeprecated", "BundleD
 
 
 class Extensions(Controller):
+    """Reconciles ClusterExtensions."""
+
     kind = api.EXTENSION
     expected_errors = (Retrying,)
 

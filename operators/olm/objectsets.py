@@ -25,6 +25,8 @@ from operators.runtime import (
 
 
 class ObjectSets(Controller):
+    """Reconciles ClusterObjectSets."""
+
     kind = api.OBJECT_SET
     expected_errors = (Retrying, NotSynced)
     sources: ClassVar[type[Sources]] = Sources

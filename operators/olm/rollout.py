@@ -77,23 +77,23 @@ class Rollout:
         live = self.find(member.obj)
         if live is None:
             return self.write(self.desired(member.obj, None), None)
-        holder = controller_of(live)
-        if holder and self.sibling_revisions.get(holder["uid"], 0) > self.revision:
+        owner = controller_of(live)
+        if owner and self.sibling_revisions.get(owner["uid"], 0) > self.revision:
             return live
         self.claim(live, member.collision_protection)
         return self.write(self.desired(member.obj, live), live)
 
     def claim(self, live: Object, protection: str) -> None:
         """Raises Collision unless this set may write to the existing object."""
-        holder = controller_of(live)
-        if holder is None:
+        owner = controller_of(live)
+        if owner is None:
             if protection == "Prevent" or api.REVISION in annotations(live):
                 raise Collision("it exists and has no controller")
-        elif holder["uid"] in self.sibling_revisions:
-            if self.sibling_revisions[holder["uid"]] == self.revision:
-                raise Collision(f"{holder['name']} has the same revision and controls it")
-        elif holder["uid"] != self.uid and protection != "None":
-            raise Collision(f"it is controlled by {holder['kind']} {holder['name']}")
+        elif owner["uid"] in self.sibling_revisions:
+            if self.sibling_revisions[owner["uid"]] == self.revision:
+                raise Collision(f"{owner['name']} has the same revision and controls it")
+        elif owner["uid"] != self.uid and protection != "None":
+            raise Collision(f"it is controlled by {owner['kind']} {owner['name']}")
 
     def desired(self, declared: Object, live: Object | None) -> Object:
         obj: Object = json.loads(canonical_json(declared))  # a copy, with 2.0 as 2
@@ -105,7 +105,7 @@ class Rollout:
         metadata["annotations"] = annotations(obj) | {api.REVISION: str(self.revision)}
         former = [owner | {"controller": False} for owner in self._other_owners(live)]
         metadata["ownerReferences"] = [*former, owner_reference(self.object_set)]
-        if live:  # the verdict on ownership holds only for the version that was read
+        if live:  # ownership was checked only for the version that was read
             metadata["resourceVersion"] = live["metadata"]["resourceVersion"]
         return obj
 

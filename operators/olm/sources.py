@@ -17,11 +17,15 @@ LARGEST_OBJECT = 10 * 2**20
 
 
 class Member(NamedTuple):
+    """One object of a phase, with its collision protection."""
+
     obj: Object
     collision_protection: str
 
 
 class Phase(NamedTuple):
+    """A phase with its objects loaded, and their digest."""
+
     name: str
     members: list[Member]
     digest: str

@@ -1,3 +1,5 @@
+"""Starts the OperatorPolicy operator."""
+
 from operators.operatorpolicy.policies import Policies
 from operators.runtime import main
 

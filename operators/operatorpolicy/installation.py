@@ -10,6 +10,8 @@ from operators.runtime import Key, Kind, Object, dig
 
 
 class Installation(Survey):
+    """One reconcile of a `musthave` policy."""
+
     def run(self) -> None:
         has_group = self._ensure_group()
         self._ensure(self.wish.subscription(), self.subscription, may_create=has_group)

@@ -30,6 +30,8 @@ _NO_CSV = Finding(
 
 
 class Policies(Controller):
+    """Reconciles OperatorPolicies."""
+
     kind = POLICY
     expected_errors = (NotSynced,)
     removal: ClassVar[type[Removal]] = Removal

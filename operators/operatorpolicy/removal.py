@@ -23,6 +23,8 @@ _REASONS = {
 
 
 class Removal(Survey):
+    """One reconcile of a `mustnothave` policy."""
+
     def run(self) -> None:
         csvs = self.csvs()
         # These go with their owners, so they are looked at first.

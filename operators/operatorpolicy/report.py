@@ -16,6 +16,8 @@ _LONGEST_HISTORY = 10
 
 
 class Finding(NamedTuple):
+    """Whether one kind of object complies, and why."""
+
     is_good: bool | None
     """None if it cannot be told."""
     reason: str
@@ -29,12 +31,14 @@ def related(obj: Object, is_good: bool | None, reason: str) -> Object:
 
 
 class Report:
+    """Writes findings into a policy's status."""
+
     def __init__(self, policy: Object) -> None:
         self.status: Object = policy.setdefault("status", {})
         self.announcements: list[str] = []
-        """The verdicts of this pass that are news, oldest first."""
+        """The verdicts of this pass that are new, oldest first."""
         # Without the generation, so that only the status as a whole says what it has observed.
-        self._holder: Object = {"status": self.status}
+        self._parent: Object = {"status": self.status}
         self._generation = policy["metadata"]["generation"]
 
     def validity(self, problem: str = "") -> None:
@@ -52,12 +56,12 @@ class Report:
         )
 
     def set(self, type_: str, status: bool | str, reason: str, message: str) -> None:
-        set_condition(self._holder, type_, status, reason, message)
+        set_condition(self._parent, type_, status, reason, message)
 
     def announce(self) -> None:
-        """Sums up the conditions as they stand, and records that if it is news."""
-        parts = {type_: find_condition(self._holder, type_) for type_ in map(_type_of, _KINDS)}
-        validity = find_condition(self._holder, VALID) or {}
+        """Sums up the conditions as they stand, and records that if it has changed."""
+        parts = {type_: find_condition(self._parent, type_) for type_ in map(_type_of, _KINDS)}
+        validity = find_condition(self._parent, VALID) or {}
         is_valid = validity.get("status") == "True"
         is_good = is_valid and all(part and self.is_good(part) for part in parts.values())
         messages = [part["message"] if part else f"{t} is unknown" for t, part in parts.items()]

@@ -31,22 +31,28 @@ class ApiError(Exception):
 
 
 class UnknownKind(ApiError):
+    """The API server does not serve this kind."""
+
     def __init__(self, kind: Kind) -> None:
         message = f'no matches for kind "{kind.name}" in version "{kind.api_version}"'
         super().__init__(404, {"message": message, "reason": "NoKindMatch"})
 
 
 class Resource(NamedTuple):
+    """What discovery says about a kind."""
+
     plural: str
     namespaced: bool
 
 
 class Client:
+    """Reads, writes and watches objects, over one connection per thread."""
+
     def __init__(self, connection: Connection, agent: str) -> None:
         """`agent` is also the field manager of writes that name none."""
         self.connection = connection
         self._headers = {"User-Agent": agent, "Accept": "application/json"}
-        self._links = threading.local()
+        self._thread_state = threading.local()
         self._resources: dict[Kind, Resource] = {}
 
     def as_user(self, name: str) -> Client:
@@ -119,7 +125,7 @@ class Client:
         return self.request("PATCH", self._path_of(obj), obj, "apply-patch+yaml", **options)
 
     def delete(self, obj: Object, *, propagation: str = "Background") -> bool:
-        """False if it was absent. If `obj` has a uid, a successor of that name is spared."""
+        """False if it was absent. If `obj` has a uid, a successor of that name is not deleted."""
         options: Object = {"propagationPolicy": propagation}
         if uid := obj["metadata"].get("uid"):
             options["preconditions"] = {"uid": uid}
@@ -143,9 +149,9 @@ class Client:
             allowWatchBookmarks="true",
             timeoutSeconds=str(WATCH_SECONDS),
         )
-        with closing(self.connection.open(WATCH_SECONDS + REQUEST_SECONDS)) as link:
-            link.request("GET", url, headers=self._authorised())
-            response = link.getresponse()
+        with closing(self.connection.open(WATCH_SECONDS + REQUEST_SECONDS)) as connection:
+            connection.request("GET", url, headers=self._authorised())
+            response = connection.getresponse()
             if response.status != 200:
                 raise _refusal(response.status, response.read())
             for line in response:
@@ -169,20 +175,21 @@ class Client:
     def _exchange(
         self, method: str, url: str, data: bytes | None, headers: dict[str, str]
     ) -> tuple[int, bytes]:
-        kept: http.client.HTTPSConnection | None = getattr(self._links, "link", None)
-        link = kept or self.connection.open(REQUEST_SECONDS)
-        self._links.link = None
+        kept: http.client.HTTPSConnection | None = getattr(self._thread_state, "connection", None)
+        connection = kept or self.connection.open(REQUEST_SECONDS)
+        self._thread_state.connection = None
         try:
-            link.request(method, url, data, headers)
-            response = link.getresponse()
+            connection.request(method, url, data, headers)
+            response = connection.getresponse()
             content = response.read()
         except (OSError, http.client.HTTPException) as error:
-            link.close()
+            connection.close()
             if kept is None or isinstance(error, TimeoutError):
                 raise
-            return self._exchange(method, url, data, headers)  # the server closed an idle link
+            # The server closed an idle connection.
+            return self._exchange(method, url, data, headers)
         if not response.will_close:
-            self._links.link = link
+            self._thread_state.connection = connection
         return response.status, content
 
     def _authorised(self) -> dict[str, str]:

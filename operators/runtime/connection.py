@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import base64
 import http.client
-import importlib
-import json
 import os
 import socket
 import ssl
@@ -22,6 +20,8 @@ ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 
 @dataclass(frozen=True)
 class Connection:
+    """The API server's address, and the credentials for it."""
+
     host: str
     port: int
     tls: ssl.SSLContext
@@ -30,11 +30,11 @@ class Connection:
     namespace: str
 
     def open(self, timeout: float) -> http.client.HTTPSConnection:
-        link = http.client.HTTPSConnection(self.host, self.port, timeout=timeout, context=self.tls)
-        link.connect()
+        https = http.client.HTTPSConnection(self.host, self.port, timeout=timeout, context=self.tls)
+        https.connect()
         # Headers and body are sent apart; Nagle's algorithm would hold the body for 40 ms.
-        link.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        return link
+        https.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        return https
 
 
 def find_connection() -> Connection:
@@ -53,16 +53,18 @@ def find_connection() -> Connection:
 
 
 def from_kubeconfig(path: Path) -> Connection:
-    config = _parse(path.read_text())
+    import yaml  # a pod needs no kubeconfig, so its image needs no PyYAML for this
+
+    config = yaml.safe_load(path.read_bytes())
 
     def entry(section: str, name: str) -> Object:
         entries: dict[str, Object] = {e["name"]: e[section] for e in config[f"{section}s"]}
         return entries[name]
 
-    def pem(holder: Object, field: str) -> str:
-        if f"{field}-data" in holder:
-            return base64.b64decode(holder[f"{field}-data"]).decode()
-        return Path(path.parent, holder[field]).read_text() if field in holder else ""
+    def pem(parent: Object, field: str) -> str:
+        if f"{field}-data" in parent:
+            return base64.b64decode(parent[f"{field}-data"]).decode()
+        return Path(path.parent, parent[field]).read_text() if field in parent else ""
 
     context = entry("context", config["current-context"])
     cluster, user = entry("cluster", context["cluster"]), entry("user", context["user"])
@@ -80,13 +82,3 @@ def from_kubeconfig(path: Path) -> Connection:
         token=lambda: user.get("token") or pem(user, "tokenFile"),
         namespace=context.get("namespace", "default"),
     )
-
-
-def _parse(text: str) -> Object:
-    parse: Callable[[str], Object] = json.loads
-    if not text.lstrip().startswith("{"):
-        try:
-            parse = importlib.import_module("yaml").safe_load
-        except ImportError:
-            raise SystemExit("KUBECONFIG is YAML: install PyYAML, or give it as JSON") from None
-    return parse(text)

@@ -19,6 +19,8 @@ Mapper = Callable[[Change], Iterable[Key]]
 
 
 class Controller(Component):
+    """Watches `kind`, and calls `reconcile` for each object that changes."""
+
     kind: ClassVar[Kind]
     workers: ClassVar[int] = 3
     longest_retry: ClassVar[float] = 10.0

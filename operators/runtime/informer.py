@@ -22,6 +22,8 @@ class NotSynced(Exception):
 
 
 class Change(NamedTuple):
+    """One watch event, with the version that it replaces."""
+
     type: str
     """ADDED, MODIFIED or DELETED."""
     obj: Object

@@ -45,7 +45,7 @@ def with_fault(
     known = [n for n, classes in _faults.items() if issubclass(classes[0], tuple(components))]
     if name not in known:
         sys.exit(f'{operator} has no fault "{name}"; it has: {", ".join(sorted(known))}')
-    return [next((f for f in _faults[name] if issubclass(f, sound)), sound) for sound in components]
+    return [next((f for f in _faults[name] if issubclass(f, c)), c) for c in components]
 
 
 def main(

@@ -34,6 +34,8 @@ class Component:
 
 
 class Manager:
+    """Runs an operator's components, and owns what they share."""
+
     def __init__(self, name: str, client: Client, options: argparse.Namespace) -> None:
         self.name, self.client, self.options = name, client, options
         self.ready = False

@@ -7,6 +7,8 @@ Object = dict[str, Any]
 
 
 class Kind(NamedTuple):
+    """An API version and a kind."""
+
     api_version: str
     name: str
 

@@ -20,6 +20,8 @@ log = logging.getLogger(__name__)
 
 
 class Response(NamedTuple):
+    """An HTTP response."""
+
     status: int
     body: bytes = b""
     headers: Mapping[str, str] = {}
@@ -34,6 +36,8 @@ Route = Callable[[str, bytes], Response]
 
 
 class _Server(socketserver.ThreadingTCPServer):
+    """An HTTP or HTTPS server with a thread per connection."""
+
     allow_reuse_address = True
     daemon_threads = True
     request_queue_size = 64
@@ -43,14 +47,14 @@ class _Server(socketserver.ThreadingTCPServer):
         request.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         try:
             # The handshake runs here, in the connection's thread, so a slow peer stalls no other.
-            with self.tls.wrap_socket(request, server_side=True) if self.tls else request as link:
-                super().finish_request(link, client_address)
+            with self.tls.wrap_socket(request, server_side=True) if self.tls else request as stream:
+                super().finish_request(stream, client_address)
         except OSError as error:
             log.debug("connection from %s ended: %s", client_address, error)
 
 
 def serve(port: int, route: Route, *, certificates: Path | None = None, host: str = "") -> int:
-    """Serves in the background and gives the port. `certificates` holds tls.crt and tls.key."""
+    """Serves in the background and gives the port. `certificates` contains tls.crt and tls.key."""
 
     class Handler(BaseHTTPRequestHandler):
         protocol_version = "HTTP/1.1"

@@ -1,4 +1,4 @@
-"""A queue that holds a key once and gives it to one worker at a time."""
+"""A queue that stores a key once and gives it to one worker at a time."""
 
 from __future__ import annotations
 
@@ -13,6 +13,8 @@ FIRST_RETRY_SECONDS = 0.005
 
 
 class WorkQueue:
+    """The keys to reconcile, with a growing delay for those that fail."""
+
     def __init__(self, longest_retry: float) -> None:
         self._longest_retry = longest_retry
         self._due: dict[Key, float] = {}

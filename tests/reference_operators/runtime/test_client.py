@@ -1,23 +1,12 @@
 import logging
-import os
 import queue
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
-import yaml
 
-from operators.olm.extensions import Extensions
-from operators.olm.objectsets import ObjectSets
 from operators.runtime import ApiError, Client, Informer, Key, Kind, NotSynced, UnknownKind
 from operators.runtime.connection import from_kubeconfig
-from operators.runtime.main import with_fault
-from operators.runtime.workqueue import WorkQueue
 
-ROOT = Path(__file__).parents[2]
 CONFIG_MAP = Kind("v1", "ConfigMap")
-OLM_FAULTS = yaml.safe_load((ROOT / "gherkube.yaml").read_text())["systems"]["olm"]["faults"]
 
 
 @pytest.fixture
@@ -25,27 +14,6 @@ def client(cluster):
     # Informers run until the process ends, and would complain once the cluster has stopped.
     logging.getLogger("operators.runtime.informer").disabled = True
     return Client(from_kubeconfig(cluster.kubeconfig), "runtime-test")
-
-
-def test_a_key_is_queued_once_and_never_given_to_two_workers():
-    work, a, b, c = WorkQueue(longest_retry=1), Key("a"), Key("b"), Key("c")
-    work.add(a)
-    work.add(a)
-    assert work.take() == a
-    work.add(a)
-    work.add(b)
-    assert work.take() == b
-    work.done(a)
-    work.add(c)
-    assert [work.take(), work.take()] == [a, c]
-
-
-def test_a_failed_key_returns_before_a_postponed_one():
-    work, failing = WorkQueue(longest_retry=1), Key("failing")
-    work.add(Key("postponed"), 3600)
-    work.add(failing)
-    work.done(work.take(), failed=True)
-    assert work.take() == failing
 
 
 def test_writes_reach_the_server_and_dry_runs_do_not(client):
@@ -92,21 +60,3 @@ def test_an_informer_that_lost_history_reports_what_it_missed(client):
     ]
     client.delete(new)
     assert changes.get(timeout=30) == ("DELETED", "runtime-new")
-
-
-@pytest.mark.parametrize("name", OLM_FAULTS)
-def test_a_declared_fault_replaces_one_component(name):
-    sound = [ObjectSets, Extensions]
-    assert len(set(with_fault("olm", sound, OLM_FAULTS[name]["env"]["FAULT"])) - set(sound)) == 1
-
-
-def test_an_unknown_fault_stops_the_operator():
-    done = subprocess.run(
-        [sys.executable, "-S", "-m", "operators.olm"],  # -S: only the standard library
-        env=os.environ | {"FAULT": "no-such"},
-        cwd=ROOT,
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 1
-    assert 'olm has no fault "no-such"; it has: accept-mutable' in done.stderr
