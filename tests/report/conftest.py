@@ -1,7 +1,7 @@
 import os
-from pathlib import Path
 
 import pytest
+from kit import TESTS
 from report.browser import Browser, find_chromium
 
 from gherkube.report.record import load
@@ -10,7 +10,7 @@ from gherkube.report.record import load
 @pytest.fixture
 def stored():
     """A run of outcomes/widgets.feature, as format 1 recorded it. Never write that file anew."""
-    return load(Path(__file__).with_name("format-1"))
+    return load(TESTS / "compatibility" / "0.1.0" / "report")
 
 
 @pytest.fixture
