@@ -38,7 +38,7 @@ def contains(new, old):
 def key_paths(value, path):
     """The keys at every depth, except those of maps whose keys are data."""
     if isinstance(value, list):
-        return {found for item in value for found in key_paths(item, path)}
+        return {path}.union(*(key_paths(item, path) for item in value))
     if isinstance(value, dict) and not path.endswith((".images", ".objects")):
         return {path}.union(*(key_paths(item, f"{path}.{key}") for key, item in value.items()))
     return {path}

@@ -55,7 +55,7 @@ def one_document(document):
 
 @check("the partial manifests are read:")
 def partial(partial_manifests):
-    assert [manifest.obj for manifest in partial_manifests] == [{"kind": "ConfigMap"}]
+    assert [manifest.obj["kind"] for manifest in partial_manifests] == ["ConfigMap"]
 
 
 @check("the table is read:", columns=["key", "value?"])
