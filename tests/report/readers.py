@@ -50,3 +50,7 @@ class Page(HTMLParser):
 
 def all_text(directory):
     return {file: file.read_text() for file in directory.rglob("*") if file.is_file()}
+
+
+def first(record):
+    return next(iter(record.scenarios.values()))

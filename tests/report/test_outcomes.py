@@ -63,19 +63,19 @@ def test_each_outcome_shows_as_such_in_every_format(demo, tmp_path, workers):
     assert junit_cases(own_junit)["An annotation is kept"] == ["failure"]
 
     # Neither the known defect nor the failed clean-up was tried twice.
-    evidence = sorted((ran.report / "evidence").iterdir())
-    assert [each.name for each in evidence] == [
+    attempts = sorted((ran.report / "evidence").iterdir())
+    assert [each.name for each in attempts] == [
         "001-an-annotation-is-kept-attempt-1",
         "001-an-annotation-is-kept-attempt-2",
         "002-nothing-is-left-behind",
         "003-the-status-repeats-the-text",
         "004-it-answers-at-once-attempt-1",
     ]
-    assert "no answer yet" in (evidence[4] / "failure.txt").read_text()
-    timeline = (evidence[0] / "timeline.txt").read_text()
+    assert "no answer yet" in (attempts[4] / "failure.txt").read_text()
+    timeline = (attempts[0] / "timeline.txt").read_text()
     assert {"step", "change", "event", "log"} <= set(re.findall(r" s  (\w+) ", timeline))
     assert len(set(re.findall(r"gherkube-\w{8}\b", timeline))) == 1  # no other scenario's lines
-    left = list(yaml.safe_load_all((evidence[2] / "objects.yaml").read_text()))
+    left = list(yaml.safe_load_all((attempts[2] / "objects.yaml").read_text()))
     assert ["example.com/nobody"] in [obj["metadata"].get("finalizers") for obj in left]
 
     if workers == "0":

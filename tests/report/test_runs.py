@@ -1,4 +1,4 @@
-"""How much of the suite a run has shown: filters, shards, repeats, interruptions, failed starts."""
+"""How much of the suite a run covered: filters, shards, repeats, interruptions, failed starts."""
 
 import re
 import signal
@@ -39,8 +39,8 @@ def git(suite, *arguments):
 
 
 @pytest.fixture(scope="module")
-def whole(tmp_path_factory):
-    suite = Suite(tmp_path_factory.mktemp("whole") / "suite")
+def git_suite(tmp_path_factory):
+    suite = Suite(tmp_path_factory.mktemp("git_suite") / "suite")
     suite.write("conftest.py", STEPS)
     scenarios = "@a\nScenario: One\nThen all is well\nScenario: Two\nThen all is well\n"
     suite.write("features/a.feature", f"Feature: A\n{scenarios}")
@@ -57,40 +57,45 @@ def reasons(directory):
     return " ".join(reason.text for reason in verdict_of(load(directory)).reasons)
 
 
-def test_shards_merge_into_the_whole_and_a_missing_one_is_named(whole, tmp_path):
+@pytest.mark.cluster
+def test_shards_merge_into_the_whole_and_a_missing_one_is_named(git_suite, tmp_path):
     for number in (1, 2):
-        ran = whole.command("run", f"--shard={number}/2", f"--report=shard-{number}")
+        ran = git_suite.command("run", f"--shard={number}/2", f"--report=shard-{number}")
         assert ran.status == 0, ran.output
         assert f"This is only shard {number}/2." in ran.output
         assert "Verdict: Passed in part." in ran.output
 
-    merged = whole.command("report", "shard-1", "shard-2", "--out", tmp_path)
+    merged = git_suite.command("report", "shard-1", "shard-2", "--out", tmp_path)
     record = load(tmp_path)
     assert merged.status == 0, merged.output
     assert record.counts() == {"passed": 3}
     assert verdict_of(record).level is Level.NO_SIGN_OFF
-    assert (record.info.commit, record.info.dirty) == (git(whole, "rev-parse", "HEAD")[:-1], False)
+    assert (record.info.commit, record.info.dirty) == (
+        git(git_suite, "rev-parse", "HEAD")[:-1],
+        False,
+    )
     assert record.setting.kubernetes.startswith("v1.")
     assert "p (none)" in (tmp_path / "report.html").read_text()
 
-    merged = whole.command("report", "shard-1", "--out", tmp_path)
+    merged = git_suite.command("report", "shard-1", "--out", tmp_path)
     assert merged.status == 1
     assert "Shard 2/2 is missing." in merged.output
     assert load(tmp_path).counts() == {"passed": 2, "not run": 1}
-    assert junit_cases(tmp_path / "junit.xml")["The run as a whole"] == ["error"]
+    assert junit_cases(tmp_path / "junit.xml")["The run as a git_suite"] == ["error"]
 
-    data = whole.write("features/data.yaml", "changed: true")
-    whole.command("run", "--shard=2/2", "--report=shard-2", "--collect-only")
+    data = git_suite.write("features/data.yaml", "changed: true")
+    git_suite.command("run", "--shard=2/2", "--report=shard-2", "--collect-only")
     data.unlink()
-    assert load(whole.directory / "shard-2").info.dirty
-    merged = whole.command("report", "shard-1", "shard-2", "--out", tmp_path)
+    assert load(git_suite.directory / "shard-2").info.dirty
+    merged = git_suite.command("report", "shard-1", "shard-2", "--out", tmp_path)
     assert merged.status == 2
     assert "different feature files" in merged.output
     assert not (tmp_path / "report.html").exists()
 
 
+@pytest.mark.cluster
 @pytest.mark.parametrize(
-    ("arguments", "told"),
+    ("arguments", "filters"),
     [
         (["--tags", "@a", "-k", "One"], "--tags @a; -k One"),
         (["features/a.feature:3", "features/b.feature"], "features/a.feature:3"),
@@ -99,14 +104,15 @@ def test_shards_merge_into_the_whole_and_a_missing_one_is_named(whole, tmp_path)
         (["features/a.feature", "features/b.feature"], ""),
     ],
 )
-def test_each_way_of_picking_is_recorded_as_a_filter(whole, arguments, told):
-    ran = whole.run(*arguments, "--collect-only")
-    assert "; ".join(load(ran.report).scope.filters) == told
+def test_each_way_of_selecting_is_recorded_as_a_filter(git_suite, arguments, filters):
+    ran = git_suite.run(*arguments, "--collect-only")
+    assert "; ".join(load(ran.report).scope.filters) == filters
 
 
-def test_repeats_are_scenarios_of_their_own_and_progress_keeps_to_its_lines(whole):
-    test = whole.write("test_plain.py", "def test_plain(): pass")
-    ran = whole.run("features/a.feature", test, "--repeat=2", "-n2")
+@pytest.mark.cluster
+def test_repeats_are_scenarios_of_their_own_and_progress_keeps_to_its_lines(git_suite):
+    test = git_suite.write("test_plain.py", "def test_plain(): pass")
+    ran = git_suite.run("features/a.feature", test, "--repeat=2", "-n2")
     test.unlink()
     assert ran.status == 0, ran.output
     assert {"One [1 of 2]", "Two [2 of 2]", "test_plain[2 of 2]"} < ran.scenarios.keys()
@@ -132,16 +138,17 @@ def test_a_pass_after_a_dead_worker_is_a_flake_and_can_fail_the_run(suite):
     assert "--fail-on-flaky is set" in reasons(ran.report)
 
 
+@pytest.mark.cluster
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
-def test_an_interrupted_run_is_incomplete(whole, tmp_path, ending):
+def test_an_interrupted_run_is_incomplete(git_suite, tmp_path, ending):
     (tmp_path / "report.html").write_text("Accepted")
-    with whole.spawn("run", "--report", tmp_path, env={"HANG": "1"}) as child:
+    with git_suite.spawn("run", "--report", tmp_path, env={"HANG": "1"}) as child:
         assert "gherkube: looking closely\n" in child.stdout
         child.send_signal(ending)
         child.communicate()
     if ending == signal.SIGKILL:
         assert not (tmp_path / "report.html").exists()
-        assert whole.command("report", tmp_path, "--out", tmp_path).status == 1
+        assert git_suite.command("report", tmp_path, "--out", tmp_path).status == 1
     assert reasons(tmp_path).startswith("The run was interrupted. 3 scenarios did not run.")
     assert "<h1>Incomplete</h1>" in (tmp_path / "report.html").read_text()
 

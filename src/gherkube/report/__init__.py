@@ -1,4 +1,4 @@
-"""One result record, and its rendering in each format.
+"""The result record of a run, and its rendering in each format.
 
 To give a finished run's report.html and summary.md an extra section:
 
@@ -6,5 +6,5 @@ To give a finished run's report.html and summary.md an extra section:
     record.add(Section("Title", "One sentence.", columns=[...], rows=[[...]]))
     gherkube.report.directory.ReportDirectory(directory).publish(record)
 
-The section is stored in the record, so it outlasts `gherkube report`.
+The section is stored in the record, so `gherkube report` keeps it.
 """

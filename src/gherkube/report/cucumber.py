@@ -1,4 +1,4 @@
-"""Cucumber's JSON. Viewers judge a scenario by its steps, so every outcome is put in a step."""
+"""Renders cucumber.json. Viewers take a scenario's status from its steps, so each goes in one."""
 
 from __future__ import annotations
 
@@ -6,41 +6,46 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from gherkube.report.entries import ScenarioResult, StepResult
 from gherkube.report.outline import by_file
-from gherkube.report.record import Record, ScenarioResult, StepResult
-from gherkube.report.terminal import failure_text, trouble_text
+from gherkube.report.record import Record
+from gherkube.report.terminal import failure_text, full_failure_text
 from gherkube.report.text import iso_time, slug
 from gherkube.report.verdict import verdict_of
 
 Node = dict[str, Any]
 
 
-def cucumber_pieces(record: Record) -> Iterator[str]:
+def render_cucumber(record: Record) -> Iterator[str]:
     verdict = verdict_of(record)
-    told = " ".join([f"Run: {verdict.headline}.", *(reason.text for reason in verdict.reasons)])
+    description = " ".join(
+        [f"Run: {verdict.headline}.", *(reason.text for reason in verdict.reasons)]
+    )
     began = record.info.started
     features = [
-        _feature(file, results[0].feature or file, told, results)
+        _feature(file, results[0].feature or file, description, results)
         for file, results in by_file(record).items()
     ]
-    if faults := verdict.run_faults:  # else a viewer would show the run as green
+    if errors := verdict.run_errors:  # else a viewer would show the run as green
         whole = ScenarioResult("", "The run as a whole", "gherkube", 1, "gherkube", status="failed")
-        step = _added_step("Then", "the run is complete", 1, "failed", "\n".join(faults))
+        step = _added_step("Then", "the run is complete", 1, "failed", "\n".join(errors))
         element = _scenario(whole, began) | {"steps": [step]}
-        features.append(_feature("gherkube", "gherkube", told, [element]))
+        features.append(_feature("gherkube", "gherkube", description, [element]))
     # Each scenario becomes a node only as it is written.
     encoder = json.JSONEncoder(indent=1, default=lambda result: _scenario(result, began))
     yield from encoder.iterencode(features)
     yield "\n"
 
 
-def _feature(file: str, name: str, told: str, elements: Sequence[ScenarioResult | Node]) -> Node:
+def _feature(
+    file: str, name: str, description: str, elements: Sequence[ScenarioResult | Node]
+) -> Node:
     return {
         "uri": file,
         "id": slug(file),
         "keyword": "Feature",
         "name": name,
-        "description": told,
+        "description": description,
         "line": 1,
         "tags": [],
         "elements": elements,
@@ -52,8 +57,8 @@ def _scenario(result: ScenarioResult, began: float) -> Node:
     reason = result.reason and f"{result.status}: {result.reason}"
     steps = _steps(result)
     for number, attempt in enumerate(result.attempts, start=1):
-        told = f"Attempt {number} failed.\n{trouble_text(attempt)}"
-        steps[-1].setdefault("output", []).append(told)
+        output = f"Attempt {number} failed.\n{full_failure_text(attempt)}"
+        steps[-1].setdefault("output", []).append(output)
     return {
         "id": f"{slug(result.file)};{slug(result.name)};{result.line}",
         "type": "scenario",
@@ -74,8 +79,8 @@ def _steps(result: ScenarioResult) -> list[Node]:
         steps[failure.step]["result"] |= {"status": bad, "error_message": failure_text(result)}
     elif failure:
         has_begun = not steps or any(step.started for step in result.steps)
-        place, keyword = (len(steps), "After") if has_begun else (0, "Before")
-        steps.insert(place, _added_step(keyword, "the steps", result.line, bad, failure.message))
+        index, keyword = (len(steps), "After") if has_begun else (0, "Before")
+        steps.insert(index, _added_step(keyword, "the steps", result.line, bad, failure.message))
     elif result.status not in ("passed", "flaky", "failed"):
         if all(step["result"]["status"] == "passed" for step in steps):
             steps.append(_added_step("*", result.name, result.line, "skipped"))

@@ -1,72 +1,76 @@
-"""The directory that `--report` names. It may hold other files, which are left alone."""
+"""The directory that `--report` names. It may contain other files, which are left alone."""
 
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from gherkube.errors import InputError
-from gherkube.report.cucumber import cucumber_pieces
-from gherkube.report.html import html_pieces
+from gherkube.files import write_atomically
+from gherkube.report.cucumber import render_cucumber
+from gherkube.report.html import render_html
 from gherkube.report.junit import render_junit
 from gherkube.report.markdown import render_markdown
-from gherkube.report.outline import incidents_of
+from gherkube.report.outline import failed_attempts
 from gherkube.report.record import RECORD_NAME, Record
-from gherkube.report.terminal import trouble_text
+from gherkube.report.terminal import full_failure_text
 from gherkube.report.text import printable
 from gherkube.report.timeline import log_of, timeline_text
 
 PAGE_NAME = "report.html"
 CLUSTER_LOGS = "cluster-logs"
-_EVIDENCE = "evidence"
+_DIAGNOSTICS = "evidence"
 _INDEX = ".gherkube-files"
-"""Lists what was written into subdirectories, so that a later run removes that and nothing else."""
-_FORMATS: dict[str, Callable[[Record], Iterable[str]]] = {
+"""Lists the files written to subdirectories, so that a later run removes only those."""
+_MODE = 0o666  # less the umask, since reports are meant to be shared
+_FORMATS: dict[str, Callable[[Record], str | Iterator[str]]] = {
     RECORD_NAME: Record.lines,
-    "junit.xml": lambda record: [render_junit(record)],
-    "cucumber.json": cucumber_pieces,
-    "summary.md": lambda record: [render_markdown(record)],
-    PAGE_NAME: html_pieces,
+    "junit.xml": render_junit,
+    "cucumber.json": render_cucumber,
+    "summary.md": render_markdown,
+    PAGE_NAME: render_html,
 }
 
 
 class ReportDirectory:
+    """Writes a run's reports, and removes those of an earlier run."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
 
     def clear(self) -> None:
         """Remove what an earlier run wrote, so that none of it can be taken for this run's."""
-        with self._explained():
+        with self._as_input_error():
             self.path.mkdir(parents=True, exist_ok=True)
             for name in _FORMATS:
                 (self.path / name).unlink(missing_ok=True)
-            self._remove(_EVIDENCE)
+            self._remove(_DIAGNOSTICS)
             self._remove(CLUSTER_LOGS)
 
     def publish(self, record: Record) -> None:
-        """Write the record, every format and the evidence."""
-        with self._explained():
+        """Write the record, every format, and the diagnostics of each failure."""
+        with self._as_input_error():
             self.path.mkdir(parents=True, exist_ok=True)
-            self._remove(_EVIDENCE)
-            self._add(dict(_evidence_files(record)))
+            self._remove(_DIAGNOSTICS)
+            for name, content in _diagnostics_files(record):
+                self._add(name, content)
             for name, render in _FORMATS.items():
-                _replace(self.path / name, render(record))
+                write_atomically(self.path / name, render(record), mode=_MODE)
 
     def add_logs(self, source: Path, mask: Callable[[str], str] = str, *, part: str = "") -> None:
         """Copy the cluster's own logs."""
-        with self._explained():
+        with self._as_input_error():
             for file in sorted(source.rglob("*")):
                 if file.is_file() and not file.is_symlink():
                     name = Path(CLUSTER_LOGS, part, file.relative_to(source))
-                    self._add({str(name): mask(file.read_text("utf-8", "replace"))})
+                    self._add(str(name), mask(file.read_text("utf-8", "replace")))
 
-    def _add(self, files: Mapping[str, str]) -> None:
-        for name, content in files.items():
-            with (self.path / _INDEX).open("a", encoding="utf-8") as index:
-                index.write(f"{name}\n")
-            (self.path / name).parent.mkdir(parents=True, exist_ok=True)
-            _replace(self.path / name, [content])
+    def _add(self, name: str, content: str) -> None:
+        with (self.path / _INDEX).open("a", encoding="utf-8") as index:
+            index.write(f"{name}\n")
+        (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(self.path / name, content, mode=_MODE)
 
     def _remove(self, subdirectory: str) -> None:
         index, root = self.path / _INDEX, self.path.resolve()
@@ -78,16 +82,16 @@ class ReportDirectory:
                 kept.append(name)
                 continue
             file.unlink(missing_ok=True)
-            with contextlib.suppress(OSError):  # a directory that holds other files stays
+            with contextlib.suppress(OSError):  # a directory with other files in it stays
                 for directory in file.parents[: len(file.relative_to(root).parts) - 1]:
                     directory.rmdir()
         if kept:
-            _replace(index, (f"{name}\n" for name in kept))
+            write_atomically(index, (f"{name}\n" for name in kept), mode=_MODE)
         else:
             index.unlink(missing_ok=True)
 
     @contextlib.contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _as_input_error(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:
@@ -96,27 +100,16 @@ class ReportDirectory:
             ) from None
 
 
-def _evidence_files(record: Record) -> Iterator[tuple[str, str]]:
-    for incident in incidents_of(record):
-        attempt = incident.attempt
+def _diagnostics_files(record: Record) -> Iterator[tuple[str, str]]:
+    for failed in failed_attempts(record):
+        attempt = failed.attempt
         objects = attempt.evidence.objects if attempt.evidence else {}
         files = {
-            "failure.txt": f"{attempt.name}\n\n{trouble_text(attempt)}",
+            "failure.txt": f"{attempt.name}\n\n{full_failure_text(attempt)}",
             "timeline.txt": timeline_text(attempt),
             "objects.yaml": "---\n".join(objects.values()),
             "system.log": "\n".join(f"[{line.source}] {line.text}" for line in log_of(attempt)),
         }
         for name, content in files.items():
             if content:
-                yield f"{incident.directory}/{name}", printable(content).rstrip("\n") + "\n"
-
-
-def _replace(file: Path, pieces: Iterable[str]) -> None:
-    """A reader finds the whole file or none."""
-    draft = file.with_name(f".{file.name}.new")
-    try:
-        with draft.open("w", encoding="utf-8", errors="backslashreplace") as out:
-            out.writelines(pieces)
-        draft.replace(file)
-    finally:
-        draft.unlink(missing_ok=True)
+                yield f"{failed.directory}/{name}", printable(content).rstrip("\n") + "\n"

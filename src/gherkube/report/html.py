@@ -1,17 +1,39 @@
-"""report.html: one file, with no script and nothing to fetch."""
+"""Renders report.html: one file, with no script and nothing to fetch."""
 
 from __future__ import annotations
 
+import functools
 from collections import Counter
 from collections.abc import Iterator
-from typing import get_args
+from typing import TYPE_CHECKING, get_args
 
 from gherkube.report import outline, text, timeline
-from gherkube.report.record import Record, Status
+from gherkube.report.entries import Status
+from gherkube.report.record import Record
 from gherkube.report.verdict import verdict_of
 
+if TYPE_CHECKING:
+    import jinja2
 
-def html_pieces(record: Record) -> Iterator[str]:
+
+def render_html(record: Record) -> Iterator[str]:
+    features = outline.features_of(record)
+    pieces = _template().generate(
+        record=record,
+        verdict=verdict_of(record),
+        statuses=get_args(Status),
+        counts=Counter(result.status for result in outline.all_scenarios(record)),
+        details=outline.run_details(record),
+        simulated_pods=outline.simulated_pods(record),
+        features=features,
+        requirements=[each for feature in features for each in feature.requirements],
+        failures=outline.failed_attempts(record),
+    )
+    return map(text.printable, pieces)
+
+
+@functools.cache
+def _template() -> jinja2.Template:
     import jinja2
 
     environment = jinja2.Environment(
@@ -26,20 +48,8 @@ def html_pieces(record: Record) -> Iterator[str]:
         "date": text.date,
         "duration": text.duration,
         "log": timeline.log_of,
-        "moments": timeline.moments_of,
+        "timeline": timeline.timeline_of,
         "slug": text.slug,
         "tally": text.tally,
     }
-    features = outline.features_of(record)
-    pieces = environment.get_template("report.html").generate(
-        record=record,
-        verdict=verdict_of(record),
-        statuses=get_args(Status),
-        counts=Counter(result.status for result in outline.all_scenarios(record)),
-        basis=outline.basis_of(record),
-        simulated_pods=outline.simulated_pods(record),
-        features=features,
-        requirements=[each for feature in features for each in feature.requirements],
-        incidents=outline.incidents_of(record),
-    )
-    return map(text.printable, pieces)
+    return environment.get_template("report.html")

@@ -1,39 +1,40 @@
-"""JUnit XML, in Maven Surefire's dialect: it has elements for reruns."""
+"""Renders junit.xml in Maven Surefire's format, which has elements for reruns."""
 
 from __future__ import annotations
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from gherkube.errors import ExitStatus
-from gherkube.report.outline import basis_of, by_file
-from gherkube.report.record import Record, ScenarioResult
-from gherkube.report.terminal import headline_of, trouble_text
+from gherkube.report.entries import ScenarioResult
+from gherkube.report.outline import by_file, run_details
+from gherkube.report.record import Record
+from gherkube.report.terminal import full_failure_text, headline_of
 from gherkube.report.text import iso_time, printable
 from gherkube.report.verdict import verdict_of
 
 
 def render_junit(record: Record) -> str:
     verdict = verdict_of(record)
-    facts = {
+    run_properties = {
         "verdict": verdict.headline,
         "reservations": " ".join(reason.text for reason in verdict.reasons),
         **{f"system {s.name}": s.description for s in record.setting.systems},
-        **{name.lower(): value for name, value in basis_of(record).items()},
+        **{name.lower(): value for name, value in run_details(record).items()},
     }
     root = Element("testsuites", name=f"gherkube: {verdict.headline}")
     began = iso_time(record.info.started)[:19]
     for file, results in by_file(record).items():
         suite = _add(root, "testsuite", name=results[0].feature or file, timestamp=began, file=file)
-        _add_properties(suite, list(facts.items()))
+        _add_properties(suite, list(run_properties.items()))
         for result in results:
             _add_case(suite, result)
-    if faults := verdict.run_faults:  # else a CI page would show the run as green
+    if errors := verdict.run_errors:  # else a CI page would show the run as green
         suite = _add(root, "testsuite", name="gherkube", timestamp=began)
-        _add_properties(suite, list(facts.items()))
+        _add_properties(suite, list(run_properties.items()))
         case = _add(suite, "testcase", classname="gherkube", name="The run as a whole", time="0")
-        _add(case, "error", "\n".join(faults), message=faults[0], type=verdict.headline)
+        _add(case, "error", "\n".join(errors), message=errors[0], type=verdict.headline)
     for element in [*root, root]:
-        _sum_up(element)
+        _set_totals(element)
     indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'
 
@@ -52,13 +53,15 @@ def _add_case(suite: Element, result: ScenarioResult) -> None:
     _add_properties(case, properties + ([("rule", result.rule)] if result.rule else []))
     if result.status == "failed":
         is_failure = result.failure and result.failure.exit_status == ExitStatus.FAILED
-        _add(case, "failure" if is_failure else "error", trouble_text(result), **_cause(result))
+        _add(
+            case, "failure" if is_failure else "error", full_failure_text(result), **_cause(result)
+        )
     elif result.status not in ("passed", "flaky"):
         message = ": ".join(filter(None, [result.status, result.reason]))
-        _add(case, "skipped", trouble_text(result), message=message)
+        _add(case, "skipped", full_failure_text(result), message=message)
     for attempt in result.attempts:
         tag = "flakyFailure" if result.status == "flaky" else "rerunFailure"
-        _add(_add(case, tag, **_cause(attempt)), "stackTrace", trouble_text(attempt))
+        _add(_add(case, tag, **_cause(attempt)), "stackTrace", full_failure_text(attempt))
     if result.steps:
         lines = [
             f"{step.status:8} {step.keyword} {step.text}"
@@ -73,7 +76,7 @@ def _cause(result: ScenarioResult) -> dict[str, str]:
     return {"message": headline_of(result), "type": kind}
 
 
-def _sum_up(element: Element) -> None:
+def _set_totals(element: Element) -> None:
     cases = list(element.iter("testcase"))
     element.set("tests", str(len(cases)))
     for name, tag in [("failures", "failure"), ("errors", "error"), ("skipped", "skipped")]:
@@ -82,9 +85,9 @@ def _sum_up(element: Element) -> None:
 
 
 def _add_properties(parent: Element, properties: list[tuple[str, str]]) -> None:
-    holder = _add(parent, "properties")
+    element = _add(parent, "properties")
     for name, value in properties:
-        _add(holder, "property", name=name, value=value)
+        _add(element, "property", name=name, value=value)
 
 
 def _add(parent: Element, tag: str, text: str = "", **attributes: str) -> Element:

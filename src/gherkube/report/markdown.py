@@ -1,4 +1,4 @@
-"""A summary for a CI job's page."""
+"""Renders summary.md, for a CI job's page."""
 
 from __future__ import annotations
 
@@ -6,16 +6,17 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from gherkube.report.outline import all_scenarios, basis_of, features_of, incidents_of
-from gherkube.report.record import Record, Status
-from gherkube.report.terminal import trouble_text
+from gherkube.report.entries import Status
+from gherkube.report.outline import all_scenarios, failed_attempts, features_of, run_details
+from gherkube.report.record import Record
+from gherkube.report.terminal import full_failure_text
 from gherkube.report.text import counted, printable, tally
 from gherkube.report.verdict import Level, verdict_of
 
 # GitHub drops a summary of more than 1 MiB.
-_MOST_FAILURES = 20
-_MOST_CHARACTERS = 6000
-_MOST_ROWS = 500
+_MAX_FAILURES = 20
+_MAX_CHARACTERS = 6000
+_MAX_ROWS = 500
 _SIGNS = {
     Level.FAILED: "❌",
     Level.INCOMPLETE: "⛔",
@@ -37,30 +38,35 @@ def _blocks(record: Record) -> Iterator[str]:
     yield verdict.meaning
     if results:
         yield f"**{counted(len(results), 'scenario')}: {tally(counts)}**"
-    yield "\n".join(f"- {_text(reason.text)}" for reason in verdict.reasons[:_MOST_ROWS])
+    yield "\n".join(f"- {_escape(reason.text)}" for reason in verdict.reasons[:_MAX_ROWS])
     systems = [[f"System {s.name}", s.description or s.name] for s in record.setting.systems]
-    yield _table(["Tested", ""], [*systems, *basis_of(record).items()])
+    yield _table(["Tested", ""], [*systems, *run_details(record).items()])
 
-    if unproven := [r for r in record.scenarios.values() if r.status != "passed"]:
-        yield "### Scenarios that did not simply pass"
+    if not_passed := [r for r in record.scenarios.values() if r.status != "passed"]:
+        yield "### Scenarios that did not pass at the first attempt"
         rows = [
-            [r.status, r.name, f"{r.file}:{r.line}", _note(r.reason, bool(r.cleanup_failure))]
-            for r in unproven
+            [
+                r.status,
+                r.name,
+                f"{r.file}:{r.line}",
+                "clean-up failed" if r.cleanup_failure else r.reason,
+            ]
+            for r in not_passed
         ]
         yield _table(["Result", "Scenario", "Where", "Note"], rows)
 
-    incidents = incidents_of(record)
-    for incident in incidents[:_MOST_FAILURES]:
-        label = ", ".join(filter(None, [incident.scenario.status, incident.label]))
-        yield f"#### {_text(incident.scenario.name)} ({label})"
-        yield _fenced(trouble_text(incident.attempt))
-        yield f"Evidence: `{incident.directory}/`"
-    if len(incidents) > _MOST_FAILURES:
-        yield f"report.html has {len(incidents) - _MOST_FAILURES} more."
+    failures = failed_attempts(record)
+    for failed in failures[:_MAX_FAILURES]:
+        label = ", ".join(filter(None, [failed.scenario.status, failed.label]))
+        yield f"#### {_escape(failed.scenario.name)} ({label})"
+        yield _fenced(full_failure_text(failed.attempt))
+        yield f"Diagnostics: `{failed.directory}/`"
+    if len(failures) > _MAX_FAILURES:
+        yield f"report.html has {len(failures) - _MAX_FAILURES} more."
 
     for section in record.sections.values():
-        yield f"### {_text(section.title)}"
-        yield _text(section.finding)
+        yield f"### {_escape(section.title)}"
+        yield _escape(section.finding)
         yield _table(section.columns, [section.rows[index] for index in section.bad_rows])
 
     requirements = [
@@ -73,22 +79,18 @@ def _blocks(record: Record) -> Iterator[str]:
         yield _table(["Feature", "Id", "Requirement", "Scenarios"], requirements)
 
 
-def _note(reason: str, has_failed_cleanup: bool) -> str:
-    return "clean-up failed" if has_failed_cleanup else reason
-
-
 def _table(columns: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     if not rows:
         return ""
-    lines = [f"| {' | '.join(map(_text, row))} |" for row in [columns, *rows[:_MOST_ROWS]]]
+    lines = [f"| {' | '.join(map(_escape, row))} |" for row in [columns, *rows[:_MAX_ROWS]]]
     lines.insert(1, "|---" * len(columns) + "|")
-    if len(rows) > _MOST_ROWS:
-        lines += ["", f"report.html has {len(rows) - _MOST_ROWS} more."]
+    if len(rows) > _MAX_ROWS:
+        lines += ["", f"report.html has {len(rows) - _MAX_ROWS} more."]
     return "\n".join(lines)
 
 
-def _text(text: str) -> str:
-    """One line in which nothing is markup."""
+def _escape(text: str) -> str:
+    """Escape text as one line without markup."""
     line = " ".join(printable(text).split())[:1000]
     line = re.sub(r"[\\`*_\[\]|~#$]|^[-+]|(?<=^\d)[.)]", r"\\\g<0>", line)
     return re.sub("[&<>]", lambda found: _ENTITIES[found[0]], line)
@@ -96,7 +98,7 @@ def _text(text: str) -> str:
 
 def _fenced(text: str) -> str:
     text = printable(text)
-    if len(text) > _MOST_CHARACTERS:
-        text = text[:_MOST_CHARACTERS] + "\n(cut here)"
+    if len(text) > _MAX_CHARACTERS:
+        text = text[:_MAX_CHARACTERS] + "\n(cut here)"
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence}text\n{text}\n{fence}"

@@ -1,4 +1,4 @@
-"""Makes one record of the records of shards."""
+"""Merges the records of shards into one."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from gherkube.errors import ExitStatus, InputError
-from gherkube.report.record import Environment, Record, RunEnd, Scope, SystemFacts
+from gherkube.report.entries import Environment, RunEnd, Scope, SystemFacts
+from gherkube.report.record import Record
 
 T = TypeVar("T")
 Parts = Mapping[Path, Record]
@@ -27,7 +28,7 @@ _SHOULD_AGREE: dict[str, Callable[[Record], object]] = {
 
 
 def merge(parts: Parts) -> Record:
-    """Refuses parts that are not of one suite, or that overlap. Lesser differences are noted."""
+    """Merge shards, refusing those of different runs or that overlap. Note lesser differences."""
     for what, value_of in _MUST_AGREE.items():
         if len(_distinct(map(value_of, parts.values()))) > 1:
             found = "".join(
@@ -47,7 +48,7 @@ def merge(parts: Parts) -> Record:
     )
     for record in records:
         merged.scenarios |= record.scenarios
-        # A finding that does not hold is not replaced by one that does.
+        # A passed section never replaces a failed one.
         merged.sections |= {
             title: section
             for title, section in record.sections.items()
@@ -58,20 +59,20 @@ def merge(parts: Parts) -> Record:
             absent = dataclasses.replace(result, reason="its shard is missing")
             merged.scenarios.setdefault(result.id, absent)
     merged.scope = _scope(records, set(merged.scenarios))
-    merged.setting = _setting(records)
+    merged.setting = _environment(records)
     merged.end = _end(records, merged)
     return merged
 
 
 def _refuse_overlap(parts: Parts) -> None:
-    holders: dict[str, Path] = {}
+    directories: dict[str, Path] = {}
     for directory, record in parts.items():
         shards = [f"shard {n}/{record.scope.shard_count}" for n in record.scope.shards]
-        for held in [*shards, *record.scenarios]:
-            if holders.setdefault(held, directory) != directory:
+        for item in [*shards, *record.scenarios]:
+            if directories.setdefault(item, directory) != directory:
                 raise InputError(
-                    f"{holders[held]} and {directory} both hold {held}. Name each shard once, and "
-                    "merge the shards of each cluster apart."
+                    f"{directories[item]} and {directory} both contain {item}. Name each shard "
+                    "once, and merge the shards of each cluster separately."
                 )
 
 
@@ -104,7 +105,7 @@ def _systems(records: list[Record]) -> dict[str, list[SystemFacts]]:
     return systems
 
 
-def _setting(records: list[Record]) -> Environment:
+def _environment(records: list[Record]) -> Environment:
     reached = [record.setting for record in records if record.setting.kubernetes]
     systems = [
         SystemFacts(
@@ -123,20 +124,20 @@ def _setting(records: list[Record]) -> Environment:
         )
         for name, facts in _systems(records).items()
     ]
-    versions = " and ".join(_distinct(setting.kubernetes for setting in reached))
-    return Environment(versions, all(setting.has_real_pods for setting in reached), systems)
+    versions = " and ".join(_distinct(each.kubernetes for each in reached))
+    return Environment(versions, all(each.has_real_pods for each in reached), systems)
 
 
 def _end(records: list[Record], merged: Record) -> RunEnd:
     ends = [r.end or RunEnd(r.info.started, ExitStatus.INTERRUPTED) for r in records]
     counts = merged.counts()
-    # One shard may have had nothing to show; that matters only if none had.
-    is_blank = counts["skipped"] == counts.total()
+    # One shard may have had nothing to run; that matters only if none had.
+    is_all_skipped = counts["skipped"] == counts.total()
     bad = [
         end
         for end in ends
         if (end.exit_status or end.problems)
-        and (is_blank or end.exit_status != ExitStatus.NOTHING_SELECTED)
+        and (is_all_skipped or end.exit_status != ExitStatus.NOTHING_SELECTED)
     ]
     return RunEnd(
         max(end.finished for end in ends),
@@ -146,5 +147,5 @@ def _end(records: list[Record], merged: Record) -> RunEnd:
 
 
 def _distinct(values: Iterable[T]) -> list[T]:
-    """An empty value is one that a shard did not live to learn."""
+    """Drop duplicates, and the empty values of shards that ended too early to learn them."""
     return list(dict.fromkeys(value for value in values if value))

@@ -1,4 +1,4 @@
-"""A record as its readers see it: feature by feature, requirement by requirement."""
+"""Groups a record's results as the reports show them: by feature, requirement and failure."""
 
 from __future__ import annotations
 
@@ -6,7 +6,8 @@ import dataclasses
 from collections import Counter
 from dataclasses import dataclass, field
 
-from gherkube.report.record import Record, ScenarioResult, Status
+from gherkube.report.entries import ScenarioResult, Status, SystemFacts
+from gherkube.report.record import Record
 from gherkube.report.text import counted, date, duration, slug
 
 WORST_FIRST: tuple[Status, ...] = (
@@ -21,6 +22,8 @@ WORST_FIRST: tuple[Status, ...] = (
 
 @dataclass
 class Requirement:
+    """The scenarios of one Rule; outside Rules, those of one `@id:`, or else a single one."""
+
     ids: list[str]
     title: str
     scenarios: list[ScenarioResult] = field(default_factory=list)
@@ -36,20 +39,22 @@ class Requirement:
 
 @dataclass
 class Feature:
+    """The requirements of one feature file."""
+
     name: str
     file: str
     requirements: list[Requirement]
 
 
 @dataclass(frozen=True)
-class Incident:
-    """One attempt at a scenario that went wrong."""
+class FailedAttempt:
+    """One attempt at a scenario in which it or its clean-up failed."""
 
     scenario: ScenarioResult
     attempt: ScenarioResult
     number: int
     directory: str
-    """Of its evidence, within the report's directory."""
+    """Where its diagnostics go, relative to the report directory."""
 
     @property
     def label(self) -> str:
@@ -58,8 +63,8 @@ class Incident:
 
 
 def all_scenarios(record: Record) -> list[ScenarioResult]:
-    """In the order of their files; also those that the run left out, as not run."""
-    unpicked = [
+    """List the scenarios in file order, with the deselected ones as not run."""
+    deselected = [
         dataclasses.replace(result, reason=reason)
         for results, reason in [
             (record.scope.left_out, "left out by the filter"),
@@ -67,23 +72,23 @@ def all_scenarios(record: Record) -> list[ScenarioResult]:
         ]
         for result in results
     ]
-    return in_order([*record.scenarios.values(), *unpicked])
+    return _in_file_order([*record.scenarios.values(), *deselected])
 
 
-def in_order(results: list[ScenarioResult]) -> list[ScenarioResult]:
+def _in_file_order(results: list[ScenarioResult]) -> list[ScenarioResult]:
     return sorted(results, key=lambda result: (result.file, result.line))
 
 
 def by_file(record: Record) -> dict[str, list[ScenarioResult]]:
-    """Only the run's own scenarios, since viewers add up the files of several shards."""
+    """Group the run's own scenarios by file. Viewers add up the files of several shards."""
     files: dict[str, list[ScenarioResult]] = {}
-    for result in in_order(list(record.scenarios.values())):
+    for result in _in_file_order(list(record.scenarios.values())):
         files.setdefault(result.file, []).append(result)
     return files
 
 
 def features_of(record: Record) -> list[Feature]:
-    """A requirement is a Rule; outside of Rules an `@id:`, or else the scenario itself."""
+    """Group all scenarios by feature, and then by requirement."""
     features: dict[str, Feature] = {}
     found: dict[tuple[object, ...], Requirement] = {}
     for result in all_scenarios(record):
@@ -99,34 +104,40 @@ def features_of(record: Record) -> list[Feature]:
     return list(features.values())
 
 
-def incidents_of(record: Record) -> list[Incident]:
-    """Failures first, then known defects and flakes."""
-    incidents = []
-    troubled = [r for r in in_order(list(record.scenarios.values())) if r.has_failure or r.attempts]
-    troubled.sort(key=lambda result: WORST_FIRST.index(result.status))
-    for index, result in enumerate(troubled, start=1):
+def failed_attempts(record: Record) -> list[FailedAttempt]:
+    """List the failed attempts: failures first, then known defects and flakes."""
+    attempts = []
+    failed = [
+        r for r in _in_file_order(list(record.scenarios.values())) if r.has_failure or r.attempts
+    ]
+    failed.sort(key=lambda result: WORST_FIRST.index(result.status))
+    for index, result in enumerate(failed, start=1):
         stem = f"evidence/{index:03}-{slug(result.name)[:50].strip('-') or 'scenario'}"
         for number, attempt in enumerate([*result.attempts, result], start=1):
             if attempt.has_failure:
                 directory = f"{stem}-attempt-{number}" if result.attempts else stem
-                incidents.append(Incident(result, attempt, number, directory))
-    return incidents
+                attempts.append(FailedAttempt(result, attempt, number, directory))
+    return attempts
 
 
 def simulated_pods(record: Record) -> list[str]:
-    """Of systems and of scenarios."""
-    owners = [*(s.simulated_pods for s in record.setting.systems)]
-    owners += [result.simulated_pods for result in record.scenarios.values()]
-    return list(dict.fromkeys(pod for pods in owners for pod in pods))
+    """List the simulated pods of systems and of scenarios."""
+    owners: list[SystemFacts | ScenarioResult] = [
+        *record.setting.systems,
+        *record.scenarios.values(),
+    ]
+    return list(dict.fromkeys(pod for owner in owners for pod in owner.simulated_pods))
 
 
-def basis_of(record: Record) -> dict[str, str]:
-    """What the verdict rests on, systems aside."""
-    info, scope, setting = record.info, record.scope, record.setting
+def run_details(record: Record) -> dict[str, str]:
+    """Describe the commit, cluster and selection of the run, by label."""
+    info, scope, environment = record.info, record.scope, record.setting
     state = "with uncommitted changes" if info.dirty else "clean"
     took = f", took {duration(record.end.finished - info.started)}" if record.end else ""
-    version = f"Kubernetes {setting.kubernetes}" if setting.kubernetes else "version not known"
-    basis = {
+    version = (
+        f"Kubernetes {environment.kubernetes}" if environment.kubernetes else "version not known"
+    )
+    details = {
         "Commit": f"{info.commit} ({state})" if info.commit else "not in a Git repository",
         "Cluster": f"{info.provider}, {version}",
         "Filter": "; ".join(scope.filters) or "none",
@@ -136,7 +147,7 @@ def basis_of(record: Record) -> dict[str, str]:
         "Harness": f"gherkube {info.harness}, run {info.id}",
     }
     if scope.shard_count:
-        basis["Shards"] = f"{', '.join(map(str, scope.shards))} of {scope.shard_count}"
+        details["Shards"] = f"{', '.join(map(str, scope.shards))} of {scope.shard_count}"
     pods = simulated_pods(record)
-    basis["Simulated pods"] = counted(len(pods), "pod") if pods else "none seen"
-    return basis
+    details["Simulated pods"] = counted(len(pods), "pod") if pods else "none seen"
+    return details

@@ -1,4 +1,4 @@
-"""Failures and the summary, as text."""
+"""Formats failures, the summary and the verdict for the terminal."""
 
 from __future__ import annotations
 
@@ -7,19 +7,20 @@ import textwrap
 from pathlib import Path
 
 from gherkube.errors import shown_path
-from gherkube.report.record import Evidence, ObjectChange, Record, ScenarioResult
+from gherkube.report.entries import Evidence, ObjectChange, ScenarioResult
+from gherkube.report.record import Record
 from gherkube.report.text import clock, counted, printable, tally
 from gherkube.report.verdict import Level, verdict_of
 
-_MOST_CHANGES = 12
-_MOST_LINES = 8
-_MOST_HINTS = 5
-_ALARMING = re.compile(r"\b(error|warn|warning|fatal|panic)\b|^[EWF]\d{4} ", re.IGNORECASE)
+_MAX_CHANGES = 12
+_MAX_LINES = 8
+_MAX_HINTS = 5
+_ERROR_LINE = re.compile(r"\b(error|warn|warning|fatal|panic)\b|^[EWF]\d{4} ", re.IGNORECASE)
 _MARKS = {"passed": "ok", "failed": "FAILED", "skipped": "skipped", "not run": "-"}
 
 
 def failure_text(result: ScenarioResult) -> str:
-    """Where, which step, expected against actual, and what the objects went through."""
+    """Describe a failure: the step, the message, and the changes to its objects."""
     failure = result.failure
     if failure is None:
         return ""
@@ -28,7 +29,7 @@ def failure_text(result: ScenarioResult) -> str:
     step = result.steps[failure.step]
     parts = [f"{result.file}:{step.line}: {step.keyword} {step.text}", failure.message]
     if failure.changes:
-        parts.append("What happened:\n" + textwrap.indent(timeline_text(failure.changes), "  "))
+        parts.append("What happened:\n" + textwrap.indent(_changes_text(failure.changes), "  "))
     if result.evidence and failure.kind != "SystemCrashed":  # which quotes the log itself
         parts += _hints(result.evidence, {change.subject for change in failure.changes})
     lines = [
@@ -47,12 +48,13 @@ def cleanup_text(result: ScenarioResult) -> str:
     return printable(f"{result.file}:{result.line}: Clean-up failed.\n{result.cleanup_failure}")
 
 
-def trouble_text(result: ScenarioResult) -> str:
+def full_failure_text(result: ScenarioResult) -> str:
+    """Describe both the scenario's failure and that of its clean-up."""
     return "\n\n".join(filter(None, [failure_text(result), cleanup_text(result)]))
 
 
 def headline_of(result: ScenarioResult) -> str:
-    """The failure's message on one line."""
+    """Return the failure's message on one line."""
     text = (
         result.failure.message if result.failure else f"Clean-up failed. {result.cleanup_failure}"
     )
@@ -60,38 +62,40 @@ def headline_of(result: ScenarioResult) -> str:
     return line if len(line) <= 300 else f"{line[:297]}..."
 
 
-def _hints(evidence: Evidence, told_of: set[str]) -> list[str]:
-    """Warning events and alarming log lines; the report has the others."""
-    seen = evidence.sightings
+def _hints(diagnostics: Evidence, shown_objects: set[str]) -> list[str]:
+    """List Warning events and logged errors. The report has the other events and lines."""
+    entries = diagnostics.sightings
     hints = {
         "Warning events": [
-            s.text for s in seen if s.kind == "warning" and not s.text.startswith(tuple(told_of))
+            s.text
+            for s in entries
+            if s.kind == "warning" and not s.text.startswith(tuple(shown_objects))
         ],
         "Errors in the log": [
             f"[{s.source}] {s.text[:300]}"
-            for s in seen
-            if s.kind == "log" and s.time and _ALARMING.search(s.text)
+            for s in entries
+            if s.kind == "log" and s.time and _ERROR_LINE.search(s.text)
         ],
     }
     return [
-        "\n  ".join([f"{title}:", *lines[-_MOST_HINTS:]]) for title, lines in hints.items() if lines
+        "\n  ".join([f"{title}:", *lines[-_MAX_HINTS:]]) for title, lines in hints.items() if lines
     ]
 
 
-def timeline_text(changes: list[ObjectChange]) -> str:
-    left_out = len(changes) - _MOST_CHANGES
+def _changes_text(changes: list[ObjectChange]) -> str:
+    left_out = len(changes) - _MAX_CHANGES
     lines = [f"({left_out} earlier versions)"] if left_out > 0 else []
-    for change in changes[-_MOST_CHANGES:]:
+    for change in changes[-_MAX_CHANGES:]:
         by = f" by {', '.join(change.managers)}" if change.managers else ""
         lines.append(f"{clock(change.time)}  {change.subject} {change.what}{by}")
-        lines += [f"    {line}" for line in change.lines[:_MOST_LINES]]
-        if len(change.lines) > _MOST_LINES:
-            lines.append(f"    and {len(change.lines) - _MOST_LINES} more fields")
+        lines += [f"    {line}" for line in change.lines[:_MAX_LINES]]
+        if len(change.lines) > _MAX_LINES:
+            lines.append(f"    and {len(change.lines) - _MAX_LINES} more fields")
     return "\n".join(lines)
 
 
 def summary_lines(record: Record) -> list[str]:
-    """Names all that did not pass without failing, so that it is never taken for a pass."""
+    """List skips, known defects and flakes, so that none is taken for a pass; then the counts."""
     lines = [
         printable(f"{result.status}: {result.file}:{result.line}: {result.name}: {result.reason}")
         for result in record.scenarios.values()
@@ -102,6 +106,7 @@ def summary_lines(record: Record) -> list[str]:
 
 
 def verdict_lines(record: Record, page: Path) -> list[str]:
+    """State the verdict, with the reasons that the terminal has not shown yet."""
     verdict = verdict_of(record)
     problems = record.end.problems if record.end and not record.scope.is_merged else []
     reasons = [

@@ -1,13 +1,13 @@
-"""Words and figures that all formats share."""
+"""Formats counts, times and text in the same way for every report."""
 
 from __future__ import annotations
 
 import re
-import time
 from collections import Counter
+from datetime import UTC, datetime
 from typing import get_args
 
-from gherkube.report.record import Status
+from gherkube.report.entries import Status
 
 # What XML forbids, what a terminal would obey, and what reverses the text around it.
 _UNPRINTABLE = re.compile(
@@ -16,15 +16,17 @@ _UNPRINTABLE = re.compile(
 
 
 def printable(text: str) -> str:
-    """Spells out control characters, as in `\\x1b`."""
+    """Escape control characters, as in `\\x1b`."""
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def counted(count: int, noun: str) -> str:
+    """Put a count before its noun, as in "2 scenarios"."""
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
 def tally(counts: Counter[Status]) -> str:
+    """List the counts by status, as in "3 passed, 1 failed"."""
     return ", ".join(f"{counts[status]} {status}" for status in get_args(Status) if counts[status])
 
 
@@ -37,21 +39,20 @@ def duration(seconds: float) -> str:
     return f"{minutes} min {rest} s"
 
 
-def date(moment: float) -> str:
-    return time.strftime("%Y-%m-%d %H:%M:%S UTC", time.gmtime(moment))
+def date(timestamp: float) -> str:
+    return f"{datetime.fromtimestamp(timestamp, UTC):%Y-%m-%d %H:%M:%S} UTC"
 
 
-def iso_time(moment: float) -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(moment)) + f".{_millis(moment)}Z"
+def iso_time(timestamp: float) -> str:
+    return (
+        datetime.fromtimestamp(timestamp, UTC).isoformat("T", "milliseconds").replace("+00:00", "Z")
+    )
 
 
-def clock(moment: float) -> str:
-    return time.strftime("%H:%M:%S", time.localtime(moment)) + f".{_millis(moment)}"
+def clock(timestamp: float) -> str:
+    """Format the local time of day, with milliseconds."""
+    return datetime.fromtimestamp(timestamp).time().isoformat("milliseconds")
 
 
 def slug(text: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", text.lower()).strip("-")
-
-
-def _millis(moment: float) -> str:
-    return f"{int(moment % 1 * 1000):03}"

@@ -1,14 +1,16 @@
-"""Steps, object changes, events, denials and log lines of one failure, in the order of time."""
+"""Steps, object changes, events, denials and log lines of one failure, in time order."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from gherkube.report.record import ScenarioResult, TimelineEntry
+from gherkube.report.entries import ScenarioResult, TimelineEntry
 
 
 @dataclass(frozen=True)
-class Moment:
+class TimelineRow:
+    """One row of a failure's timeline."""
+
     offset: float
     """Seconds since the scenario's first step."""
     kind: str
@@ -17,34 +19,40 @@ class Moment:
     lines: list[str] = field(default_factory=list)
 
 
-def moments_of(result: ScenarioResult) -> list[Moment]:
+def timeline_of(result: ScenarioResult) -> list[TimelineRow]:
+    """Merge the steps and the diagnostics. Log lines without a timestamp are left out."""
     steps = [step for step in result.steps if step.started]
     zero = steps[0].started if steps else result.started
-    moments = [Moment(s.started - zero, "step", f"{s.keyword} {s.text}") for s in steps]
-    if evidence := result.evidence:
-        moments += [
-            Moment(c.time - zero, "change", f"{c.subject} {c.what}", ", ".join(c.managers), c.lines)
-            for c in evidence.changes
+    rows = [TimelineRow(s.started - zero, "step", f"{s.keyword} {s.text}") for s in steps]
+    if diagnostics := result.evidence:
+        rows += [
+            TimelineRow(
+                c.time - zero, "change", f"{c.subject} {c.what}", ", ".join(c.managers), c.lines
+            )
+            for c in diagnostics.changes
         ]
-        moments += [
-            Moment(s.time - zero, s.kind, s.text, s.source) for s in evidence.sightings if s.time
+        rows += [
+            TimelineRow(s.time - zero, s.kind, s.text, s.source)
+            for s in diagnostics.sightings
+            if s.time
         ]
-    moments += [
-        Moment(s.started + s.seconds - zero, "failure", "The step failed")
+    rows += [
+        TimelineRow(s.started + s.seconds - zero, "failure", "The step failed")
         for s in steps
         if s.status == "failed"
     ]
-    return sorted(moments, key=lambda moment: moment.offset)
+    return sorted(rows, key=lambda row: row.offset)
 
 
 def log_of(result: ScenarioResult) -> list[TimelineEntry]:
+    """Return the systems' log lines from a failure's diagnostics."""
     return [s for s in result.evidence.sightings if s.kind == "log"] if result.evidence else []
 
 
 def timeline_text(result: ScenarioResult) -> str:
     lines = []
-    for moment in moments_of(result):
-        by = f"  [{moment.by}]" if moment.by else ""
-        lines.append(f"{moment.offset:+9.3f} s  {moment.kind:8} {moment.title}{by}")
-        lines += [f"{'':24}{line}" for line in moment.lines]
+    for row in timeline_of(result):
+        by = f"  [{row.by}]" if row.by else ""
+        lines.append(f"{row.offset:+9.3f} s  {row.kind:8} {row.title}{by}")
+        lines += [f"{'':24}{line}" for line in row.lines]
     return "\n".join([*lines, *(result.evidence.gaps if result.evidence else [])])

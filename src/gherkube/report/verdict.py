@@ -1,4 +1,4 @@
-"""What a run amounts to. Every format takes its verdict from here."""
+"""Decides a run's verdict. Every format takes it from here."""
 
 from __future__ import annotations
 
@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from enum import Enum
 
 from gherkube.errors import ExitStatus
-from gherkube.report.record import Record, Status
+from gherkube.report.entries import Status
+from gherkube.report.record import Record
 from gherkube.report.text import counted
 
 
 class Level(Enum):
-    """Worst first."""
+    """The possible verdicts, worst first."""
 
     FAILED = "Failed"
     INCOMPLETE = "Incomplete"
@@ -22,20 +23,20 @@ class Level(Enum):
 
 
 _MEANINGS = {
-    Level.FAILED: "This run is no acceptance.",
-    Level.INCOMPLETE: "The run did not get to its end, so it is no acceptance.",
-    Level.PARTIAL: "Nothing failed unexpectedly, but not all was shown. This is no sign-off.",
+    Level.FAILED: "Not accepted.",
+    Level.INCOMPLETE: "Not accepted: the run did not finish.",
+    Level.PARTIAL: "Nothing failed unexpectedly, but this run is not enough for a sign-off.",
     Level.NO_SIGN_OFF: "Every scenario passed, but not under the conditions of a sign-off.",
     Level.ACCEPTED: "Every scenario of the suite passed at the first attempt, with real pods.",
 }
-_SHORTFALLS: dict[Status, tuple[Level, str]] = {
+_NOT_PASSED: dict[Status, tuple[Level, str]] = {
     "failed": (Level.FAILED, "failed"),
     "not run": (Level.INCOMPLETE, "did not run"),
     "skipped": (Level.PARTIAL, "skipped"),
     "known defect": (Level.PARTIAL, "failed on a known defect"),
     "flaky": (Level.PARTIAL, "passed only on a rerun"),
 }
-_STOPS = {
+_EXIT_REASONS = {
     ExitStatus.BAD_INPUT: "Bad usage, config or a bad feature file stopped the run.",
     ExitStatus.COULD_NOT_START: "The cluster or a system could not start.",
 }
@@ -43,16 +44,20 @@ _STOPS = {
 
 @dataclass(frozen=True)
 class Reason:
+    """One reason why a run is not accepted."""
+
     level: Level
     text: str
     is_count: bool = False
-    """Whether it only sums up the scenarios' own results."""
+    """Whether it only counts the scenarios' own results."""
 
 
 @dataclass(frozen=True)
 class Verdict:
+    """Whether a run is accepted. Its worst reason sets the level."""
+
     reasons: list[Reason]
-    """All that stands between the run and an acceptance, worst first."""
+    """Why the run is not accepted, worst first."""
 
     @property
     def level(self) -> Level:
@@ -71,8 +76,8 @@ class Verdict:
         return self.level not in (Level.FAILED, Level.INCOMPLETE)
 
     @property
-    def run_faults(self) -> list[str]:
-        """Why the run has not passed, where no scenario's own result would show it."""
+    def run_errors(self) -> list[str]:
+        """The reasons for not passing that no scenario's own result shows."""
         bad = [r for r in self.reasons if r.level in (Level.FAILED, Level.INCOMPLETE)]
         if any(r.is_count and r.level is Level.FAILED for r in bad):
             bad = [r for r in bad if not r.is_count]
@@ -80,7 +85,12 @@ class Verdict:
 
 
 def verdict_of(record: Record) -> Verdict:
-    reasons = [*_of_ending(record), *_of_results(record), *_of_scope(record), *_of_setting(record)]
+    reasons = [
+        *_exit_reasons(record),
+        *_result_reasons(record),
+        *_scope_reasons(record),
+        *_environment_reasons(record),
+    ]
     reasons += [
         Reason(Level.FAILED, f"{section.title}: {section.finding}")
         for section in record.sections.values()
@@ -89,7 +99,7 @@ def verdict_of(record: Record) -> Verdict:
     return Verdict(sorted(reasons, key=lambda reason: list(Level).index(reason.level)))
 
 
-def _of_ending(record: Record) -> Iterator[Reason]:
+def _exit_reasons(record: Record) -> Iterator[Reason]:
     end = record.end
     if end is None or end.exit_status == ExitStatus.INTERRUPTED:
         yield Reason(Level.INCOMPLETE, "The run was interrupted.")
@@ -97,8 +107,8 @@ def _of_ending(record: Record) -> Iterator[Reason]:
         return
     level = Level.INCOMPLETE if end.exit_status == ExitStatus.NOTHING_SELECTED else Level.FAILED
     counts = record.counts()
-    if end.exit_status in _STOPS:
-        yield Reason(level, _STOPS[ExitStatus(end.exit_status)])
+    if end.exit_status in _EXIT_REASONS:
+        yield Reason(level, _EXIT_REASONS[ExitStatus(end.exit_status)])
     elif end.exit_status not in (ExitStatus.PASSED, ExitStatus.INTERRUPTED) and not (
         end.problems or counts["failed"] or counts["not run"]
     ):
@@ -106,17 +116,17 @@ def _of_ending(record: Record) -> Iterator[Reason]:
     yield from (Reason(level, problem) for problem in end.problems)
 
 
-def _of_results(record: Record) -> Iterator[Reason]:
+def _result_reasons(record: Record) -> Iterator[Reason]:
     counts = record.counts()
     if not counts:
         yield Reason(Level.INCOMPLETE, "No scenario ran.")
-    for status, (level, what) in _SHORTFALLS.items():
+    for status, (level, what) in _NOT_PASSED.items():
         if count := counts[status]:
             verb = ("was " if count == 1 else "were ") if status == "skipped" else ""
             yield Reason(level, f"{counted(count, 'scenario')} {verb}{what}.", is_count=True)
 
 
-def _of_scope(record: Record) -> Iterator[Reason]:
+def _scope_reasons(record: Record) -> Iterator[Reason]:
     scope = record.scope
     missing = [n for n in range(1, scope.shard_count + 1) if n not in scope.shards]
     if scope.is_merged:
@@ -129,7 +139,7 @@ def _of_scope(record: Record) -> Iterator[Reason]:
     yield from (Reason(Level.PARTIAL, text) for text in scope.disagreements)
 
 
-def _of_setting(record: Record) -> Iterator[Reason]:
+def _environment_reasons(record: Record) -> Iterator[Reason]:
     for system in record.setting.systems:
         if system.simulated_pods:
             text = f'Pods of system "{system.name}" were only simulated: they ran no code.'

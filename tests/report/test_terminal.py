@@ -84,7 +84,7 @@ def test_a_missing_permission_is_named_with_its_rule(demo):
     assert system.images["example.com/demo:dev"]
 
 
-def test_a_crash_is_named_with_the_last_words(demo):
+def test_a_crash_is_named_with_its_last_log_lines(demo):
     ran = demo.run_text(
         feature("crash", 'Then ConfigMap "web" exists').replace(
             "  Scenario", "@exclusive\nScenario"
@@ -146,7 +146,7 @@ def test_secrets_reach_no_output_and_no_file(demo):
     assert "<secret: 13 bytes" in ran.output
 
 
-def test_a_pause_holds_the_objects_until_enter(demo):
+def test_a_pause_keeps_the_objects_until_enter(demo):
     file = demo.write(
         "paused/test.feature",
         feature("no-harm", 'Then within 0.1 seconds, Widget "web" has label "a" = "b"'),

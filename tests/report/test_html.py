@@ -2,7 +2,7 @@
 
 import pytest
 
-from gherkube.report.html import html_pieces
+from gherkube.report.html import render_html
 from gherkube.report.record import Section
 
 STATUSES = ["passed", "failed", "skipped", "known defect", "flaky", "failed"]
@@ -12,7 +12,7 @@ OVERFLOWS = "document.documentElement.scrollWidth > document.documentElement.cli
 @pytest.fixture
 def show(browser, tmp_path):
     def show(record, **settings):
-        (tmp_path / "report.html").write_text("".join(html_pieces(record)), "utf-8")
+        (tmp_path / "report.html").write_text("".join(render_html(record)), "utf-8")
         browser.open(tmp_path / "report.html", **settings)
         return browser
 

@@ -1,0 +1,213 @@
+"""The entries of a result record. Field names are the stored JSON keys, and must not change."""
+
+from __future__ import annotations
+
+import dataclasses
+from dataclasses import dataclass, field
+from typing import Literal
+
+FORMAT = 1
+
+Status = Literal["passed", "failed", "skipped", "known defect", "flaky", "not run"]
+
+
+@dataclass(frozen=True)
+class ObjectChange:
+    """One new version of an object, or an event about it."""
+
+    time: float
+    """When the watch received it, in seconds since the epoch."""
+    subject: str
+    what: str
+    """created, changed, deleted, or had an event."""
+    managers: list[str]
+    lines: list[str]
+    """A line for each field that changed."""
+
+
+@dataclass
+class StepResult:
+    """A step as written, and its result."""
+
+    keyword: str
+    type: str
+    text: str
+    line: int
+    role: str
+    docstring: str | None = None
+    table: list[list[str]] | None = None
+    status: Status = "not run"
+    started: float = 0
+    seconds: float = 0
+    seen: list[str] = field(default_factory=list)
+    """Values that the step observed, and its notes."""
+
+
+@dataclass
+class Failure:
+    """Why a scenario failed."""
+
+    kind: str
+    """The error's class, such as CheckFailed, Inconclusive or SetupError."""
+    message: str
+    step: int | None = None
+    """The index of the failed step."""
+    exit_status: int = 1
+    changes: list[ObjectChange] = field(default_factory=list)
+    """Changes to the objects that the failed step read."""
+
+
+@dataclass
+class TimelineEntry:
+    """An event, a denied request or a line of a system's log."""
+
+    kind: Literal["event", "warning", "denial", "log"]
+    time: float
+    """0 for a log line without a timestamp."""
+    source: str
+    text: str
+
+
+@dataclass
+class Evidence:
+    """The diagnostics of a failure, collected before clean-up."""
+
+    namespace: str = ""
+    changes: list[ObjectChange] = field(default_factory=list)
+    """Changes to all objects that the scenario named."""
+    sightings: list[TimelineEntry] = field(default_factory=list)
+    objects: dict[str, str] = field(default_factory=dict)
+    """YAML, by the object's title."""
+    gaps: list[str] = field(default_factory=list)
+    """What is left out, and why."""
+
+
+@dataclass
+class ScenarioResult:
+    """A scenario or plain pytest test, and its result."""
+
+    id: str
+    """pytest's node id."""
+    name: str
+    file: str
+    line: int
+    feature: str = ""
+    rule: str | None = None
+    tags: list[str] = field(default_factory=list)
+    systems: list[str] = field(default_factory=list)
+    steps: list[StepResult] = field(default_factory=list)
+    status: Status = "not run"
+    reason: str = ""
+    """Why it was skipped, or what the known defect is."""
+    failure: Failure | None = None
+    cleanup_failure: str | None = None
+    started: float = 0
+    seconds: float = 0
+    evidence: Evidence | None = None
+    rerun: str = ""
+    """The command that runs a failed scenario again."""
+    attempts: list[ScenarioResult] = field(default_factory=list)
+    """Earlier attempts, which all failed."""
+    simulated_pods: list[str] = field(default_factory=list)
+
+    @property
+    def requirements(self) -> list[str]:
+        return [tag.removeprefix("id:") for tag in self.tags if tag.startswith("id:")]
+
+    @property
+    def has_failure(self) -> bool:
+        return bool(self.failure or self.cleanup_failure)
+
+    def as_planned(self) -> ScenarioResult:
+        """Return a copy without the results of running it."""
+        steps = [
+            dataclasses.replace(step, status="not run", started=0, seconds=0, seen=[])
+            for step in self.steps
+        ]
+        heading = (self.id, self.name, self.file, self.line, self.feature, self.rule)
+        return ScenarioResult(*heading, self.tags, self.systems, steps)
+
+
+@dataclass
+class RunInfo:
+    """The first entry: which run this is, and of which commit."""
+
+    id: str
+    started: float
+    provider: str
+    format: int = FORMAT
+    harness: str = ""
+    """gherkube's version."""
+    suite: str = ""
+    config: str | None = None
+    commit: str | None = None
+    dirty: bool = False
+
+
+@dataclass
+class Scope:
+    """How much of the suite the run selected."""
+
+    features_digest: str = ""
+    filters: list[str] = field(default_factory=list)
+    shards: list[int] = field(default_factory=list)
+    """The shards that this record contains."""
+    shard_count: int = 0
+    elsewhere: list[ScenarioResult] = field(default_factory=list)
+    """Scenarios of other shards, without steps."""
+    left_out: list[ScenarioResult] = field(default_factory=list)
+    """Scenarios that a filter deselected, without steps."""
+    is_merged: bool = False
+    disagreements: list[str] = field(default_factory=list)
+    """Differences between the merged shards."""
+
+
+@dataclass
+class SystemFacts:
+    """A system under test, as it was installed."""
+
+    name: str
+    description: str = ""
+    manifests_digest: str = ""
+    images: dict[str, str | None] = field(default_factory=dict)
+    simulated_pods: list[str] = field(default_factory=list)
+    preinstalled: bool = False
+    started: bool = True
+
+
+@dataclass
+class Environment:
+    """What the scenarios ran against."""
+
+    kubernetes: str = ""
+    """The API server's version; empty if none was reached."""
+    has_real_pods: bool = False
+    systems: list[SystemFacts] = field(default_factory=list)
+
+
+@dataclass
+class Section:
+    """An extra part of report.html and summary.md: a finding, and a table of plain text."""
+
+    title: str
+    finding: str
+    holds: bool = True
+    """If false, the verdict is Failed, and quotes the finding."""
+    explanation: str = ""
+    columns: list[str] = field(default_factory=list)
+    rows: list[list[str]] = field(default_factory=list)
+    bad_rows: list[int] = field(default_factory=list)
+    """The indexes of the rows to mark."""
+
+
+@dataclass
+class RunEnd:
+    """The last entry: when and how the run ended."""
+
+    finished: float
+    exit_status: int
+    problems: list[str] = field(default_factory=list)
+    """What went wrong outside any scenario."""
+
+
+Entry = RunInfo | Scope | Environment | ScenarioResult | Section | RunEnd

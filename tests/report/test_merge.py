@@ -1,0 +1,61 @@
+"""Merging the records of shards."""
+
+import copy
+import dataclasses
+from pathlib import Path
+
+import pytest
+from report.readers import first
+
+from gherkube.errors import InputError
+from gherkube.report.merge import merge
+from gherkube.report.record import Scope
+from gherkube.report.verdict import Level, verdict_of
+
+
+@pytest.fixture
+def shards(accepted):
+    parts = {Path(f"shard-{number}"): copy.deepcopy(accepted) for number in (1, 2)}
+    for number, part in enumerate(parts.values(), start=1):
+        part.scope = Scope("sha256:same", shards=[number], shard_count=2)
+        part.scenarios = {f"s{number}": dataclasses.replace(first(part), id=f"s{number}")}
+    return parts
+
+
+@pytest.mark.parametrize(
+    ("part", "change", "says"),
+    [
+        (lambda r: r.info, {"commit": "other"}, "different commits"),
+        (lambda r: r.info, {"commit": None}, "different commits"),
+        (lambda r: r.scope, {"features_digest": "sha256:other"}, "different feature files"),
+        (lambda r: r.scope, {"shard_count": 3}, "different numbers of shards"),
+        (lambda r: r.scope, {"shards": [1]}, "both contain shard 1/2"),
+    ],
+)
+def test_shards_of_different_runs_are_refused(shards, part, change, says):
+    vars(part(shards[Path("shard-2")])).update(change)
+    with pytest.raises(InputError, match=says):
+        merge(shards)
+
+
+@pytest.mark.parametrize(
+    ("part", "change", "level"),
+    [
+        (first, {}, Level.ACCEPTED),
+        (lambda r: r.info, {"dirty": True}, Level.NO_SIGN_OFF),
+        (lambda r: r.setting, {"kubernetes": "v1.30.0"}, Level.PARTIAL),
+        (lambda r: r.setting.systems[0], {"manifests_digest": "other"}, Level.PARTIAL),
+        (lambda r: r.scope, {"filters": ["-k a"]}, Level.PARTIAL),
+        (lambda r: r, {"end": None}, Level.INCOMPLETE),
+        (lambda r: r.end, {"exit_status": 3}, Level.FAILED),
+    ],
+)
+def test_the_worst_shard_sets_the_verdict(shards, part, change, level):
+    vars(part(shards[Path("shard-2")])).update(change)
+    assert verdict_of(merge(shards)).level is level
+
+
+def test_a_shard_with_nothing_to_run_does_not_change_the_verdict(shards):
+    empty = shards[Path("shard-2")]
+    empty.scenarios, empty.end.exit_status = {}, 5
+    assert verdict_of(merge(shards)).level is Level.ACCEPTED
