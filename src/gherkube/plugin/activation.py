@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib.util
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 
@@ -11,7 +12,7 @@ import pytest
 
 from gherkube import progress
 from gherkube.errors import GherkubeError
-from gherkube.plugin.collection import Collector
+from gherkube.plugin.collection import CollectionPlugin
 from gherkube.plugin.console import send_progress
 from gherkube.plugin.free_memory import Releaser
 from gherkube.plugin.main_process import MainProcessPlugin
@@ -20,12 +21,33 @@ from gherkube.plugin.signals import Signals
 from gherkube.plugin.worker import WorkerPlugin
 from gherkube.plugin.worker_input import WorkerInput
 from gherkube.report.directory import ReportDirectory
+from gherkube.report.record import Record
+from gherkube.run.run import Run
 from gherkube.steps import sentence_modules
 
 _MARKERS = {
     "exclusive": "the test runs alone, and may stop or reconfigure a system",
     "quiet": "as exclusive, and only once earlier clean-up has ended",
 }
+
+
+@dataclass(frozen=True)
+class Parts:
+    """What other plugins may use of this one."""
+
+    options: Options
+    run: Run
+    record: Record | None
+    """None in an xdist worker."""
+    collection: CollectionPlugin
+
+
+_PARTS = pytest.StashKey[Parts]()
+
+
+def parts_of(config: pytest.Config) -> Parts:
+    """Return the plugin's parts. They exist once `pytest_configure` has activated it."""
+    return config.stash[_PARTS]
 
 
 def activate(config: pytest.Config, file: Path | None) -> None:
@@ -42,16 +64,19 @@ def activate(config: pytest.Config, file: Path | None) -> None:
         if worker_input:
             stage = WorkerInput(**worker_input["gherkube"])
             send_progress(stage.files)
+            record = None
         else:
             director = MainProcessPlugin(config, options)
             plugins.register(director, "gherkube-director")
-            stage = director.stage
+            stage, record = director.stage, director.record
         run = stage.run(options)
         must_uninstall = run.cluster.is_shared and not worker_input
         signals.join(run.files, leaves_slowly=must_uninstall)
-        plugins.register(Collector(config, options, stage, run.masker), "gherkube-collector")
+        collection = CollectionPlugin(config, options, stage, run.masker)
     except GherkubeError as error:
         raise pytest.UsageError(str(error)) from None
+    config.stash[_PARTS] = Parts(options, run, record, collection)
+    plugins.register(collection, "gherkube-collector")
     plugins.register(WorkerPlugin(options, run), "gherkube-executor")
     plugins.register(Releaser(), "gherkube-releaser")
     for module in sentence_modules():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +27,9 @@ from gherkube.plugin.run_metadata import scope_of
 from gherkube.plugin.worker_input import CollectedScenarios, WorkerInput
 
 
-class Collector:
+class CollectionPlugin:
+    """Collects and selects the items, and gathers the errors that stop a run before it starts."""
+
     def __init__(
         self, config: pytest.Config, options: Options, stage: WorkerInput, masker: Masker
     ) -> None:
@@ -39,6 +41,14 @@ class Collector:
         self._vocabularies: dict[Path, Vocabulary] = {}
         self._lines: dict[Path, set[int]] = {}
         self._read_paths(config)
+
+    @property
+    def has_problems(self) -> bool:
+        return bool(self.problems)
+
+    def add_problems(self, errors: Iterable[InputError]) -> None:
+        """Stop the run with these errors. Call it before the items have been selected."""
+        self.problems += errors
 
     def vocabulary_of(self, node: pytest.Collector) -> Vocabulary:
         if node.path.parent not in self._vocabularies:
@@ -148,8 +158,11 @@ class Collector:
         return problems
 
 
+Collector = CollectionPlugin
+
+
 class FeatureNode(pytest.File):
-    def __init__(self, *, collector: Collector, **arguments: Any) -> None:
+    def __init__(self, *, collector: CollectionPlugin, **arguments: Any) -> None:
         super().__init__(**arguments)
         self._collector = collector
 
