@@ -14,7 +14,7 @@ from gherkube.errors import Location
 from gherkube.files import RunFiles
 from gherkube.kube import api, feed
 from gherkube.kube.api import Api
-from gherkube.kube.client import Unreachable
+from gherkube.kube.client import Client, Unreachable
 from gherkube.kube.objects import resource_version_of
 from gherkube.providers.existing import ExistingCluster
 from gherkube.run.run import Run
@@ -223,8 +223,8 @@ def test_a_server_error_is_no_rejection(proxy, scenario):
         scenario.expect_rejected([config_map("other")], "denied")
 
 
-def test_a_reply_that_never_comes_times_out(proxy, state, scenario, monkeypatch):
-    monkeypatch.setattr(state.run.session.api.client, "_timeout", 0.2)
+def test_a_reply_that_never_comes_times_out(proxy, scenario, monkeypatch):
+    monkeypatch.setitem(Client.request.__kwdefaults__, "timeout", 0.2)
     released = threading.Event()
     proxy.faults.append(("PATCH", "configmaps", released.wait))
     with pytest.raises(Unreachable, match="timed out"):
