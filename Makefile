@@ -38,6 +38,7 @@ docs: $(READY)
 	directory=$$(mktemp -d) && (cd $$directory && "$(CURDIR)/$(BIN)/gherkube" steps --markdown) \
 		> docs/reference/steps.md && rmdir $$directory
 	$(BIN)/gherkube schema > docs/gherkube.schema.json
+	$(BIN)/python docs/python_reference.py
 
 bench: $(READY)
 	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m benchmarks $(ARGS)

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from gherkube.checks.mismatch import ABSENT, Check, Mismatch
     from gherkube.checks.paths import FieldPath, Segments
     from gherkube.checks.rollout import rolled_out
-    from gherkube.config.model import Variation
+    from gherkube.config.model import Patch, Variation
     from gherkube.documents.manifests import Manifest
     from gherkube.errors import (
         CheckFailed,
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
         SetupError,
         SystemCrashed,
     )
-    from gherkube.kube.api import Patch, Ref
+    from gherkube.kube.api import Ref
     from gherkube.kube.audit import Request
     from gherkube.kube.client import ApiError, Unreachable
     from gherkube.kube.discovery import Kind
@@ -87,7 +87,7 @@ _MODULES = {
     "checks.mismatch": ("ABSENT", "Check", "Mismatch"),
     "checks.paths": ("FieldPath", "Segments"),
     "checks.rollout": ("rolled_out",),
-    "config.model": ("Variation",),
+    "config.model": ("Patch", "Variation"),
     "documents.manifests": ("Manifest",),
     "errors": (
         "CheckFailed",
@@ -99,7 +99,7 @@ _MODULES = {
         "SetupError",
         "SystemCrashed",
     ),
-    "kube.api": ("Patch", "Ref"),
+    "kube.api": ("Ref",),
     "kube.audit": ("Request",),
     "kube.client": ("ApiError", "Unreachable"),
     "kube.discovery": ("Kind",),

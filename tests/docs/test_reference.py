@@ -1,6 +1,7 @@
 """The generated pages are current, and each example in the step reference passes."""
 
 import re
+import runpy
 import shutil
 import textwrap
 
@@ -77,6 +78,11 @@ def test_each_sentence_has_an_example_that_passes(demo):
 def test_generated_pages_are_current(suite):
     assert suite.command("steps", "--markdown").output == (DOCS / "reference/steps.md").read_text()
     assert suite.command("schema").output == (DOCS / "gherkube.schema.json").read_text()
+
+
+def test_the_python_reference_is_current():
+    generator = runpy.run_path(str(DOCS / "python_reference.py"))
+    assert generator["page"]() == generator["PAGE"].read_text()
 
 
 def test_every_option_is_documented():

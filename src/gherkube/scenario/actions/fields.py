@@ -25,7 +25,9 @@ RESTARTED_AT = "kubectl.kubernetes.io/restartedAt"
 class FieldActions(StateChecks):
     """Edits of single fields."""
 
-    def patch(self, target: Target, patch: Patch, *, status: bool = False) -> Object:
+    def patch(
+        self, target: Target, patch: Object | list[Object], *, status: bool = False
+    ) -> Object:
         """Patch an object or its status, once it exists, and return it as stored.
 
         A dict is a merge patch, a list a JSON patch.

@@ -19,7 +19,7 @@ class AdmissionChecks(ScenarioBase):
         """Wait until a dry run of each object is rejected with a message that contains a text.
 
         Example:
-            scenario.expect_rejected([manifest], "must be positive")
+            scenario.expect_rejected([manifest], "Invalid value")
         """
         require_text(fragment, "fragment")
 

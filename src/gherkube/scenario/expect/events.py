@@ -24,7 +24,7 @@ class EventChecks(ScenarioBase):
         Others may lie between them.
 
         Example:
-            scenario.expect_events(web, EventPattern(reason="ScalingReplicaSet"))
+            scenario.expect_events(scenario.target("Widget", "web"), EventPattern("Rendered"))
         """
         if not patterns:
             raise InputError("No event is expected, so this would prove nothing.")

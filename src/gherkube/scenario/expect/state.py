@@ -46,7 +46,7 @@ class StateChecks(ScenarioBase):
             from gherkube.checks.fields import field_is
 
             web = scenario.target("Deployment", "web")
-            scenario.expect(web, field_is(FieldPath(".status.readyReplicas"), 2))
+            scenario.expect(web, field_is(FieldPath(".status.readyReplicas"), 1))
         """
         view = self._lookup.view(self._lookup.query(target))
         satisfied: list[Object] = []

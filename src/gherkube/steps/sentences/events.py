@@ -32,7 +32,7 @@ def has_no_event(
     reason: str | None = None,
     text: str | None = None,
 ) -> None:
-    """Since the scenario began. Needs evidence."""
+    """Since the scenario began."""
     scenario.expect_no_event(target, EventPattern(reason, text, type))
 
 

@@ -34,7 +34,7 @@ def log_contains(scenario: Scenario, system: str, text: str, since: str = "") ->
 def log_lacks(
     scenario: Scenario, system: str, text: str, since: str = "", items: Sequence[str] = ()
 ) -> None:
-    """Needs evidence. What it logs while a step stops it counts, too."""
+    """What it logs while a step stops it counts, too."""
     scenario.expect_not_in_log(system, text, except_for=items, since_mark=bool(since))
 
 

@@ -67,7 +67,7 @@ def sent_none(
     namespace: str | None = None,
     status: str = "",
 ) -> None:
-    """Not even a refused one. `writes` include those to the status. Needs evidence."""
+    """Not even a refused one. `writes` include those to the status."""
     scenario.expect_no_request(system, verb, target or AnyOf(kind, namespace), status=bool(status))
 
 
@@ -79,7 +79,7 @@ def sent_none(
     example='for 0.2 seconds, system "demo" sent no writes except for "cm", "widgets", "events"',
 )
 def sent_no_writes(scenario: Scenario, system: str, items: Sequence[str] = ()) -> None:
-    """Leases and access reviews aside; the exceptions are kinds. Needs evidence."""
+    """Leases and access reviews aside; the exceptions are kinds."""
     scenario.expect_no_writes(system, except_for=items)
 
 

@@ -129,5 +129,5 @@ def count(
 
 @check("SUBJECT finishes rolling out", example='Deployment "web" finishes rolling out')
 def finishes_rolling_out(scenario: Scenario, target: Target) -> None:
-    """As `kubectl rollout status` judges it."""
+    """By the rules of `kubectl rollout status`."""
     scenario.expect(target, rolled_out)

@@ -60,7 +60,7 @@ def settles(scenario: Scenario, target: Target) -> None:
     example='Deployment "web" annotation "example.com/on-call" is preserved',
 )
 def preserved(scenario: Scenario, target: Target, what: str, key: str) -> None:
-    """As the scenario last set it. Needs evidence."""
+    """As the scenario last set it."""
     scenario.expect_preserved(target, key if what == "field" else ("metadata", f"{what}s", key))
 
 
@@ -70,7 +70,7 @@ def preserved(scenario: Scenario, target: Target, what: str, key: str) -> None:
     example='the changes to Deployment "web" are preserved',
 )
 def changes_preserved(scenario: Scenario, target: Target) -> None:
-    """All that the scenario's actions set after creating it. Needs evidence."""
+    """All that the scenario's actions set after creating it."""
     scenario.expect_preserved(target)
 
 
@@ -80,7 +80,7 @@ def changes_preserved(scenario: Scenario, target: Target) -> None:
     example='ConfigMap "settings" is unchanged except ".data.mode"',
 )
 def unchanged(scenario: Scenario, target: Target, items: Sequence[str] = ()) -> None:
-    """Bookkeeping fields aside. Needs evidence."""
+    """Bookkeeping fields aside."""
     scenario.expect_unchanged(target, except_for=items)
 
 
@@ -90,7 +90,6 @@ def unchanged(scenario: Scenario, target: Target, items: Sequence[str] = ()) -> 
     example='Deployment "web" field ".spec.replicas" is unchanged',
 )
 def field_unchanged(scenario: Scenario, target: Target, path: str) -> None:
-    """Needs evidence."""
     scenario.expect_field_unchanged(target, path)
 
 
@@ -98,7 +97,6 @@ def field_unchanged(scenario: Scenario, target: Target, path: str) -> None:
     "OBJECT was not recreated", needs_evidence=True, example='Deployment "web" was not recreated'
 )
 def not_recreated(scenario: Scenario, target: Target) -> None:
-    """Needs evidence."""
     scenario.expect_not_recreated(target)
 
 
@@ -106,5 +104,5 @@ def not_recreated(scenario: Scenario, target: Target) -> None:
     "OBJECT rolled out N time[s]", needs_evidence=True, example='Deployment "web" rolled out 1 time'
 )
 def rolled_out(scenario: Scenario, target: Target, n: int) -> None:
-    """And no more: its pod template changed so often, and the rollout finished. Needs evidence."""
+    """And no more: its pod template changed so often, and the rollout finished."""
     scenario.expect_rollouts(target, n)
