@@ -120,6 +120,8 @@ class Discovery:
         return found[0]
 
     def _find(self, wanted: Callable[[Kind], bool], grace: float) -> list[Kind]:
+        kinds = self._kinds or []  # a local, since another thread may call `forget`
+
         def matching() -> list[Kind]:
             return [kind for kind in kinds if wanted(kind)]
 
@@ -128,7 +130,6 @@ class Discovery:
             kinds = self._kinds = [*self._fetch("/api"), *self._fetch("/apis")]
             return matching()
 
-        kinds = self._kinds or []  # a local, since another thread may call `forget`
         if not matching():
             poll(refetch, grace, interval=0.2)
         return matching()
