@@ -79,12 +79,14 @@ class Client:
         self,
         connection: Connection,
         *,
+        timeout: float = REQUEST_SECONDS,
         patience: float = RETRY_SECONDS,
         resend_writes: bool = False,
         user_agent: str = "gherkube",
     ) -> None:
         self.server = connection.server
         self._connection = connection
+        self._timeout = timeout
         self._patience = patience
         self._resend_writes = resend_writes
         self._user_agent = user_agent
@@ -101,9 +103,9 @@ class Client:
         headers: Mapping[str, str] | None = None,
         tolerate: Container[int] = (),
         patience: float | None = None,
-        timeout: float = REQUEST_SECONDS,
+        timeout: float | None = None,
     ) -> Reply:
-        """Send a request, retrying for `patience` seconds; by default, for the client's.
+        """Send a request, with the client's `patience` and `timeout` unless they are given.
 
         Raises ApiError for an error status that is not in `tolerate`, or Unreachable.
         """
@@ -111,7 +113,7 @@ class Client:
         all_headers = {"Accept": accept, "Content-Type": content_type, **(headers or {})}
 
         def attempt() -> Reply:
-            response = self._send(method, path, query, data, all_headers, timeout)
+            response = self._send(method, path, query, data, all_headers, timeout or self._timeout)
             reply = Reply(response.status, response.data, response.headers)
             if reply.status >= 400 and reply.status not in tolerate:
                 error = reply.error()
