@@ -1,3 +1,5 @@
+"""A suite to run `gherkube prove` on."""
+
 import json
 import shutil
 import tempfile
@@ -10,11 +12,11 @@ from kit import Ran, Suite
 HERE = Path(__file__).parent
 
 
-class Proving(Suite):
+class ProveSuite(Suite):
     def prove(self, *arguments):
         report = Path(tempfile.mkdtemp(prefix="report-", dir=self.directory.parent))
         ran = self.command("prove", *arguments, f"--report={report}")
-        return Proved(ran.status, ran.output, report)
+        return ProveResult(ran.status, ran.output, report)
 
     def with_faults(self, name, faults, env=None):
         """The argument for a copy of the config that has only these faults."""
@@ -24,7 +26,7 @@ class Proving(Suite):
         return f"--config={self.write(f'{name}.yaml', yaml.safe_dump(config, sort_keys=False))}"
 
 
-class Proved(Ran):
+class ProveResult(Ran):
     def rows(self, title):
         entries = map(json.loads, (self.report / "results.jsonl").read_text().splitlines())
         sections = [e for e in entries if e["type"] == "section" and e["title"].startswith(title)]
@@ -40,7 +42,7 @@ class Proved(Ran):
 
 
 def make_suite(directory):
-    suite = Proving(directory / "suite").with_demo()
+    suite = ProveSuite(directory / "suite").with_demo()
     shutil.copytree(HERE / "suite", suite.directory, dirs_exist_ok=True)
     (suite.directory / "steps.py").rename(suite.directory / "conftest.py")
     return suite

@@ -1,8 +1,12 @@
+"""Verdicts on faults."""
+
 import signal
 
 import pytest
 
 from gherkube.kube.client import Client
+
+pytestmark = pytest.mark.cluster
 
 
 def misbehaving(mode, *ids, **more):
@@ -37,7 +41,7 @@ def deployment_of(suite):
     return Client(suite.directory / "kubeconfig").request("GET", path).json()
 
 
-def assert_sound(suite):
+def assert_no_fault_installed(suite):
     deployment = deployment_of(suite)
     assert not deployment["spec"]["template"]["spec"]["containers"][0].get("env")
     assert deployment["status"]["readyReplicas"] == 1
@@ -76,7 +80,7 @@ def test_a_named_fault_is_tried_and_nothing_else(proved):
 
 
 def test_nothing_of_a_fault_stays(proved, kept):
-    assert_sound(kept)
+    assert_no_fault_installed(kept)
     widgets = Client(kept.directory / "kubeconfig").request(
         "GET", "/apis/demo.example.com/v1/widgets"
     )
@@ -88,7 +92,7 @@ def test_shards_divide_the_work_and_merge(kept):
         "elsewhere": misbehaving("ignore", "A1"),
         "wrong-text": {"env": {"MISBEHAVE": "wrong-text"}},
     }
-    arguments = [kept.with_faults("two", faults), "features/sound.feature", "-k", "defi or rend"]
+    arguments = [kept.with_faults("two", faults), "features/can_fail.feature", "-k", "defi or rend"]
     first, second = (kept.prove(*arguments, f"--shard={n}/2") for n in (1, 2))
     assert (first.status, second.status) == (0, 0), first.output + second.output
     verdicts = [{n: row["Verdict"] for n, row in ran.faults.items()} for ran in (first, second)]
@@ -102,7 +106,7 @@ def test_shards_divide_the_work_and_merge(kept):
 
 def test_a_system_that_is_ready_before_it_works_gives_no_false_catch(kept):
     faults = {"a": {"env": {"GREETING": "!"}, "caughtBy": ["W2"]}}
-    # This one's scenario runs first, so that the other's clean run meets a warm system.
+    # This one's scenario runs first, so that the other's clean run finds the system working.
     faults["real"] = misbehaving("wrong-text", "W1")
     config = kept.with_faults("cold", faults, env={"WARM_UP": "3"})
     proved = kept.prove(config, "--fault=a", "--fault=real")
@@ -110,7 +114,7 @@ def test_a_system_that_is_ready_before_it_works_gives_no_false_catch(kept):
     assert verdicts == {"a": "survived", "real": "caught"}, proved.output
 
 
-def heed_ctrl_c():
+def reset_sigint():
     """A shell's background job inherits an ignored SIGINT."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)
 
@@ -118,10 +122,10 @@ def heed_ctrl_c():
 def test_ctrl_c_takes_the_fault_off_a_kept_cluster(kept):
     config = kept.with_faults("slow", {name: misbehaving("ignore", "W1") for name in "abcdef"})
     names = [f"--fault={name}" for name in "abcdef"]
-    with kept.spawn("prove", config, *names, preexec_fn=heed_ctrl_c) as child:
+    with kept.spawn("prove", config, *names, preexec_fn=reset_sigint) as child:
         next(line for line in child.stdout if "fault demo/b" in line)
         child.send_signal(signal.SIGINT)
         output = child.communicate()[0]
     assert child.returncode == 130, output
     assert "not tried: demo/a: The run ended first." in output
-    assert_sound(kept)
+    assert_no_fault_installed(kept)

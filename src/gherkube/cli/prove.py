@@ -6,7 +6,7 @@ import argparse
 from pathlib import Path
 
 from gherkube.cli.run import pytest_arguments, run_pytest
-from gherkube.prove.session import Prover
+from gherkube.prove.plugin import Prover
 from gherkube.prove.terminal import proof_lines
 from gherkube.report.directory import ReportDirectory
 from gherkube.report.text import printable

@@ -1,4 +1,4 @@
-"""Finds in the audit log who removed a field or an object; managedFields keep no trace of it."""
+"""Finds in the audit log who removed a field or an object, which managedFields do not record."""
 
 from __future__ import annotations
 
@@ -11,33 +11,34 @@ from gherkube.kube.audit import Request
 from gherkube.report.record import ObjectChange
 from gherkube.scenario.state import ScenarioState
 
-_WRITES = ("create", "update", "patch", "delete")
+_WRITE_VERBS = ("create", "update", "patch", "delete")
 
 
 def with_authors(state: ScenarioState, changes: list[ObjectChange]) -> list[ObjectChange]:
-    """The changes, with a writer for those that name none. Where two are possible, both are."""
+    """Return the changes, with every possible author added to those that name no manager."""
     writes: dict[str, list[Request]] = {}
     for request in state.systems.requests(partial=True) if state.systems.has_audit_log else ():
-        if request.verb in _WRITES and request.status < 300 and not request.is_dry_run:
+        if request.verb in _WRITE_VERBS and request.status < 300 and not request.is_dry_run:
             for subject in _subjects(state, request):
                 writes.setdefault(subject, []).append(request)
-    named = list(changes)
-    for subject, own in writes.items():
+    attributed = list(changes)
+    for subject, requests in writes.items():
         positions = [n for n, change in enumerate(changes) if change.subject == subject]
         for position, found in zip(
-            positions, candidate_writes([changes[n] for n in positions], own), strict=True
+            positions, candidate_writes([changes[n] for n in positions], requests), strict=True
         ):
             if authors := dict.fromkeys(_author(state, write) for write in found):
-                named[position] = replace(changes[position], managers=[" or ".join(authors)])
-    return named
+                attributed[position] = replace(changes[position], managers=[" or ".join(authors)])
+    return attributed
 
 
 def candidate_writes(
     changes: Sequence[ObjectChange], writes: Sequence[Request]
 ) -> Iterator[list[Request]]:
-    """For each change of one object that names no manager, the writes that can have made it.
+    """Yield, for each change of one object, the writes that can have made it.
 
-    The log does not say which version a write made, so each other change is matched with one first.
+    A change that names a manager gets none. The audit log does not say which version a write
+    made, so such changes are matched with their writes first, which rules those writes out.
     """
     matched: dict[int, int] = {}
     managers, start = [_manager(write) for write in writes], 0
@@ -48,7 +49,7 @@ def candidate_writes(
     taken, start = set(matched.values()), 0
     for index, change in enumerate(changes):
         start = matched.get(index, start - 1) + 1
-        verbs = _verbs_behind(change)
+        verbs = _possible_verbs(change)
         yield [
             write
             for number, write in enumerate(writes[start:] if verbs else [], start)
@@ -58,7 +59,7 @@ def candidate_writes(
         ]
 
 
-def _verbs_behind(change: ObjectChange) -> tuple[str, ...]:
+def _possible_verbs(change: ObjectChange) -> tuple[str, ...]:
     if change.managers:
         return ()
     if change.what == "deleted" or any(".deletionTimestamp: " in line for line in change.lines):

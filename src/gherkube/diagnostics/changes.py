@@ -1,4 +1,4 @@
-"""What the objects of a scenario went through, drawn from the journal."""
+"""Lists how a scenario's objects changed, from the versions in the journal."""
 
 from __future__ import annotations
 
@@ -16,16 +16,18 @@ from gherkube.errors import GherkubeError
 from gherkube.kube.discovery import EVENTS
 from gherkube.kube.objects import Object, namespace_of, resource_version_of, title_of, uid_of
 from gherkube.kube.view import Query
+from gherkube.masking.masker import Masker
 from gherkube.report.record import ObjectChange
 from gherkube.scenario.events import describe_event, is_about, is_recent, time_of
 from gherkube.scenario.state import ScenarioState
 
-_MOST_VERSIONS = 2000
-_EVENT = "had an event"
+_MAX_VERSIONS = 2000
+HAD_EVENT = "had an event"
 
 
 def changes_of(state: ScenarioState, queries: Iterable[Query]) -> list[ObjectChange]:
-    """Each version since the scenario began, as a difference from the one before."""
+    """Return the objects' changes and Events since the scenario began, oldest first."""
+    journal, masker = state.run.session.journal, state.run.masker
     by_kind: dict[Any, list[Query]] = {}
     for query in queries:
         by_kind.setdefault(query.kind, []).append(query)
@@ -34,29 +36,24 @@ def changes_of(state: ScenarioState, queries: Iterable[Query]) -> list[ObjectCha
     for kind, wanted in by_kind.items():
         seen = (state.lookup.watched.get(query) for query in wanted)
         latest = {uid_of(obj): obj for listing in seen if listing for obj in listing.items}
-        entries = state.run.session.journal.watch(kind).feed.after(state.run.session.journal.start)
+        entries = journal.watch(kind).feed.after(journal.start)
         entries = [e for e in entries if any(query.matches(e.obj) for query in wanted)]
         subjects |= latest | {uid_of(entry.obj): entry.obj for entry in entries}
-        for entry in entries[-_MOST_VERSIONS:]:
+        for entry in entries[-_MAX_VERSIONS:]:
             obj, before = entry.obj, latest.get(uid_of(entry.obj))
-            before = (
-                before if before and resource_version_of(before) < entry.resource_version else None
-            )
+            if before and resource_version_of(before) >= entry.resource_version:
+                before = None
             latest[uid_of(obj)] = obj
             what = {"ADDED": "created", "DELETED": "deleted"}.get(entry.type, "changed")
-            lines = list(_lines(state, before, obj)) if before and what == "changed" else []
+            lines = list(_diff_lines(masker, before, obj)) if before and what == "changed" else []
             managers = _managers(before, obj) if what == "created" or (before and lines) else []
-            changes.append(
-                (
-                    entry.resource_version,
-                    ObjectChange(entry.received, title_of(obj), what, managers, lines),
-                )
-            )
+            change = ObjectChange(entry.received, title_of(obj), what, managers, lines)
+            changes.append((entry.resource_version, change))
     with contextlib.suppress(GherkubeError):  # the failure may be that the server is gone
         changes += _events(state, list(subjects.values()))
     ordered = [change for _, change in sorted(changes, key=lambda pair: pair[0])]
     for index, change in enumerate(ordered[1:], 1):
-        if change.what == _EVENT:  # its own time is cut to the second
+        if change.what == HAD_EVENT:  # its timestamp is truncated to the second
             ordered[index] = replace(change, time=max(change.time, ordered[index - 1].time))
     return ordered
 
@@ -71,17 +68,19 @@ def _events(state: ScenarioState, subjects: list[Object]) -> Iterator[tuple[int,
                 line = state.run.masker.text(describe_event(event))
                 yield (
                     resource_version_of(event),
-                    ObjectChange(when, title_of(about), _EVENT, [], [line]),
+                    ObjectChange(when, title_of(about), HAD_EVENT, [], [line]),
                 )
 
 
-def _lines(state: ScenarioState, before: Object, after: Object) -> Iterator[str]:
-    state.run.masker.learn(before)
-    show = state.run.masker.formatter_for(after)
-    for path, old, new in differences(*(_keyed(without_bookkeeping(o)) for o in (before, after))):
+def _diff_lines(masker: Masker, before: Object, after: Object) -> Iterator[str]:
+    masker.learn(before)
+    show = masker.formatter_for(after)
+    for path, old, new in differences(
+        *(_conditions_by_type(without_bookkeeping(o)) for o in (before, after))
+    ):
         if path[-1] in ("lastTransitionTime", "lastUpdateTime"):
             continue
-        for inner, was, now in _opened(path, old, new):
+        for inner, was, now in _flatten(path, old, new):
             if now is ABSENT:
                 yield f"- {format_path(inner)}: {show(inner, was)}"
             elif was is ABSENT:
@@ -90,19 +89,19 @@ def _lines(state: ScenarioState, before: Object, after: Object) -> Iterator[str]
                 yield f"~ {format_path(inner)}: {show(inner, was)} -> {show(inner, now)}"
 
 
-def _opened(path: Segments, old: Any, new: Any) -> list[tuple[Segments, Any, Any]]:
-    """A map that came or went is shown by its keys, unless it is one condition."""
+def _flatten(path: Segments, old: Any, new: Any) -> list[tuple[Segments, Any, Any]]:
+    """Split an added or removed map into its fields, unless it is one condition."""
     whole = new if old is ABSENT else old if new is ABSENT else None
     if not (isinstance(whole, dict) and whole) or path[-2:-1] == ("conditions",):
         return [(path, old, new)]
     pairs = [
         ((*path, k), *((ABSENT, v) if old is ABSENT else (v, ABSENT))) for k, v in whole.items()
     ]
-    return [opened for inner, was, now in pairs for opened in _opened(inner, was, now)]
+    return [leaf for inner, was, now in pairs for leaf in _flatten(inner, was, now)]
 
 
-def _keyed(obj: Object) -> Object:
-    """Conditions by type, so that a new one does not show as a new list."""
+def _conditions_by_type(obj: Object) -> Object:
+    """Turn the conditions into a map, so that a new one does not show as a new list."""
     status = obj.get("status")
     conditions = status.get("conditions") if isinstance(status, dict) else None
     if not (
@@ -110,30 +109,30 @@ def _keyed(obj: Object) -> Object:
         and all(isinstance(c, dict) and "type" in c for c in conditions)
     ):
         return obj
-    told = {
+    by_type = {
         c["type"]: {k: c[k] for k in ("status", "reason", "message") if k in c} for c in conditions
     }
-    return {**obj, "status": {**obj["status"], "conditions": told}}
+    return {**obj, "status": {**obj["status"], "conditions": by_type}}
 
 
 def _managers(before: Object | None, after: Object) -> list[str]:
-    """A writer's entry gains a field or a newer time; one that only lost fields was the victim."""
-    old = {_entry_key(entry): entry for entry in _entries(before)}
+    """Return who wrote a version: the managers whose entry gained a field or a new time."""
+    old = {_entry_key(entry): entry for entry in _managed_fields(before)}
     writers = set()
-    for entry in _entries(after):
+    for entry in _managed_fields(after):
         previous = old.get(_entry_key(entry), {})
-        moved = differences(previous.get("fieldsV1", {}), entry.get("fieldsV1", {}))
-        if entry.get("time") != previous.get("time") or any(was is ABSENT for _, was, _ in moved):
+        changed = differences(previous.get("fieldsV1", {}), entry.get("fieldsV1", {}))
+        if entry.get("time") != previous.get("time") or any(was is ABSENT for _, was, _ in changed):
             writers.add(entry.get("manager", ""))
     if writers or before is None:
         return sorted(writers)
-    moved = differences(without_bookkeeping(before), without_bookkeeping(after))
+    changed = differences(without_bookkeeping(before), without_bookkeeping(after))
     return sorted(
-        {m for path, _, new in moved if new is not ABSENT for m in managers_of(after, path)}
+        {m for path, _, new in changed if new is not ABSENT for m in managers_of(after, path)}
     )
 
 
-def _entries(obj: Object | None) -> list[Object]:
+def _managed_fields(obj: Object | None) -> list[Object]:
     return (obj["metadata"].get("managedFields") or []) if obj else []
 
 

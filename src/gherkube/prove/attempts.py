@@ -1,4 +1,4 @@
-"""Runs a collected scenario once more, under other time-outs, and tells how it ended."""
+"""Runs a collected scenario, with optional time-outs per step, and records how it ended."""
 
 from __future__ import annotations
 
@@ -16,98 +16,102 @@ from gherkube.report.record import ScenarioResult, result_from
 from gherkube.scenario.state import ScenarioState
 
 UNLIMITED = float("inf")
-_MULTIPLE = 3
-_SPARE_SECONDS = 0.4
-_MOST_LINES = 6
+_TIMEOUT_FACTOR = 3
+_MARGIN_SECONDS = 0.4
+_MAX_LINES = 6
 
 
-def shrunk(clean: ScenarioResult, scale: float = 1) -> list[float]:
-    """A time-out for each step, from what it took in the clean run."""
-    return [scale * (_MULTIPLE * step.seconds + _SPARE_SECONDS) for step in clean.steps]
+def reduced_timeouts(clean: ScenarioResult, scale: float = 1) -> list[float]:
+    """Return a time-out for each step, based on how long it took in the clean run."""
+    return [scale * (_TIMEOUT_FACTOR * step.seconds + _MARGIN_SECONDS) for step in clean.steps]
 
 
 @dataclass
 class Attempt:
+    """One run of a scenario: its settings, and the outcome that `AttemptRunner` fills in."""
+
     item: ScenarioItem
-    limits: Sequence[float] = ()
-    """The longest wait of each step; none by default."""
-    before_step: Callable[[ScenarioState, int], None] = lambda scenario, index: None
-    before_clean_up: Callable[[ScenarioState], None] = lambda scenario: None
+    timeouts: Sequence[float] = ()
+    """The longest wait of each step. If empty, the scenario's own time-outs apply."""
+    before_step: Callable[[ScenarioState, int], None] = lambda state, index: None
+    before_clean_up: Callable[[ScenarioState], None] = lambda state: None
 
     result: ScenarioResult = field(init=False)
     error: BaseException | None = None
     installed: list[str] = field(default_factory=list)
     crashed: set[str] = field(default_factory=set)
-    """The systems that the scenario saw crash."""
+    """The systems that crashed during the scenario."""
     ended: float = 0
-    """When its last step did."""
+    """When the last step ended, in seconds since the epoch."""
 
     @property
     def passed(self) -> bool:
+        """Whether every step passed, even if clean-up failed."""
         return self.result.failure is None and all(s.status == "passed" for s in self.result.steps)
 
     @property
     def failed_step(self) -> int | None:
+        """The index of the step that failed."""
         return self.result.failure.step if self.result.failure else None
 
     @property
     def failed_a_check(self) -> bool:
-        """A suite's own check may fail by `assert`, and be a plain pytest-bdd step under Then."""
+        """Whether a check or trial failed. A plain pytest-bdd step under Then is a check too."""
         if self.failed_step is None:
             return False
         step = self.result.steps[self.failed_step]
-        judges = step.role in ("check", "trial") or (step.role, step.type) == ("step", "then")
-        return judges and isinstance(
+        is_check = step.role in ("check", "trial") or (step.role, step.type) == ("step", "then")
+        return is_check and isinstance(
             self.error, CheckFailed | AssertionError | pytest.fail.Exception
         )
 
     @property
-    def was_cut_short(self) -> bool:
-        """Whether the failing step used up a shrunk time-out."""
+    def timed_out(self) -> bool:
+        """Whether the failing step used up its reduced time-out."""
         index = self.failed_step
-        if index is None or not self.limits:
+        if index is None or not self.timeouts:
             return False
-        return self.result.steps[index].seconds >= self.limits[index]
+        return self.result.steps[index].seconds >= self.timeouts[index]
 
-    def slowness(self, clean: ScenarioResult) -> float:
+    def slowdown(self, clean: ScenarioResult) -> float:
         """How many times longer the steps that passed took than in the clean run; at least 1."""
         pairs = zip(self.result.steps, clean.steps, strict=True)
         times = [(now.seconds, then.seconds) for now, then in pairs if now.status == "passed"]
-        return max(1, sum(t[0] for t in times) / (sum(t[1] for t in times) + _SPARE_SECONDS))
+        return max(1, sum(t[0] for t in times) / (sum(t[1] for t in times) + _MARGIN_SECONDS))
 
-    def account(self) -> str:
-        """The step that failed, and the start of what it said."""
+    def failure_summary(self) -> str:
+        """Return the step that failed and its message, shortened."""
         result = self.result
         if result.failure is None:
             return result.cleanup_failure or f"{result.status}: {result.reason}"
         lines = result.failure.message.splitlines()
-        if len(lines) > _MOST_LINES:
-            lines[_MOST_LINES - 2 : -1] = ["…"]
+        if len(lines) > _MAX_LINES:
+            lines[_MAX_LINES - 2 : -1] = ["…"]
         if self.failed_step is not None:
             step = result.steps[self.failed_step]
             lines.insert(0, f"{result.file}:{step.line}: {step.keyword} {step.text}")
         return "\n".join(lines)
 
 
-class Runner:
-    """A pytest plugin."""
+class AttemptRunner:
+    """Runs attempts. As a pytest plugin, it calls their hooks and applies their time-outs."""
 
     def __init__(self) -> None:
         self._attempt: Attempt
-        self._scenario: ScenarioState | None = None
+        self._state: ScenarioState | None = None
         self._steps_begun = 0
 
-    def run(self, attempt: Attempt, *, is_shown: bool = False) -> Attempt:
-        """With `is_shown`, it is reported and recorded as a run's scenarios are."""
+    def run(self, attempt: Attempt, *, report: bool = False) -> Attempt:
+        """Run an attempt. With `report`, show and record it as `gherkube run` would."""
         item = attempt.item
-        self._attempt, self._scenario, self._steps_begun = attempt, None, 0
+        self._attempt, self._state, self._steps_begun = attempt, None, 0
         attempt.result = planned_result(item)
-        if is_shown:
+        if report:
             item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
-        # With the session as what comes next, only its own fixtures stay set up.
-        reports = runtestprotocol(item, log=is_shown, nextitem=cast(pytest.Item, item.session))
+        # With the session as the next item, only session fixtures stay set up.
+        reports = runtestprotocol(item, log=report, nextitem=cast(pytest.Item, item.session))
         attempt.result = result_from(cast(Any, reports[-1]).gherkube)
-        if is_shown:
+        if report:
             item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
         return attempt
 
@@ -115,11 +119,11 @@ class Runner:
     def pytest_bdd_before_step(self, request: pytest.FixtureRequest) -> Generator[None]:
         attempt, index = self._attempt, self._steps_begun
         self._steps_begun += 1
-        if self._scenario is None:
-            self._scenario = cast(ScenarioState, request.getfixturevalue("gherkube_state"))
-        self._note_systems(self._scenario)
-        attempt.before_step(self._scenario, index)
-        self._limit(attempt.limits[index] if attempt.limits else UNLIMITED)
+        if self._state is None:
+            self._state = cast(ScenarioState, request.getfixturevalue("gherkube_state"))
+        self._record_systems(self._state)
+        attempt.before_step(self._state, index)
+        self._limit_timeout(attempt.timeouts[index] if attempt.timeouts else UNLIMITED)
         yield
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -131,18 +135,18 @@ class Runner:
             raise
         finally:
             self._attempt.ended = time.time()
-            self._limit(UNLIMITED)
+            self._limit_timeout(UNLIMITED)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_teardown(self) -> None:
-        if scenario := self._scenario:
-            self._note_systems(scenario)
-            self._attempt.before_clean_up(scenario)
+        if state := self._state:
+            self._record_systems(state)
+            self._attempt.before_clean_up(state)
 
-    def _note_systems(self, scenario: ScenarioState) -> None:
-        self._attempt.installed = scenario.systems.names
-        self._attempt.crashed |= {each.name for each in scenario.systems if each.crashed_pod()}
+    def _record_systems(self, state: ScenarioState) -> None:
+        self._attempt.installed = state.systems.names
+        self._attempt.crashed |= {each.name for each in state.systems if each.crashed_pod()}
 
-    def _limit(self, seconds: float) -> None:
-        if self._scenario:
-            self._scenario.steps.limit_timeout(seconds)
+    def _limit_timeout(self, seconds: float) -> None:
+        if self._state:
+            self._state.steps.limit_timeout(seconds)

@@ -1,165 +1,189 @@
-"""Runs scenarios against one seeded fault after another, and verifies each catch."""
+"""Runs scenarios against each fault, and verifies that those that fail pass without it."""
 
 from __future__ import annotations
 
 import contextlib
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 
 from gherkube.errors import SetupError
 from gherkube.kube.audit import AuditReader
 from gherkube.kube.objects import uid_of
 from gherkube.kube.removal import remove
-from gherkube.kube.workloads import exits_of, statuses_of
-from gherkube.prove.attempts import Attempt, Runner, shrunk
+from gherkube.kube.workloads import exits_of
+from gherkube.prove.attempts import Attempt, AttemptRunner, reduced_timeouts
 from gherkube.prove.proof import Cell, FaultProof
-from gherkube.prove.selection import Seeded
+from gherkube.prove.selection import ConfiguredFault
 from gherkube.run.run import Run
 from gherkube.scenario.state import ScenarioState
-from gherkube.systems.runtime.pods import Pods, accounts_of
+from gherkube.systems.runtime.pods import Pods, accounts_of, container_logs
 
-_PATIENT = 3
-_MOST_ATTEMPTS = 3
+_RETRY_SCALE = 3
+_MAX_ATTEMPTS = 3
 _FINALIZER_SECONDS = 1.0
-_DYING_SECONDS = 12.0
+_CACHE_SYNC_SECONDS = 12.0
 
 
 @dataclass
-class Catch:
-    """It counts once its scenario has passed again without the fault."""
+class PlannedFault:
+    """A fault, its entry in the results, and the scenarios to run against it."""
 
-    seeded: Seeded
+    fault: ConfiguredFault
     proof: FaultProof
+    scenarios: list[Attempt]
+    """Their clean runs, which all passed."""
+
+
+@dataclass
+class _Detection:
+    """A scenario's failure under a fault. It counts once the scenario passes without the fault."""
+
+    remaining: PlannedFault
+    """The fault, with the scenarios that have not run against it yet."""
     clean: Attempt
     scale: float
+    """The factor on the reduced time-outs."""
     reason: str
-    others: Sequence[Attempt]
-    """The scenarios that have not met the fault yet."""
 
 
-class Hunt:
-    """The faults of one system. Each replaces the last, so that it costs one restart."""
+class FaultRunner:
+    """Tries the faults of one system. Each replaces the last, so that it costs one restart."""
 
-    def __init__(self, runner: Runner, run: Run, system: str) -> None:
+    def __init__(self, runner: AttemptRunner, run: Run, system: str) -> None:
         self._runner = runner
         self._run = run
         self._system = run.system(system)
         self._objects = self._system.installation.objects
-        self._in_force: Seeded | None = None
+        self._installed_fault: ConfiguredFault | None = None
         self._needs_restart = False
         self._start_failure = ""
         self._crash_log: str | None = None
         self._audit: AuditReader | None = None
-        self._restarted = 0.0
-        self._warm_up: float | None = None
-        """How much longer than later the sound system takes to answer just after its start."""
-        self._catches: list[Catch] = []
-        self._doubts: dict[str, str] = {}
-        """The first reason, for each fault, why it cannot be said to have survived."""
+        self._restarted_at = 0.0
+        self._startup_lag: float | None = None
+        """How many seconds slower the system, without a fault, responds just after a restart."""
+        self._unverified: list[_Detection] = []
+        self._inconclusive: dict[str, str] = {}
+        """The reason of each fault's first inconclusive outcome, by the fault's name."""
 
-    def try_fault(self, seeded: Seeded, proof: FaultProof, scenarios: Sequence[Attempt]) -> None:
-        """`scenarios` are clean runs that passed. Stops at the first catch."""
+    def try_fault(self, planned: PlannedFault) -> None:
+        """Run the scenarios until one catches the fault. `verify` then gives that verdict."""
+        fault, proof, scenarios = planned.fault, planned.proof, planned.scenarios
         if self._system.is_preinstalled:
             proof.reason = "The system was there before the run, so it is not changed."
             return
         for index, clean in enumerate(scenarios):
-            cell, reason, scale = self._meet(seeded, clean)
+            cell, reason, scale = self._run_against(fault, clean)
             proof.cells[clean.item.nodeid] = cell
             if cell == "caught":
-                others = scenarios[index + 1 :]
-                self._catches.append(Catch(seeded, proof, clean, scale, reason, others))
+                remaining = replace(planned, scenarios=scenarios[index + 1 :])
+                self._unverified.append(_Detection(remaining, clean, scale, reason))
                 return
             if cell == "inconclusive":
-                self._doubts.setdefault(seeded.name, reason)
+                self._inconclusive.setdefault(fault.name, reason)
             if self._start_failure:
                 break
-        doubt, count = self._doubts.get(seeded.name), len(proof.cells)
-        proof.verdict = "inconclusive" if doubt else "survived"
+        inconclusive, count = self._inconclusive.get(fault.name), len(proof.cells)
+        proof.verdict = "inconclusive" if inconclusive else "survived"
         passed = "The one scenario" if count == 1 else f"All {count} scenarios"
-        proof.reason = doubt or f"{passed} that ran against it passed."
+        proof.reason = inconclusive or f"{passed} that ran against it passed."
 
     def verify(self) -> None:
-        """Each scenario that caught a fault must pass without it, under the same time-outs."""
-        while self._catches:
-            catches, self._catches = self._catches, []
-            self.lift()
-            self._await_warmth()
+        """Check that each scenario that caught a fault passes without it, in the same time."""
+        while self._unverified:
+            detections, self._unverified = self._unverified, []
+            self.remove_fault()
+            self._wait_out_startup_lag()
             controls: dict[str, Attempt] = {}
-            refuted = []
+            unconfirmed = []
             # What passes under the tightest time-outs passes under wider ones.
-            for catch in sorted(catches, key=lambda catch: catch.scale):
-                item = catch.clean.item
+            for detection in sorted(detections, key=lambda detection: detection.scale):
+                item = detection.clean.item
                 if item.nodeid not in controls or not controls[item.nodeid].passed:
-                    limits = shrunk(catch.clean.result, catch.scale)
-                    controls[item.nodeid] = self._runner.run(Attempt(item, limits))
+                    timeouts = reduced_timeouts(detection.clean.result, detection.scale)
+                    controls[item.nodeid] = self._runner.run(Attempt(item, timeouts))
                 if controls[item.nodeid].passed:
-                    catch.proof.verdict, catch.proof.reason = "caught", catch.reason
+                    proof = detection.remaining.proof
+                    proof.verdict, proof.reason = "caught", detection.reason
                 else:
-                    refuted.append((catch, controls[item.nodeid]))
-            for catch, control in refuted:
-                self._reopen(catch, control)
+                    unconfirmed.append((detection, controls[item.nodeid]))
+            for detection, control in unconfirmed:
+                self._retry(detection, control)
 
-    def lift(self) -> None:
-        """Put the system back as its manifests have it."""
-        if self._in_force:
+    def remove_fault(self) -> None:
+        """Reinstall the system without a fault, if it has one."""
+        if self._installed_fault:
             self._system.reinstall(None)
-            self._in_force, self._start_failure = None, ""
-            self._restarted = time.monotonic()
+            self._installed_fault, self._start_failure = None, ""
+            self._restarted_at = time.monotonic()
 
-    def _reopen(self, catch: Catch, control: Attempt) -> None:
+    def _retry(self, detection: _Detection, control: Attempt) -> None:
+        """Continue with a fault whose scenario failed without it too."""
+        fault, proof = detection.remaining.fault, detection.remaining.proof
         cell: Cell = "inconclusive"
-        reason = f"Its scenario also failed without the fault.\n{control.account()}"
-        if control.was_cut_short and catch.scale < _PATIENT**_MOST_ATTEMPTS:
+        reason = f"Its scenario also failed without the fault.\n{control.failure_summary()}"
+        if control.timed_out and detection.scale < _RETRY_SCALE**_MAX_ATTEMPTS:
             # The machine may have become too busy for these time-outs.
-            cell, reason, catch.scale = self._meet(
-                catch.seeded, catch.clean, catch.scale * _PATIENT
+            cell, reason, detection.scale = self._run_against(
+                fault, detection.clean, detection.scale * _RETRY_SCALE
             )
-        catch.proof.cells[catch.clean.item.nodeid] = cell
+        proof.cells[detection.clean.item.nodeid] = cell
         if cell == "caught":
-            catch.reason = reason
-            self._catches.append(catch)
+            detection.reason = reason
+            self._unverified.append(detection)
             return
         if cell == "inconclusive":
-            self._doubts.setdefault(catch.seeded.name, reason)
-        self.try_fault(catch.seeded, catch.proof, catch.others)
+            self._inconclusive.setdefault(fault.name, reason)
+        self.try_fault(detection.remaining)
 
-    def _meet(self, seeded: Seeded, clean: Attempt, scale: float = 1) -> tuple[Cell, str, float]:
-        """A time-out is believed only if the same step fails again with much more time."""
-        suspect = None
-        for _ in range(_MOST_ATTEMPTS):
-            attempt = self._attempt(seeded, clean, scale)
-            if verdict := self._judge_crash(seeded, clean, attempt):
-                return *verdict, max(scale, _PATIENT)
+    def _run_against(
+        self, fault: ConfiguredFault, clean: Attempt, scale: float = 1
+    ) -> tuple[Cell, str, float]:
+        """Run a scenario against a fault. Return the outcome, its reason and the time-out scale.
+
+        A time-out counts only if the same step fails again with much more time.
+        """
+        timed_out_step = None
+        for _ in range(_MAX_ATTEMPTS):
+            attempt = self._attempt(fault, clean, scale)
+            if outcome := self._crash_outcome(fault, clean, attempt):
+                return *outcome, max(scale, _RETRY_SCALE)
             if attempt.passed:
                 return "passed", "", scale
-            if not attempt.was_cut_short or attempt.failed_step == suspect:
+            if not attempt.timed_out or attempt.failed_step == timed_out_step:
                 if attempt.failed_a_check:
-                    return "caught", attempt.account(), max(scale, _PATIENT)
+                    return "caught", attempt.failure_summary(), max(scale, _RETRY_SCALE)
                 why = "A scenario failed, but not by a check or trial."
-                return "inconclusive", f"{why}\n{attempt.account()}", scale
-            suspect = attempt.failed_step
-            if self._warm_up is None:
-                self._measure_warm_up(clean)
-            scale = max(scale, attempt.slowness(clean.result)) * _PATIENT
-            if suspect is not None and not seeded.fault.crashes and self._cannot_list():
-                scale = max(scale, _DYING_SECONDS / shrunk(clean.result)[suspect])
-        why = "A scenario ran out of time at another step on each try."
-        return "inconclusive", f"{why}\n{attempt.account()}", scale
+                return "inconclusive", f"{why}\n{attempt.failure_summary()}", scale
+            timed_out_step = attempt.failed_step
+            if self._startup_lag is None:
+                self._measure_startup_lag(clean)
+            scale = max(scale, attempt.slowdown(clean.result)) * _RETRY_SCALE
+            if (
+                timed_out_step is not None
+                and not fault.settings.crashes
+                and self._was_denied_list()
+            ):
+                scale = max(
+                    scale, _CACHE_SYNC_SECONDS / reduced_timeouts(clean.result)[timed_out_step]
+                )
+        why = "A scenario timed out at a different step in each attempt."
+        return "inconclusive", f"{why}\n{attempt.failure_summary()}", scale
 
-    def _measure_warm_up(self, clean: Attempt) -> None:
-        """A system may be Ready before it works, and every fault begins with a restart."""
-        self.lift()
+    def _measure_startup_lag(self, clean: Attempt) -> None:
+        """Compare two runs after a restart, since a system may be Ready before it works."""
+        self.remove_fault()
         cold, warm = (self._runner.run(Attempt(clean.item)) for _ in range(2))
         if cold.passed and warm.passed:
             pairs = zip(cold.result.steps, warm.result.steps, strict=True)
-            self._warm_up = max(first.seconds - second.seconds for first, second in pairs)
+            self._startup_lag = max(first.seconds - second.seconds for first, second in pairs)
 
-    def _await_warmth(self) -> None:
-        time.sleep(max(0, self._restarted + 2 * (self._warm_up or 0) - time.monotonic()))
+    def _wait_out_startup_lag(self) -> None:
+        time.sleep(max(0, self._restarted_at + 2 * (self._startup_lag or 0) - time.monotonic()))
 
-    def _cannot_list(self) -> bool:
-        """Such a system may look ready while it waits for its caches, and exit only later."""
+    def _was_denied_list(self) -> bool:
+        """Whether a list or watch was denied. The system may then exit when its caches time out."""
         accounts = accounts_of(self._objects)
         return any(
             request.denied
@@ -169,17 +193,18 @@ class Hunt:
             for request in (self._audit.requests() if self._audit else ())
         )
 
-    def _judge_crash(
-        self, seeded: Seeded, clean: Attempt, attempt: Attempt
+    def _crash_outcome(
+        self, fault: ConfiguredFault, clean: Attempt, attempt: Attempt
     ) -> tuple[Cell, str] | None:
-        declared, log = seeded.fault.crashes, self._crash_log
+        """Return the outcome and its reason if the system crashed or did not start."""
+        declared, log = fault.settings.crashes, self._crash_log
         if attempt.passed:
             return None
         if declared and log is not None and declared in log:
             return "caught", f'The system crashed as declared, and logged "{declared}".'
         if self._start_failure:
             what = "The fault keeps the system from starting"
-        elif log is not None and seeded.system not in clean.crashed:
+        elif log is not None and fault.system not in clean.crashed:
             what = "The fault makes the system crash"
         else:
             return None
@@ -189,53 +214,46 @@ class Hunt:
             fix = f' Its log lacks "{declared}", which `crashes` declares.'
         else:
             fix = " If it is meant to crash, give `crashes:` a text from its log."
-        return "inconclusive", f"{what}, which is no catch.{fix}\n{attempt.account()}"
+        why = f"{what}, which does not count as caught.{fix}"
+        return "inconclusive", f"{why}\n{attempt.failure_summary()}"
 
-    def _attempt(self, seeded: Seeded, clean: Attempt, scale: float) -> Attempt:
-        if self._in_force is not seeded or self._needs_restart:
-            self._in_force, self._start_failure = seeded, ""
+    def _attempt(self, fault: ConfiguredFault, clean: Attempt, scale: float) -> Attempt:
+        if self._installed_fault is not fault or self._needs_restart:
+            self._installed_fault, self._start_failure = fault, ""
             self._audit = self._run.session.audit_from_now()
             try:
-                self._system.reinstall(seeded.fault)
+                self._system.reinstall(fault.settings)
             except SetupError as error:
                 self._start_failure = str(error)
-            self._restarted = time.monotonic()
+            self._restarted_at = time.monotonic()
         if scale > 1:
-            self._await_warmth()
+            self._wait_out_startup_lag()
         pods, self._crash_log = Pods(self._run.session, self._objects), None
         # One exit at the start may be a race with something else that was starting.
-        is_excused = not (self._start_failure or seeded.fault.crashes)
-        earlier = {uid_of(pod): exits_of(pod) for pod in pods.all} if is_excused else {}
+        ignores_earlier_exits = not (self._start_failure or fault.settings.crashes)
+        earlier = {uid_of(pod): exits_of(pod) for pod in pods.all if ignores_earlier_exits}
 
-        def before_clean_up(scenario: ScenarioState) -> None:
+        def before_clean_up(state: ScenarioState) -> None:
             pods.refresh()
             if any(exits_of(pod) > earlier.get(uid_of(pod), 0) for pod in pods.live):
-                self._crash_log = self._whole_log(pods)
+                logs = (container_logs(self._run.cluster, pod) for pod in pods.live)
+                self._crash_log = "".join(chain.from_iterable(logs))
                 if not self._start_failure:
-                    self._lift_for_clean_up()
+                    self._remove_fault_for_clean_up()
             else:
-                scenario.cleanup.defer(lambda: self._finalize(scenario), last=True)
+                state.cleanup.defer(lambda: self._remove_custom_resources(state), last=True)
 
-        limits = shrunk(clean.result, scale)
-        attempt = self._runner.run(Attempt(clean.item, limits, before_clean_up=before_clean_up))
+        timeouts = reduced_timeouts(clean.result, scale)
+        attempt = self._runner.run(Attempt(clean.item, timeouts, before_clean_up=before_clean_up))
         self._needs_restart = bool(attempt.result.cleanup_failure or self._start_failure)
         return attempt
 
-    def _whole_log(self, pods: Pods) -> str:
-        """The present run first: it may become the previous one before a status says so."""
-        return "".join(
-            self._run.cluster.pod_log(pod, status["name"], previous=previous)
-            for pod in pods.live
-            for status in statuses_of(pod)
-            for previous in (False, True)
-        )
-
-    def _finalize(self, scenario: ScenarioState) -> None:
-        """What the faulty system will not let go, the sound one must, or it would linger."""
-        custom = [(ref, uid) for ref, uid in scenario.cleanup.created if not ref.kind.is_built_in]
+    def _remove_custom_resources(self, state: ScenarioState) -> None:
+        """Delete the scenario's custom resources, and remove the fault if finalizers block that."""
+        custom = [(ref, uid) for ref, uid in state.cleanup.created if not ref.kind.is_built_in]
         if remove(self._run.session.journal, custom, _FINALIZER_SECONDS):
-            self._lift_for_clean_up()
+            self._remove_fault_for_clean_up()
 
-    def _lift_for_clean_up(self) -> None:
-        with contextlib.suppress(SetupError):  # the last lift meets it again, and reports it
-            self.lift()
+    def _remove_fault_for_clean_up(self) -> None:
+        with contextlib.suppress(SetupError):  # the final `remove_fault` raises it again
+            self.remove_fault()

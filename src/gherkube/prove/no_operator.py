@@ -3,130 +3,138 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from functools import partial
 
 from gherkube.config.model import Patch, Variation
 from gherkube.kube.audit import AuditReader, Request
 from gherkube.kube.objects import name_of
+from gherkube.kube.polling import poll
 from gherkube.plugin.items import ScenarioItem
-from gherkube.prove.attempts import UNLIMITED, Attempt, Runner, shrunk
+from gherkube.prove.attempts import UNLIMITED, Attempt, AttemptRunner, reduced_timeouts
 from gherkube.prove.proof import ScenarioVerdict
 from gherkube.run.run import Run
 from gherkube.scenario.state import ScenarioState
 from gherkube.systems.system import System
 
-_PATIENT = 4
+_RETRY_SCALE = 4
 _QUIET_SECONDS = 0.1
-_LONGEST_SETTLING = 1.0
-_LONGEST_WARM_UP = 10.0
-_READS = ("get", "list", "watch")
+_MAX_SETTLE_SECONDS = 1.0
+_MAX_WATCH_WAIT_SECONDS = 10.0
+_READ_VERBS = ("get", "list", "watch")
 
 
-class Absence:
-    """Scenarios in whose Givens the systems play no part share one stop, and one start."""
+class NoOperatorRunner:
+    """Reruns scenarios with their systems stopped, to find those that pass anyway.
 
-    def __init__(self, runner: Runner, run: Run) -> None:
+    If a scenario's Givens do not involve its systems, these are stopped from its first step.
+    They then stay stopped for the next such scenario, which saves a restart.
+    """
+
+    def __init__(self, runner: AttemptRunner, run: Run) -> None:
         self._runner = runner
         self._run = run
-        self._sharing: set[ScenarioItem] = set()
-        self._held: list[System] = []
-        self._since_start: dict[str, AuditReader | None] = {}
+        self._sharing_stop: set[ScenarioItem] = set()
+        self._stopped: list[System] = []
+        self._audit_since_start: dict[str, AuditReader | None] = {}
         self._never_watching: set[str] = set()
 
     def clean_attempt(self, item: ScenarioItem) -> Attempt:
-        """For the clean run, which shows whether the scenario can share a stop."""
+        """Return an attempt for the clean run, which notes whether it can share a stop."""
         first_when = _first_when(item)
 
-        def before_step(scenario: ScenarioState, index: int) -> None:
-            if index != first_when or scenario.exclusive:
+        def before_step(state: ScenarioState, index: int) -> None:
+            if index != first_when or state.exclusive:
                 return
-            if index == 0 or _has_left_systems_alone(scenario):
-                self._sharing.add(item)
+            if index == 0 or _systems_are_uninvolved(state):
+                self._sharing_stop.add(item)
 
         return Attempt(item, before_step=before_step)
 
     def in_order(self, scenarios: Iterable[Attempt]) -> list[Attempt]:
+        """Sort clean runs so that those that can share a stop are adjacent."""
         return sorted(
-            scenarios, key=lambda clean: (clean.item not in self._sharing, sorted(clean.installed))
+            scenarios,
+            key=lambda clean: (clean.item not in self._sharing_stop, sorted(clean.installed)),
         )
 
     def try_scenario(self, clean: Attempt) -> tuple[ScenarioVerdict, str]:
-        first_when, is_sharing = _first_when(clean.item), clean.item in self._sharing
-        attempt = self._attempt(clean, 1, is_sharing=is_sharing)
-        if is_sharing and _failed_before(attempt, first_when):
-            is_sharing = False
-            attempt = self._attempt(clean, 1, is_sharing=False)
-        if attempt.was_cut_short and (not attempt.failed_a_check or _was_still_moving(attempt)):
-            attempt = self._attempt(clean, _PATIENT, is_sharing=is_sharing)
+        """Rerun a scenario without its systems, and return the verdict and its reason."""
+        first_when, shares_stop = _first_when(clean.item), clean.item in self._sharing_stop
+        attempt = self._attempt(clean, 1, shares_stop=shares_stop)
+        if shares_stop and _failed_before(attempt, first_when):
+            shares_stop = False
+            attempt = self._attempt(clean, 1, shares_stop=False)
+        if attempt.timed_out and (not attempt.failed_a_check or _was_still_changing(attempt)):
+            attempt = self._attempt(clean, _RETRY_SCALE, shares_stop=shares_stop)
         names = " and ".join(f'"{name}"' for name in clean.installed)
         without = f"with {names} stopped {'at its first When' if first_when else 'from the start'}"
         if attempt.passed:
             return "vacuous", (
-                f"It passes {without}. Check something that the system must do in answer, "
+                f"It passes {without}. Check something that the system must do in response, "
                 "or tag it @static."
             )
+        summary = attempt.failure_summary()
         if _failed_before(attempt, first_when):
-            return "inconclusive", f"It failed before the system was stopped.\n{attempt.account()}"
+            return "inconclusive", f"It failed before the system was stopped.\n{summary}"
         if not attempt.failed_a_check:
             return "inconclusive", (
                 f"It fails {without}, but not by a check or trial. Before this step, check what "
-                f"it relies on.\n{attempt.account()}"
+                f"it relies on.\n{summary}"
             )
-        return "can fail", attempt.account()
+        return "can fail", summary
 
-    def release(self) -> None:
-        """Start what is stopped, and await it."""
-        for system in self._held:
-            system.is_held = False
-            self._since_start[system.name] = system.session.audit_from_now()
-        while self._held:
-            self._held[0].restore()
-            del self._held[0]
+    def restore_systems(self) -> None:
+        """Start the stopped systems, and wait until they are ready."""
+        for system in self._stopped:
+            system.allow_start()
+            self._audit_since_start[system.name] = system.session.audit_from_now()
+        while self._stopped:
+            self._stopped[0].restore()
+            del self._stopped[0]
 
-    def _attempt(self, clean: Attempt, scale: float, *, is_sharing: bool) -> Attempt:
+    def _attempt(self, clean: Attempt, scale: float, *, shares_stop: bool) -> Attempt:
         first_when = _first_when(clean.item)
         systems = [self._run.system(name) for name in clean.installed]
-        if not is_sharing or set(self._held) - set(systems):
-            self.release()
+        if not shares_stop or set(self._stopped) - set(systems):
+            self.restore_systems()
 
-        def before_step(scenario: ScenarioState, index: int) -> None:
-            if index != (0 if is_sharing else first_when):
+        def before_step(state: ScenarioState, index: int) -> None:
+            if index != (0 if shares_stop else first_when):
                 return
             if index and clean.result.steps[index - 1].role == "action":
-                self._await_watches(scenario)
-                _let_react(scenario)
-            for monitor in scenario.systems:
+                self._wait_for_watches(state)
+                _wait_until_idle(state)
+            for monitor in state.systems:
                 monitor.log.follow_to_end()
             for system in systems:
-                if system not in self._held:
-                    self._hold(system)
+                if system not in self._stopped:
+                    self._stop(system)
 
-        def before_clean_up(scenario: ScenarioState) -> None:
-            if not is_sharing or scenario.cleanup.has_deferred or _awaits_finalizers(scenario):
+        def before_clean_up(state: ScenarioState) -> None:
+            if not shares_stop or state.cleanup.has_deferred or _has_finalizers(state):
                 for system in systems:
-                    system.is_held = False
-                scenario.cleanup.defer(self.release)
+                    system.allow_start()
+                state.cleanup.defer(self.restore_systems)
 
-        limits = shrunk(clean.result, scale)
-        if not is_sharing:
-            limits[:first_when] = [UNLIMITED] * first_when
-        return self._runner.run(Attempt(clean.item, limits, before_step, before_clean_up))
+        timeouts = reduced_timeouts(clean.result, scale)
+        if not shares_stop:
+            timeouts[:first_when] = [UNLIMITED] * first_when
+        return self._runner.run(Attempt(clean.item, timeouts, before_step, before_clean_up))
 
-    def _await_watches(self, scenario: ScenarioState) -> None:
-        """A system may be Ready before it works, and it has only just been started."""
-        deadline = time.monotonic() + _LONGEST_WARM_UP
-        for monitor in scenario.systems:
-            name, audit = monitor.name, self._since_start.get(monitor.name)
-            while audit and monitor.accounts and name not in self._never_watching:
-                if any(r.verb == "watch" and r.user in monitor.accounts for r in audit.requests()):
-                    break
-                if time.monotonic() > deadline:
+    def _wait_for_watches(self, state: ScenarioState) -> None:
+        """Wait until each restarted system watches something: it may be Ready before that."""
+        deadline = time.monotonic() + _MAX_WATCH_WAIT_SECONDS
+        for monitor in state.systems:
+            name, audit = monitor.name, self._audit_since_start.get(monitor.name)
+            if audit and monitor.accounts and name not in self._never_watching:
+                is_watching = partial(_has_watched, audit, monitor.accounts)
+                if not poll(is_watching, deadline - time.monotonic()):
                     self._never_watching.add(name)
-                time.sleep(_QUIET_SECONDS)
 
-    def _hold(self, system: System) -> None:
-        """With no operator there is no webhook; a dead one would only refuse every action."""
-        self._held.append(system)
+    def _stop(self, system: System) -> None:
+        """Stop a system, and make its webhooks admit everything instead of failing requests."""
+        self._stopped.append(system)
         patches = [
             Patch.model_validate(
                 {
@@ -139,57 +147,64 @@ class Absence:
             if obj["kind"].endswith("WebhookConfiguration") and (webhooks := obj.get("webhooks"))
         ]
         if patches and not system.is_preinstalled:
-            system.vary(Variation(patch=patches))  # first, so that it is in force after the stop
-        system.is_held = True
-        system.stop()
+            system.vary(Variation(patch=patches))  # first, so that it applies once stopped
+        system.keep_stopped()
 
 
 def _first_when(item: ScenarioItem) -> int:
     return next((index for index, step in enumerate(item.case.steps) if step.type == "when"), 0)
 
 
+def _has_watched(audit: AuditReader, accounts: Collection[str]) -> bool:
+    return any(r.verb == "watch" and r.user in accounts for r in audit.requests())
+
+
 def _failed_before(attempt: Attempt, index: int) -> bool:
     return attempt.failed_step is not None and attempt.failed_step < index
 
 
-def _has_left_systems_alone(scenario: ScenarioState) -> bool:
-    """So far it has made no custom resource, and no system has written or mutated anything."""
-    objects = scenario.systems.objects
+def _systems_are_uninvolved(state: ScenarioState) -> bool:
+    """Whether no custom resource was created yet, and no system wrote or mutated anything."""
+    objects = state.systems.objects
     if (
-        not scenario.systems.has_audit_log
-        or any(not ref.kind.is_built_in for ref, _ in scenario.cleanup.created)
+        not state.systems.has_audit_log
+        or any(not ref.kind.is_built_in for ref, _ in state.cleanup.created)
         or any(obj["kind"] == "MutatingWebhookConfiguration" for obj in objects)
     ):
         return False
-    _let_react(scenario)
-    return all(request.verb in _READS for request in _requests(scenario))
+    _wait_until_idle(state)
+    return all(request.verb in _READ_VERBS for request in _requests(state))
 
 
-def _let_react(scenario: ScenarioState) -> None:
-    """Stopped halfway through a Given, a system would leave a vacuous Then to fail by luck."""
-    deadline, before = time.monotonic() + _LONGEST_SETTLING, -1
-    while scenario.lookup.watched and time.monotonic() < deadline:
-        if before == (now := len(_requests(scenario))):
+def _wait_until_idle(state: ScenarioState) -> None:
+    """Wait until the systems send no more requests.
+
+    A system that is stopped halfway through reacting to a Given could make a vacuous Then fail.
+    """
+    # Not `poll`, whose first pauses are too short to count as silence.
+    deadline, before = time.monotonic() + _MAX_SETTLE_SECONDS, -1
+    while state.lookup.watched and time.monotonic() < deadline:
+        if before == (now := len(_requests(state))):
             return
         before = now
         time.sleep(_QUIET_SECONDS)
 
 
-def _requests(scenario: ScenarioState) -> list[Request]:
-    systems = scenario.systems
+def _requests(state: ScenarioState) -> list[Request]:
+    systems = state.systems
     names = systems.names if systems.has_audit_log else ()
     return [r for name in names for r in systems.requests(name) if r.resource != "leases"]
 
 
-def _awaits_finalizers(scenario: ScenarioState) -> bool:
-    stored = (scenario.run.session.api.get(ref) for ref, _ in scenario.cleanup.created)
+def _has_finalizers(state: ScenarioState) -> bool:
+    stored = (state.run.session.api.get(ref) for ref, _ in state.cleanup.created)
     return any(obj and obj["metadata"].get("finalizers") for obj in stored)
 
 
-def _was_still_moving(attempt: Attempt) -> bool:
-    """Built-in controllers on a busy machine might yet have satisfied the step."""
+def _was_still_changing(attempt: Attempt) -> bool:
+    """Whether objects changed late in the failed step, as they may on a busy machine."""
     failure = attempt.result.failure
     if failure is None or failure.step is None:
         return False
-    halfway = attempt.ended - attempt.limits[failure.step] / 2
+    halfway = attempt.ended - attempt.timeouts[failure.step] / 2
     return any(change.time > halfway for change in failure.changes)

@@ -1,4 +1,4 @@
-"""What `prove` found. All text in it is masked."""
+"""The results of `prove`. All text in them is masked."""
 
 from __future__ import annotations
 
@@ -16,29 +16,33 @@ BAD_VERDICTS = ("vacuous", "survived", "inconclusive")
 
 @dataclass
 class ScenarioProof:
+    """The verdict on one scenario."""
+
     id: str
     """pytest's node id."""
-    place: str
+    location: str
     name: str
     requirements: list[str]
     verdict: ScenarioVerdict | None = None
-    """None if it was here only to meet faults."""
+    """None if the scenario only ran against faults."""
     reason: str = ""
 
     @property
     def title(self) -> str:
-        return f"{self.place}: {self.name}"
+        return f"{self.location}: {self.name}"
 
 
 @dataclass
 class FaultProof:
+    """The verdict on one fault."""
+
     system: str
     name: str
     verdict: FaultVerdict = "not tried"
     reason: str = "The run ended first."
     cells: dict[str, Cell] = field(default_factory=dict)
-    """By node id, for each scenario that ran against it."""
-    is_named: bool = False
+    """The outcome of each scenario that ran against it, by node id."""
+    is_requested: bool = False
     """Whether the user asked for it with --fault."""
 
     @property
@@ -48,6 +52,8 @@ class FaultProof:
 
 @dataclass
 class PermissionUse:
+    """The permissions that a system never used, and those that it was denied."""
+
     system: str
     unused: list[str] = field(default_factory=list)
     denied: list[str] = field(default_factory=list)
@@ -55,12 +61,14 @@ class PermissionUse:
 
 @dataclass
 class Proof:
+    """All results of one run of `prove`."""
+
     scenarios: dict[str, ScenarioProof] = field(default_factory=dict)
     faults: list[FaultProof] = field(default_factory=list)
     permissions: list[PermissionUse] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
-    """What ended the run early."""
+    """The errors that ended the run early."""
 
     def findings(self, *verdicts: str) -> list[tuple[str, str, str]]:
         """The verdict, title and reason of each scenario and fault with one of these verdicts."""
@@ -71,7 +79,9 @@ class Proof:
     def exit_status(self) -> ExitStatus:
         if self.findings(*BAD_VERDICTS):
             return ExitStatus.FAILED
-        is_missed = any(fault.is_named and fault.verdict == "not tried" for fault in self.faults)
-        if is_missed or not self.findings("can fail", "static", "caught"):
+        is_incomplete = any(
+            fault.is_requested and fault.verdict == "not tried" for fault in self.faults
+        )
+        if is_incomplete or not self.findings("can fail", "static", "caught"):
             return ExitStatus.NOTHING_SELECTED
         return ExitStatus.PASSED

@@ -1,4 +1,4 @@
-"""The proof as parts of report.html."""
+"""Formats the results of `prove` as sections of report.html."""
 
 from __future__ import annotations
 
@@ -10,13 +10,14 @@ from gherkube.report.record import Section
 
 
 def sections_of(proof: Proof) -> Iterator[Section]:
+    """Yield a section for the scenarios, then for each system's faults and permissions."""
     numbers = {nodeid: str(number) for number, nodeid in enumerate(proof.scenarios, 1)}
     entries = list(proof.scenarios.values())
     bad = [index for index, entry in enumerate(entries) if entry.verdict in BAD_VERDICTS]
     if entries:
         yield Section(
             "Scenarios without their systems",
-            scenario_total(proof) or "Not tried; the scenarios below met faults only.",
+            scenario_total(proof) or "Not tried; the scenarios below only ran against faults.",
             not bad,
             "A scenario is rerun with its systems stopped at the first When. If it still passes, "
             "it is vacuous.",
@@ -48,8 +49,8 @@ def sections_of(proof: Proof) -> Iterator[Section]:
             f'Permissions of system "{use.system}"',
             f"{'Some' if use.unused else 'No'} grants were never used, and "
             f"{'some' if use.denied else 'no'} requests were denied.",
-            explanation="From the audit log of the clean run. An unused grant is too wide a role, "
-            "or a gap in the scenarios.",
+            explanation="From the audit log of the clean run. An unused grant means that a role "
+            "is too broad, or that a scenario is missing.",
             columns=["Finding", "Permission"],
             rows=[["never used", line] for line in use.unused]
             + [["denied", text] for text in use.denied],

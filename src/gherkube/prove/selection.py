@@ -1,4 +1,4 @@
-"""Which faults and scenarios a run of `prove` is about."""
+"""Selects the faults that `prove` tries and their scenarios, and validates the faults."""
 
 from __future__ import annotations
 
@@ -17,33 +17,35 @@ from gherkube.systems.manifests.sources import read_system
 
 
 @dataclass(frozen=True)
-class Seeded:
+class ConfiguredFault:
+    """A fault from gherkube.yaml, with its name and its system."""
+
     system: str
     name: str
-    fault: Fault
+    settings: Fault
 
     @property
     def title(self) -> str:
         return f"{self.system}/{self.name}"
 
-    def is_for(self, item: ScenarioItem, installed: Collection[str]) -> bool:
+    def applies_to(self, item: ScenarioItem, installed: Collection[str]) -> bool:
         """Whether a scenario that installs these systems is run against the fault."""
-        if not self.fault.caught_by:
+        if not self.settings.caught_by:
             return self.system in installed
-        is_named = not set(self.fault.caught_by).isdisjoint(item.case.tag_values("id"))
-        return is_named and (self.system in installed or not installed)
+        is_listed = not set(self.settings.caught_by).isdisjoint(item.case.tag_values("id"))
+        return is_listed and (self.system in installed or not installed)
 
-    def may_be_for(self, item: ScenarioItem) -> bool:
-        """Before a scenario has run: a suite's own step may install a system unannounced."""
-        return self.is_for(item, item.reading.systems or [self.system])
+    def may_apply_to(self, item: ScenarioItem) -> bool:
+        """Like `applies_to`, before the scenario has run. A custom step may install any system."""
+        return self.applies_to(item, item.reading.systems or [self.system])
 
 
-def faults_named(names: Sequence[str], config: Config) -> list[Seeded]:
-    """Each name is NAME or SYSTEM/NAME; without names, all."""
+def select_faults(names: Sequence[str], config: Config) -> list[ConfiguredFault]:
+    """Return the faults with these names, each NAME or SYSTEM/NAME. Without names, all."""
     faults = [
-        Seeded(system, name, fault)
-        for system, settings in config.systems.items()
-        for name, fault in settings.faults.items()
+        ConfiguredFault(system, name, settings)
+        for system in config.systems
+        for name, settings in config.systems[system].faults.items()
     ]
     for name in names:
         if not any(name in (fault.name, fault.title) for fault in faults):
@@ -55,36 +57,36 @@ def faults_named(names: Sequence[str], config: Config) -> list[Seeded]:
     return [fault for fault in faults if not names or {fault.name, fault.title} & set(names)]
 
 
-def mistakes_in(
-    faults: Sequence[Seeded], collected: Sequence[ScenarioItem], config: Config
+def validate_faults(
+    faults: Sequence[ConfiguredFault], collected: Sequence[ScenarioItem], config: Config
 ) -> Iterator[InputError]:
-    """Unknown `caughtBy` ids, and patches that fit nothing."""
+    """Yield an error for each unknown `caughtBy` id, and each patch that cannot be applied."""
     at = Location(config.file) if config.file else None
     known = {name for item in collected for name in item.case.tag_values("id")}
-    if any(name not in known for seeded in faults for name in seeded.fault.caught_by):
+    if any(name not in known for fault in faults for name in fault.settings.caught_by):
         known |= set(_ids_below(config.directory))
-    for seeded in faults:
-        for name in seeded.fault.caught_by:
+    for fault in faults:
+        for name in fault.settings.caught_by:
             if name not in known:
                 yield InputError(
-                    f'Fault "{seeded.title}" is `caughtBy` "{name}", but no scenario is tagged '
+                    f'Fault "{fault.title}" is `caughtBy` "{name}", but no scenario is tagged '
                     f"@id:{name}.{suggest(name, sorted(known))}",
                     at=at,
                 )
-    for system in dict.fromkeys(seeded.system for seeded in faults if seeded.fault.patch):
+    for system in dict.fromkeys(fault.system for fault in faults if fault.settings.patch):
         objects = read_system(system, config)
-        for seeded in faults:
+        for fault in faults:
             try:
-                if seeded.system == system:
-                    varied(objects, seeded.fault, config.systems[system].images)
-                    for form in filter(None, {patch.form for patch in seeded.fault.patch}):
-                        read_form(system, form, config, seeded.fault)
+                if fault.system == system:
+                    varied(objects, fault.settings, config.systems[system].images)
+                    for form in filter(None, {patch.form for patch in fault.settings.patch}):
+                        read_form(system, form, config, fault.settings)
             except InputError as error:
-                yield InputError(f'Fault "{seeded.title}": {error.message}', at=at)
+                yield InputError(f'Fault "{fault.title}": {error.message}', at=at)
 
 
 def _ids_below(directory: Path) -> Iterator[str]:
-    """An id may belong to a feature file that this run did not collect."""
+    """Yield the ids of all scenarios below a directory, collected by this run or not."""
     for parent, directories, files in os.walk(directory):
         directories[:] = [name for name in directories if not name.startswith(".")]
         for name in files:

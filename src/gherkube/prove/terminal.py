@@ -1,4 +1,4 @@
-"""The proof as text."""
+"""Formats the results of `prove` for the terminal."""
 
 from __future__ import annotations
 
@@ -15,13 +15,15 @@ from gherkube.prove.proof import (
     ScenarioProof,
     ScenarioVerdict,
 )
+from gherkube.report.text import counted
 
 MARKS = {"caught": "X", "passed": "o", "inconclusive": "?"}
 LEGEND = "X caught it, o passed in spite of it, ? inconclusive"
-_MOST_COLUMNS = 60
+_MAX_COLUMNS = 60
 
 
 def proof_lines(proof: Proof) -> Iterator[str]:
+    """Yield the fault matrices, the permissions, the findings and the totals."""
     for system in dict.fromkeys(fault.system for fault in proof.faults if fault.cells):
         yield from ["", *_matrix(proof, system)]
     for use in proof.permissions:
@@ -40,29 +42,31 @@ def proof_lines(proof: Proof) -> Iterator[str]:
 
 
 def scenario_total(proof: Proof) -> str:
+    """Count the scenarios by verdict, in one line. Empty if none has a verdict."""
     verdicts = [entry.verdict for entry in proof.scenarios.values() if entry.verdict]
     return _total("scenario", verdicts, get_args(ScenarioVerdict)) if verdicts else ""
 
 
 def fault_total(faults: Sequence[FaultProof]) -> str:
+    """Count the faults by verdict, in one line. Empty if there are none."""
     verdicts = [fault.verdict for fault in faults]
     return _total("fault", verdicts, get_args(FaultVerdict)) if verdicts else ""
 
 
 def columns_of(proof: Proof, system: str) -> list[ScenarioProof]:
-    """The scenarios that met one of a system's faults."""
-    met = {nodeid for fault in proof.faults if fault.system == system for nodeid in fault.cells}
-    return [entry for nodeid, entry in proof.scenarios.items() if nodeid in met]
+    """Return the scenarios that ran against any of a system's faults."""
+    ran = {nodeid for fault in proof.faults if fault.system == system for nodeid in fault.cells}
+    return [entry for nodeid, entry in proof.scenarios.items() if nodeid in ran]
 
 
 def _matrix(proof: Proof, system: str) -> Iterator[str]:
-    """A column's number is written downwards, so that the column is one character wide."""
+    """Yield a table of faults against scenarios. Column numbers are written downwards."""
     faults = [fault for fault in proof.faults if fault.system == system and fault.cells]
     columns = list(enumerate(columns_of(proof, system), 1))
     width, digits = max(len(fault.name) for fault in faults), len(str(len(columns)))
     yield f'Faults of system "{system}" against scenarios'
-    for start in range(0, len(columns), _MOST_COLUMNS):
-        block = columns[start : start + _MOST_COLUMNS]
+    for start in range(0, len(columns), _MAX_COLUMNS):
+        block = columns[start : start + _MAX_COLUMNS]
         for digit in range(digits):
             yield f"  {'':{width}}  " + " ".join(f"{n:{digits}}"[digit] for n, _ in block)
         for fault in faults:
@@ -76,5 +80,5 @@ def _matrix(proof: Proof, system: str) -> Iterator[str]:
 
 def _total(noun: str, verdicts: Iterable[str], order: Iterable[str]) -> str:
     counts = Counter(verdicts)
-    told = ", ".join(f"{counts[verdict]} {verdict}" for verdict in order if counts[verdict])
-    return f"{counts.total()} {noun}{'' if counts.total() == 1 else 's'}: {told}"
+    listed = ", ".join(f"{counts[verdict]} {verdict}" for verdict in order if counts[verdict])
+    return f"{counted(counts.total(), noun)}: {listed}"

@@ -46,7 +46,7 @@ class System:
         self._applied: list[Object] = []
         self.usage = UsageLock(session, name)
         self.is_stopped = False
-        self.is_held = False  # set by `keep_stopped`
+        self._is_kept_stopped = False
 
     @property
     def installation(self) -> Installation:
@@ -68,7 +68,7 @@ class System:
     def ensure_installed(self) -> None:
         """Install the system if needed, and restore it if a scenario left it changed."""
         _ = self.installation
-        if self._changed.exists() and not self.is_held:
+        if self._changed.exists() and not self._is_kept_stopped:
             with self._lock:
                 if self._changed.exists():
                     self._applied = []
@@ -82,7 +82,7 @@ class System:
     def reinstall(self, fault: Variation | None) -> None:
         """Install the system with another fault, or none. Only for a run with a single worker."""
         self._fault, self._variation, self._lost = fault, Variation(), []
-        self.is_stopped = self.is_held = False
+        self.is_stopped = self._is_kept_stopped = False
         with self._lock:
             state = Installation.load(self._file) or Installation(run="")
             state.fingerprint = ""
@@ -96,7 +96,7 @@ class System:
 
     def await_ready(self) -> None:
         """Wait until the system is ready, unless it is kept stopped."""
-        if self.is_held:
+        if self._is_kept_stopped:
             return
         with self._explaining_denials():
             Readiness(self.session, self.name, self._applied).wait()
@@ -109,16 +109,16 @@ class System:
 
     def keep_stopped(self) -> None:
         """Stop the system, and make `start` and `await_ready` do nothing until `allow_start`."""
-        self.is_held = True
+        self._is_kept_stopped = True
         self.stop()
 
     def allow_start(self) -> None:
         """End `keep_stopped`. The system stays stopped until it is started or restored."""
-        self.is_held = False
+        self._is_kept_stopped = False
 
     def start(self) -> None:
         """Scale the system up, without waiting for it to be ready."""
-        if self.is_held:
+        if self._is_kept_stopped:
             return
         scaling.start(self.session, self._applied)
         self.is_stopped = False

@@ -1,4 +1,8 @@
+"""Verdicts on scenarios that are rerun without their systems."""
+
 import pytest
+
+pytestmark = pytest.mark.cluster
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +36,7 @@ def test_a_vacuous_scenario_is_named_and_fails_the_run(proved):
     assert "real Given, vacuous Then" in (proved.report / "report.html").read_text()
 
 
-def test_a_time_out_that_the_step_names_shrinks_too(proved):
+def test_a_time_out_that_the_step_names_is_reduced_too(proved):
     assert "after 15 s" not in proved.verdicts["renders"]["Why"]
     assert "Timed out after" in proved.verdicts["renders"]["Why"]
 

@@ -1,3 +1,5 @@
+"""Faults that cannot be tried."""
+
 import pytest
 
 HARMLESS = {"env": {"GREETING": "!"}}
@@ -14,7 +16,7 @@ HARMLESS = {"env": {"GREETING": "!"}}
 )
 def test_no_cluster_starts_for_a_fault_that_cannot_be_tried(suite, fault, arguments, status, says):
     config = suite.with_faults("bad", {"typo": fault})
-    ran = suite.command("prove", config, "features/sound.feature", *arguments)
+    ran = suite.command("prove", config, "features/can_fail.feature", *arguments)
     assert ran.status == status, ran.output
     assert says in ran.output
     assert "installing" not in ran.output

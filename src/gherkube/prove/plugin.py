@@ -14,31 +14,30 @@ from gherkube.kube.audit import AuditReader
 from gherkube.plugin.collection import Collector
 from gherkube.plugin.items import ScenarioItem
 from gherkube.plugin.main_process import MainProcessPlugin
-from gherkube.prove.attempts import Attempt, Runner
-from gherkube.prove.faults import Hunt
-from gherkube.prove.no_operator import Absence
+from gherkube.prove.attempts import Attempt, AttemptRunner
+from gherkube.prove.faults import FaultRunner, PlannedFault
+from gherkube.prove.no_operator import NoOperatorRunner
 from gherkube.prove.permissions import permission_use
 from gherkube.prove.proof import FaultProof, Proof, ScenarioProof
 from gherkube.prove.sections import sections_of
-from gherkube.prove.selection import Seeded, faults_named, mistakes_in
+from gherkube.prove.selection import ConfiguredFault, select_faults, validate_faults
 from gherkube.report.text import counted
 from gherkube.run.run import Run
 
-Quarry = tuple[Seeded, FaultProof, list[Attempt]]
-"""A fault, its entry, and the clean runs of the scenarios that are to meet it."""
-
 
 class Prover:
+    """Runs the selected scenarios, reruns them, and collects the verdicts in `proof`."""
+
     def __init__(self, fault_names: Sequence[str]) -> None:
         self.proof = Proof()
         self._fault_names = fault_names
-        self._runner = Runner()
+        self._runner = AttemptRunner()
         self._collected: list[ScenarioItem] = []
         self._selected: list[ScenarioItem] = []
-        """Of all shards."""
-        self._own: set[pytest.Item] = set()
-        """Those that this run tries without their systems."""
-        self._faults: list[Seeded] = []
+        """The scenarios that the filters kept, of all shards."""
+        self._to_rerun: set[pytest.Item] = set()
+        """The scenarios that this shard reruns without their systems."""
+        self._faults: list[ConfiguredFault] = []
         self._clean: list[Attempt] = []
         self._status: int | None = None
 
@@ -47,7 +46,7 @@ class Prover:
         self._collector: Collector = plugins.getplugin("gherkube-collector")
         self._director: MainProcessPlugin = plugins.getplugin("gherkube-director")
         self._run: Run = plugins.getplugin("gherkube-executor").run
-        self._absence = Absence(self._runner, self._run)
+        self._no_operator = NoOperatorRunner(self._runner, self._run)
         plugins.register(self._runner, "gherkube-reruns")
 
     def pytest_itemcollected(self, item: pytest.Item) -> None:
@@ -58,20 +57,20 @@ class Prover:
     def pytest_collection_modifyitems(
         self, config: pytest.Config, items: list[pytest.Item]
     ) -> None:
-        """Comes after the filters, and before the scenarios are sharded."""
+        """Select and shard the faults. This runs after the filters, and before sharding."""
         self._selected = [item for item in items if isinstance(item, ScenarioItem)]
-        announced = {name for item in self._selected for name in item.reading.systems}
-        faults: list[Seeded] = []
+        declared = {name for item in self._selected for name in item.reading.systems}
+        faults: list[ConfiguredFault] = []
         try:
-            faults = faults_named(self._fault_names, self._run.config)
-            meant = [seeded for seeded in faults if seeded.system in announced]
-            self._collector.problems += mistakes_in(meant, self._collected, self._run.config)
+            faults = select_faults(self._fault_names, self._run.config)
+            relevant = [fault for fault in faults if fault.system in declared]
+            self._collector.problems += validate_faults(relevant, self._collected, self._run.config)
         except GherkubeError as error:
             self._collector.problems.append(InputError(error.message, at=error.at))
-        faults.sort(key=lambda seeded: seeded.system not in announced)  # to shard evenly
+        faults.sort(key=lambda fault: fault.system not in declared)  # to shard evenly
         number, count = self._collector.options.shard or (1, 1)
         self._faults = faults[number - 1 :: count]
-        kept = _for_any(faults, self._selected) if self._fault_names else self._selected
+        kept = _scenarios_for(faults, self._selected) if self._fault_names else self._selected
         config.hook.pytest_deselected(items=list(set(items) - set(kept)))
         items[:] = kept
 
@@ -79,7 +78,7 @@ class Prover:
     def pytest_runtestloop(self, session: pytest.Session) -> bool | None:
         if session.testsfailed or session.config.option.collectonly or self._collector.problems:
             return None
-        self._own = set() if self._fault_names else set(session.items)
+        self._to_rerun = set() if self._fault_names else set(session.items)
         try:
             audit = self._begin_audit()
             self._run_clean(session)
@@ -102,28 +101,33 @@ class Prover:
         yield
 
     def _begin_audit(self) -> AuditReader | None:
+        """Start reading the audit log, if permissions are to be listed."""
         run = self._run
-        if not self._own:
+        if not self._to_rerun:
             return None
         if "audit" not in run.cluster.capabilities:
             self.proof.notes.append("Permissions are not listed: this cluster has no audit log.")
             return None
         was_up, audit = run.has_cluster, run.session.audit_from_now()
-        own = [
-            item for item in self._selected if item in self._own and "skip" not in item.case.tags
+        scenarios = [
+            item
+            for item in self._selected
+            if item in self._to_rerun and "skip" not in item.case.tags
         ]
-        for name in dict.fromkeys(name for item in own for name in item.reading.systems):
-            if was_up:  # so it may be running already, and start-up needs grants of its own
+        for name in dict.fromkeys(name for item in scenarios for name in item.reading.systems):
+            if was_up:  # it may be running already; restart it to see what start-up needs
                 run.system(name).reinstall(None)
         return audit
 
     def _run_clean(self, session: pytest.Session) -> None:
-        """A fault needs all of its scenarios; those of another shard are that shard's to report."""
+        """Run this shard's scenarios and, unreported, those that only its faults need."""
         planned = set(session.items)
-        needed = {*planned, *_for_any(self._faults, self._selected)}
+        needed = {*planned, *_scenarios_for(self._faults, self._selected)}
         for item in filter(needed.__contains__, self._selected):
-            clean = self._absence.clean_attempt(item) if item in self._own else Attempt(item)
-            self._runner.run(clean, is_shown=item in planned or not planned)
+            clean = (
+                self._no_operator.clean_attempt(item) if item in self._to_rerun else Attempt(item)
+            )
+            self._runner.run(clean, report=item in planned or not planned)
             self._clean.append(clean)
             self.proof.scenarios[item.nodeid] = self._entry(clean)
             if session.shouldfail or session.shouldstop:
@@ -133,17 +137,17 @@ class Prover:
 
     def _entry(self, clean: Attempt) -> ScenarioProof:
         result = clean.result
-        place = f"{result.file}:{result.line}"
-        entry = ScenarioProof(result.id, place, result.name, result.requirements)
+        location = f"{result.file}:{result.line}"
+        entry = ScenarioProof(result.id, location, result.name, result.requirements)
         if result.status == "failed":
-            entry.verdict = "inconclusive"
-            entry.reason = f"It fails in the clean run, so it proves nothing.\n{clean.account()}"
+            entry.verdict, summary = "inconclusive", clean.failure_summary()
+            entry.reason = f"It fails in the clean run, so it proves nothing.\n{summary}"
         elif result.status != "passed":
             entry.verdict = "not tried"
             entry.reason = f"It proves nothing ({result.status}): {result.reason}"
-        elif clean.item in self._own and "static" in result.tags:
+        elif clean.item in self._to_rerun and "static" in result.tags:
             entry.verdict = "static"
-        elif clean.item in self._own:
+        elif clean.item in self._to_rerun:
             entry.verdict = "not tried"
             entry.reason = "The run ended first." if clean.installed else "It installs no system."
         return entry
@@ -158,69 +162,75 @@ class Prover:
             ]
 
     def _rerun(self) -> None:
-        own = [
+        scenarios = [
             clean
             for clean in self._clean
-            if clean.item in self._own
+            if clean.item in self._to_rerun
             and clean.installed
             and clean.result.status == "passed"
             and "static" not in clean.result.tags
         ]
-        hunts = self._plan_hunts()
-        progress.say(f"the clean run is over; now {_work(len(own), sum(map(len, hunts.values())))}")
-        with progress.counting(len(own) + sum(len(each) + 1 for each in hunts.values())) as begin:
+        plan = self._plan_faults()
+        fault_count = sum(map(len, plan.values()))
+        progress.say(
+            f"the clean run is over; now {counted(len(scenarios), 'scenario')} with no operator, "
+            f"and {counted(fault_count, 'fault')}"
+        )
+        # Each system's faults are followed by one verification.
+        with progress.counting(len(scenarios) + fault_count + len(plan)) as begin:
             try:
-                for clean in self._absence.in_order(own):
+                for clean in self._no_operator.in_order(scenarios):
                     entry = self.proof.scenarios[clean.item.nodeid]
                     begin(f"no operator: {entry.title}")
-                    entry.verdict, entry.reason = self._absence.try_scenario(clean)
+                    entry.verdict, entry.reason = self._no_operator.try_scenario(clean)
             finally:
-                self._absence.release()
-            for system, quarries in hunts.items():
-                self._hunt(system, quarries, begin)
+                self._no_operator.restore_systems()
+            for system, faults in plan.items():
+                self._try_faults(system, faults, begin)
 
-    def _plan_hunts(self) -> dict[str, list[Quarry]]:
+    def _plan_faults(self) -> dict[str, list[PlannedFault]]:
+        """Add an entry for each fault, and return those that can be tried, by system."""
         installed = {name for clean in self._clean for name in clean.installed}
         installed |= {name for item in self._selected for name in item.reading.systems}
-        meant = [seeded for seeded in self._faults if seeded.system in installed]
-        answered = {word for seeded in meant for word in (seeded.name, seeded.title)}
-        unanswered = set(self._fault_names) - answered
-        meant += [seeded for seeded in self._faults if {seeded.name, seeded.title} & unanswered]
-        hunts: dict[str, list[Quarry]] = {}
-        for seeded in meant:
-            proof = FaultProof(seeded.system, seeded.name, is_named=bool(self._fault_names))
+        relevant = [fault for fault in self._faults if fault.system in installed]
+        matched = {name for fault in relevant for name in (fault.name, fault.title)}
+        unmatched = set(self._fault_names) - matched
+        relevant += [fault for fault in self._faults if {fault.name, fault.title} & unmatched]
+        plan: dict[str, list[PlannedFault]] = {}
+        for fault in relevant:
+            proof = FaultProof(fault.system, fault.name, is_requested=bool(self._fault_names))
             self.proof.faults.append(proof)
             selected = [
                 clean
                 for clean in self._clean
-                if seeded.is_for(clean.item, {*clean.installed, *clean.item.reading.systems})
+                if fault.applies_to(clean.item, {*clean.installed, *clean.item.reading.systems})
             ]
             usable = [clean for clean in selected if clean.result.status == "passed"]
             if usable:
                 usable.sort(key=lambda clean: sum(step.seconds for step in clean.result.steps))
-                hunts.setdefault(seeded.system, []).append((seeded, proof, usable))
+                plan.setdefault(fault.system, []).append(PlannedFault(fault, proof, usable))
             elif selected:
                 proof.reason = "None of its scenarios passed in the clean run."
             else:
-                ids = ", ".join(seeded.fault.caught_by)
+                ids = ", ".join(fault.settings.caught_by)
                 proof.reason = f"None of its scenarios{ids and f' ({ids})'} was selected."
-        return hunts
+        return plan
 
-    def _hunt(self, system: str, quarries: list[Quarry], begin: Callable[[str], None]) -> None:
-        hunt = Hunt(self._runner, self._run, system)
+    def _try_faults(
+        self, system: str, faults: list[PlannedFault], begin: Callable[[str], None]
+    ) -> None:
+        runner = FaultRunner(self._runner, self._run, system)
         try:
-            for seeded, proof, scenarios in quarries:
-                begin(f"fault {seeded.title}")
-                hunt.try_fault(seeded, proof, scenarios)
+            for planned in faults:
+                begin(f"fault {planned.fault.title}")
+                runner.try_fault(planned)
             begin(f'the scenarios that caught a fault of "{system}", without it')
-            hunt.verify()
+            runner.verify()
         finally:
-            hunt.lift()
+            runner.remove_fault()
 
 
-def _for_any(faults: Sequence[Seeded], items: Sequence[ScenarioItem]) -> list[ScenarioItem]:
-    return [item for item in items if any(seeded.may_be_for(item) for seeded in faults)]
-
-
-def _work(scenarios: int, faults: int) -> str:
-    return f"{counted(scenarios, 'scenario')} with no operator, and {counted(faults, 'fault')}"
+def _scenarios_for(
+    faults: Sequence[ConfiguredFault], items: Sequence[ScenarioItem]
+) -> list[ScenarioItem]:
+    return [item for item in items if any(fault.may_apply_to(item) for fault in faults)]

@@ -1,0 +1,52 @@
+"""Reads a scenario's objects as they are now, and formats them as masked YAML."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+
+from gherkube.documents.yaml import dump
+from gherkube.kube.client import ApiError
+from gherkube.kube.discovery import PODS, SECRETS
+from gherkube.kube.objects import Object
+from gherkube.kube.view import Query
+from gherkube.masking.masker import Masker
+from gherkube.scenario.state import ScenarioState
+
+_MAX_CHARACTERS = 50_000
+
+
+def learn_secrets(state: ScenarioState) -> None:
+    """Show the masker the Secrets that a system came with or created, since it may log them."""
+    api, masker = state.run.session.api, state.run.masker
+    for obj in state.systems.objects:
+        masker.learn(obj)
+    for namespace in state.namespaces:
+        with contextlib.suppress(ApiError):
+            for secret in api.list(SECRETS, namespace).items:
+                masker.learn(secret)
+
+
+def current_objects(state: ScenarioState) -> Iterator[Object]:
+    """Yield the objects of the current step, then of earlier steps, then the scenario's pods."""
+    pods = Query(PODS, state.namespace.name)
+    for query in dict.fromkeys([*state.steps.current.queries, *state.lookup.watched, pods]):
+        listing = state.run.session.api.list(query.kind, query.namespace, name=query.name)
+        yield from filter(query.matches, listing.items)
+
+
+def masked_yaml(masker: Masker, obj: Object) -> str:
+    """Format an object as masked YAML, truncated if it is very long."""
+    text = dump(masker.value(obj["kind"], (), _without_field_sets(obj)))
+    return text[:_MAX_CHARACTERS] + "\n# cut here\n" if len(text) > _MAX_CHARACTERS else text
+
+
+def _without_field_sets(obj: Object) -> Object:
+    """Keep only who wrote and when in managedFields. The field sets would double the length."""
+    metadata = dict(obj["metadata"])
+    if entries := metadata.pop("managedFields", None):
+        metadata["managedFields"] = [
+            {key: value for key, value in entry.items() if not key.startswith("fields")}
+            for entry in entries
+        ]
+    return {"apiVersion": obj["apiVersion"], "kind": obj["kind"], **obj, "metadata": metadata}
