@@ -90,7 +90,7 @@ class FaultRunner:
         proof.reason = inconclusive or f"{passed} that ran against it passed."
 
     def verify(self) -> None:
-        """Check that each scenario that caught a fault passes without it, in the same time."""
+        """Check that each scenario that caught a fault passes without it, as quickly."""
         while self._unverified:
             detections, self._unverified = self._unverified, []
             self.remove_fault()
@@ -160,14 +160,9 @@ class FaultRunner:
             if self._startup_lag is None:
                 self._measure_startup_lag(clean)
             scale = max(scale, attempt.slowdown(clean.result)) * _RETRY_SCALE
-            if (
-                timed_out_step is not None
-                and not fault.settings.crashes
-                and self._was_denied_list()
-            ):
-                scale = max(
-                    scale, _CACHE_SYNC_SECONDS / reduced_timeouts(clean.result)[timed_out_step]
-                )
+            if timed_out_step is not None and not fault.settings.crashes and self._list_denied():
+                timeout = reduced_timeouts(clean.result)[timed_out_step]
+                scale = max(scale, _CACHE_SYNC_SECONDS / timeout)
         why = "A scenario timed out at a different step in each attempt."
         return "inconclusive", f"{why}\n{attempt.failure_summary()}", scale
 
@@ -182,7 +177,7 @@ class FaultRunner:
     def _wait_out_startup_lag(self) -> None:
         time.sleep(max(0, self._restarted_at + 2 * (self._startup_lag or 0) - time.monotonic()))
 
-    def _was_denied_list(self) -> bool:
+    def _list_denied(self) -> bool:
         """Whether a list or watch was denied. The system may then exit when its caches time out."""
         accounts = accounts_of(self._objects)
         return any(

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Callable, Generator, Sequence
-from typing import Any
 
 import pytest
 
 from gherkube import progress
 from gherkube.errors import GherkubeError, InputError, SetupError
 from gherkube.kube.audit import AuditReader
-from gherkube.plugin.collection import Collector
+from gherkube.plugin.activation import parts_of
 from gherkube.plugin.items import ScenarioItem
-from gherkube.plugin.main_process import MainProcessPlugin
 from gherkube.prove.attempts import Attempt, AttemptRunner
 from gherkube.prove.faults import FaultRunner, PlannedFault
 from gherkube.prove.no_operator import NoOperatorRunner
@@ -22,7 +20,6 @@ from gherkube.prove.proof import FaultProof, Proof, ScenarioProof
 from gherkube.prove.sections import sections_of
 from gherkube.prove.selection import ConfiguredFault, select_faults, validate_faults
 from gherkube.report.text import counted
-from gherkube.run.run import Run
 
 
 class Prover:
@@ -42,12 +39,12 @@ class Prover:
         self._status: int | None = None
 
     def pytest_sessionstart(self, session: pytest.Session) -> None:
-        plugins: Any = session.config.pluginmanager
-        self._collector: Collector = plugins.getplugin("gherkube-collector")
-        self._director: MainProcessPlugin = plugins.getplugin("gherkube-director")
-        self._run: Run = plugins.getplugin("gherkube-executor").run
+        parts = parts_of(session.config)
+        assert parts.record is not None  # `prove` runs without xdist workers
+        self._run, self._record, self._collection = parts.run, parts.record, parts.collection
+        self._shard = parts.options.shard
         self._no_operator = NoOperatorRunner(self._runner, self._run)
-        plugins.register(self._runner, "gherkube-reruns")
+        session.config.pluginmanager.register(self._runner, "gherkube-reruns")
 
     def pytest_itemcollected(self, item: pytest.Item) -> None:
         if isinstance(item, ScenarioItem):
@@ -64,11 +61,12 @@ class Prover:
         try:
             faults = select_faults(self._fault_names, self._run.config)
             relevant = [fault for fault in faults if fault.system in declared]
-            self._collector.problems += validate_faults(relevant, self._collected, self._run.config)
+            errors = validate_faults(relevant, self._collected, self._run.config)
+            self._collection.add_problems(errors)
         except GherkubeError as error:
-            self._collector.problems.append(InputError(error.message, at=error.at))
+            self._collection.add_problems([InputError(error.message, at=error.at)])
         faults.sort(key=lambda fault: fault.system not in declared)  # to shard evenly
-        number, count = self._collector.options.shard or (1, 1)
+        number, count = self._shard or (1, 1)
         self._faults = faults[number - 1 :: count]
         kept = _scenarios_for(faults, self._selected) if self._fault_names else self._selected
         config.hook.pytest_deselected(items=list(set(items) - set(kept)))
@@ -76,7 +74,11 @@ class Prover:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool | None:
-        if session.testsfailed or session.config.option.collectonly or self._collector.problems:
+        if (
+            session.testsfailed
+            or session.config.option.collectonly
+            or self._collection.has_problems
+        ):
             return None
         self._to_rerun = set() if self._fault_names else set(session.items)
         try:
@@ -94,10 +96,9 @@ class Prover:
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None]:
         if self._status is not None:
             session.exitstatus = self._status
-        shard = self._collector.options.shard
-        suffix = f" (shard {shard[0]}/{shard[1]})" if shard else ""
+        suffix = f" (shard {self._shard[0]}/{self._shard[1]})" if self._shard else ""
         for section in sections_of(self.proof):
-            self._director.record.add(dataclasses.replace(section, title=section.title + suffix))
+            self._record.add(dataclasses.replace(section, title=section.title + suffix))
         yield
 
     def _begin_audit(self) -> AuditReader | None:
