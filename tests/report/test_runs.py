@@ -40,7 +40,7 @@ def git(suite, *arguments):
 
 @pytest.fixture(scope="module")
 def git_suite(tmp_path_factory):
-    suite = Suite(tmp_path_factory.mktemp("git_suite") / "suite")
+    suite = Suite(tmp_path_factory.mktemp("git") / "suite")
     suite.write("conftest.py", STEPS)
     scenarios = "@a\nScenario: One\nThen all is well\nScenario: Two\nThen all is well\n"
     suite.write("features/a.feature", f"Feature: A\n{scenarios}")
@@ -81,7 +81,7 @@ def test_shards_merge_into_the_whole_and_a_missing_one_is_named(git_suite, tmp_p
     assert merged.status == 1
     assert "Shard 2/2 is missing." in merged.output
     assert load(tmp_path).counts() == {"passed": 2, "not run": 1}
-    assert junit_cases(tmp_path / "junit.xml")["The run as a git_suite"] == ["error"]
+    assert junit_cases(tmp_path / "junit.xml")["The run as a whole"] == ["error"]
 
     data = git_suite.write("features/data.yaml", "changed: true")
     git_suite.command("run", "--shard=2/2", "--report=shard-2", "--collect-only")
@@ -154,10 +154,10 @@ def test_an_interrupted_run_is_incomplete(git_suite, tmp_path, ending):
 
 
 @pytest.mark.parametrize("bad", ["--no-such-option", "--repeat=0"])
-def test_a_run_that_never_begins_leaves_no_earlier_report(suite, tmp_path, bad):
+def test_a_run_that_never_begins_leaves_no_earlier_report(suite, run_in_process, bad):
     for name in [*FORMATS, "notes.txt"]:
         suite.write(f"out/{name}", "earlier")
-    assert suite.command("run", bad, "--report=out").status == 2
+    assert run_in_process(bad, "--report=out") == 2
     assert [file.name for file in (suite.directory / "out").iterdir()] == ["notes.txt"]
 
 

@@ -179,7 +179,6 @@ def test_a_terminal_gets_colour_unless_it_asks_for_none(suite, no_color):
         assert (b"\x1b[" in shown.read(4096)) == (not no_color)
 
 
-def test_a_pause_and_workers_are_refused_together(suite):
-    ran = suite.command("run", "--pause-on-failure", "-n2")
-    assert ran.status == 2
-    assert "leave out -n" in ran.output
+def test_a_pause_and_workers_are_refused_together(run_in_process, capsys):
+    assert run_in_process("--pause-on-failure", "-n2") == 2
+    assert "leave out -n" in capsys.readouterr().err

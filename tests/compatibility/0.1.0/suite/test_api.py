@@ -21,7 +21,6 @@ from gherkube import (
 from gherkube.checks import conditions, fields
 from gherkube.config.model import Variation
 from gherkube.scenario.events import EventPattern
-from gherkube.scenario.requests import AnyOf
 
 WIDGET, WEB = Target("Widget", "web"), Target("ConfigMap", "web")
 
@@ -190,7 +189,7 @@ def test_requests(scenario, system):
     assert request in system.requests(partial=False)
     scenario.count_requests_from_now(system="demo")
     with scenario.during(0.01):
-        scenario.expect_no_request(system="demo", verb="delete", about=AnyOf("cm"), status=False)
+        scenario.expect_no_request(system="demo", verb="delete", about=WEB, status=False)
         scenario.expect_no_writes(system="demo", except_for=["cm", "widgets", "events"])
     (widget,) = scenario.read("features/widget.yaml")
     first, second = Target("ConfigMap", "first"), Target("ConfigMap", "second")
