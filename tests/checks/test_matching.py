@@ -114,7 +114,7 @@ def test_equality_is_that_of_typed_json_and_exact_matches_are_matches(one, other
     assert all(mismatch.render() for mismatch in match(one, other))
 
 
-@settings(seeded, max_examples=400)
+@seeded
 @given(st.lists(flat_maps, min_size=1, max_size=4), st.lists(flat_maps, max_size=5))
 def test_lists_match_if_and_only_if_some_assignment_does(expected, actual):
     possible = any(

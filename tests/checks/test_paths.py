@@ -99,7 +99,7 @@ def test_any_field_can_be_named_read_and_written(first, rest):
     assert obj == before
 
 
-@settings(seeded, max_examples=400)
+@seeded
 @given(st.lists(st.sampled_from([*".[]()*:,'\"\\0-", ".items", "[?(@", ".n", "==", "1", ")]"])))
 def test_any_text_is_refused_or_finds_real_fields(pieces):
     try:

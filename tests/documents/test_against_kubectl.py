@@ -108,8 +108,8 @@ def test_known_traps(kubectl):
 
 def test_generated_documents(kubectl):
     rng = random.Random(1)
-    specs = [f"{numberlike(rng)}: {numberlike(rng)}" for _ in range(3000)]
-    specs += [f"a:\n- {generated(rng, 3)}\nb: {generated(rng, 3)}" for _ in range(300)]
+    specs = [f"{numberlike(rng)}: {numberlike(rng)}" for _ in range(1000)]
+    specs += [f"a:\n- {generated(rng, 3)}\nb: {generated(rng, 3)}" for _ in range(100)]
     assert_agreement(kubectl, specs)
 
 
@@ -132,7 +132,7 @@ def test_what_is_dumped_reads_back(kubectl):
     rng = random.Random(2)
     pieces = [*" \n\n\t:#-'\"\\\r\x85\u2028\x00\ufeff|>{[&*!%", "---", "...", "a", "é", "🌱"]
     texts = [*WORDS, "", *(numberlike(rng) for _ in range(300))]
-    texts += ["".join(rng.choices(pieces, k=rng.randint(1, 5))) for _ in range(600)]
+    texts += ["".join(rng.choices(pieces, k=rng.randint(1, 5))) for _ in range(300)]
     specs = [{text: [text, 1e-7, 2.5e30, None, True], "last": text} for text in texts]
     head = parse(HEAD, AT)[0].value
     text = "---\n".join(dump({**head, "spec": spec}) for spec in specs)

@@ -1,9 +1,7 @@
-"""Each input is read in a process of its own, under caps on memory and processor time."""
+"""The inputs are read in a child process, under caps on memory and processor time."""
 
 import subprocess
 import sys
-
-import pytest
 
 READER = """
 import resource, sys
@@ -15,11 +13,11 @@ from gherkube.errors import InputError, Location
 resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
 if sys.platform == "linux":
     resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
-file = Path(sys.argv[1])
-try:
-    print(len(parse(read_text(file), Location(file, 1), {}, keep_unknown=True)), "documents")
-except InputError as error:
-    print(error)
+for file in map(Path, sys.argv[1:]):
+    try:
+        print(len(parse(read_text(file), Location(file, 1), {}, keep_unknown=True)), "documents")
+    except InputError as error:
+        print(error)
 """
 
 
@@ -48,11 +46,11 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("case", CASES)
-def test_the_reader_ends_within_its_caps(tmp_path, case):
-    make, outcome = CASES[case]
-    file = tmp_path / "input.yaml"
-    file.write_text(make())
-    ended = subprocess.run([sys.executable, "-c", READER, file], capture_output=True, text=True)
-    assert (ended.returncode, ended.stderr) == (0, "")
-    assert outcome in ended.stdout
+def test_the_reader_ends_within_its_caps(tmp_path):
+    for name, (make, _) in CASES.items():
+        (tmp_path / name).write_text(make())
+    command = [sys.executable, "-c", READER, *CASES]
+    ended = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (ended.returncode, ended.stderr) == (0, ""), ended.stdout
+    for (_, outcome), line in zip(CASES.values(), ended.stdout.splitlines(), strict=True):
+        assert outcome in line
