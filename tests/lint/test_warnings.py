@@ -35,7 +35,7 @@ def test_warnings_do_not_stop_anything(suite):
         "a.feature:3: warning: This scenario checks nothing",
     ):
         assert says in ran.output
-    assert "a.feature:8: warning: No reconcile comes before this step" in ran.output
+    assert "a.feature:8: warning: No reconcile follows the last action" in ran.output
 
 
 def test_the_trait_and_not_the_docstring_says_that_a_sentence_needs_evidence(suite):
@@ -51,6 +51,6 @@ def test_the_trait_and_not_the_docstring_says_that_a_sentence_needs_evidence(sui
         """,
     )
     ran = gherkube(suite, "lint")
-    assert "a.feature:4: warning: No reconcile comes before this step" in ran.output
+    assert "a.feature:4: warning: No reconcile follows the last action" in ran.output
     assert ran.output.endswith("0 errors, 1 warning\n")
     assert "Looks at the outbox. Needs evidence." in gherkube(suite, "steps", "outbox").output

@@ -193,8 +193,8 @@ def _field_check(
             problem = missing(*hits[0], rest)
             return [Mismatch(segments, problem, expected, ABSENT, relation, path.text)]
         actual = path.get(obj)
-        if (problem := problem_of(hits, actual)) is not None:
-            return [Mismatch(segments, problem, expected, actual, relation, path.text)]
+        if (why := problem_of(hits, actual)) is not None:
+            return [Mismatch(segments, why, expected, actual, relation, path.text)]
         return [] if exempt else stale(obj, hits, actual)
 
     return check
