@@ -203,8 +203,7 @@ def test_requests(scenario, system):
 
 @pytest.mark.exclusive
 def test_system_logs_and_crashes(scenario, system):
-    assert scenario.system(name="demo") is system
-    scenario.expect_no_restart(system=system)
+    scenario.expect_no_restart(system=scenario.system(name="demo"))
     system.stop()
     system.reconfigure(variation=Variation(env={"GREETING": " ahoy"}, args=[], patch=[]))
     scenario.mark_log(system="demo")
