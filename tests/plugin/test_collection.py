@@ -31,7 +31,7 @@ def collect(pytester):
     pytester.makefile(".feature", things=FEATURE)
 
     def names(*arguments):
-        result = pytester.runpytest_subprocess(
+        result = pytester.runpytest_inprocess(
             "--collect-only", "-q", "--strict-markers", *arguments
         )
         return [
@@ -78,6 +78,7 @@ def test_selection(pytester, collect, arguments, names):
     assert collect(*arguments) == names
 
 
+@pytest.mark.cluster
 def test_python_tests_own_steps_and_features_run_side_by_side(pytester):
     pytester.makefile(".yaml", gherkube="")
     pytester.makeconftest(

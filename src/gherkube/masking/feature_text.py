@@ -17,7 +17,7 @@ _REFERENCE = re.compile(r"\$\{([^{}\n]*)\}")
 _OBJECT_NAME = re.compile(r'\b[A-Z][a-z]\w* "([a-z0-9.-]+)"')
 _ABOUT_A_SECRET = re.compile(r'\bsecrets?(?:\.v1\.?)?\s+(?:"|labelled\s)', re.IGNORECASE)
 _ONE_VALUE = re.compile(
-    rf'\b(?P<part>key|field|setting)\s+"(?P<place>{_INNER})"(?P<words>[a-z\s]++)'
+    rf'\b(?P<part>key|field|setting)\s+"(?P<path>{_INNER})"(?P<words>[a-z\s]++)'
     rf'(?:"(?P<quoted>{_INNER})"|(?P<number>-?\d[\d.]*))'
 )
 _NO_VALUE_FOLLOWS = re.compile(r"remembered|owned|\bkeys?\b|except|namespace")
@@ -26,18 +26,20 @@ _LITERAL = re.compile(r"""--from-literal[= ]['"]?[\w.-]+=(?:'([^']*)'|"([^"]*)"|
 _SAYS_SECRET = re.compile(r"""kind['"]?\s*:\s*['"]?Secret\b""")
 
 
-class _Written(NamedTuple):
+class _Span(NamedTuple):
+    """A secret value, and where it is written in a text."""
+
     start: int
     end: int
     value: str
     is_encoded: bool = False
 
 
-def concealed(case: Case, masker: Masker, variables: Variables) -> Case:
-    """The case as it may be shown. The masker learns the values, also those given by `--set`."""
+def masked_case(case: Case, masker: Masker, variables: Variables) -> Case:
+    """Return the case with its values masked. The masker learns them, also those of `--set`."""
     values: list[str] = []
 
-    def hide(text: str, found: list[_Written]) -> str:
+    def mask(text: str, found: list[_Span]) -> str:
         for start, end, value, is_encoded in sorted(set(found), reverse=True):
             for name in _REFERENCE.findall(value):
                 masker.learn_value(variables.get(name), encoded=is_encoded)
@@ -45,19 +47,19 @@ def concealed(case: Case, masker: Masker, variables: Variables) -> Case:
                 values.append(value)
                 expanded = expand_text(value, variables, keep_unknown=True)
                 masker.learn_value(expanded, encoded=is_encoded)
-                text = text[:start] + masker.hidden(expanded, encoded=is_encoded) + text[end:]
+                text = text[:start] + masker.mask_of(expanded, encoded=is_encoded) + text[end:]
         return text
 
-    def conceal(step: Step) -> Step:
+    def mask_step(step: Step) -> Step:
         masker.never_mask(*_OBJECT_NAME.findall(step.text))
-        is_about_one = bool(_ABOUT_A_SECRET.search(step.text))
+        names_secret = bool(_ABOUT_A_SECRET.search(step.text))
         docstring, table = step.docstring, step.table
-        if not is_about_one and "secret" not in (docstring or "").lower():
+        if not names_secret and "secret" not in (docstring or "").lower():
             return step
         if table and "value" in table[0] and not re.search("annotat|label(led with|s)", step.text):
             rows = [
                 tuple(
-                    hide(cell, [_Written(0, len(cell), cell)] if column == "value" else [])
+                    mask(cell, [_Span(0, len(cell), cell)] if column == "value" else [])
                     for column, cell in zip(table[0], row, strict=True)
                 )
                 for row in table[1:]
@@ -65,19 +67,19 @@ def concealed(case: Case, masker: Masker, variables: Variables) -> Case:
             table = (table[0], *rows)
         return dataclasses.replace(
             step,
-            text=hide(step.text, list(_in_sentence(step.text)) if is_about_one else []),
-            docstring=docstring and hide(docstring, _in_docstring(docstring, is_about_one)),
+            text=mask(step.text, list(_in_sentence(step.text)) if names_secret else []),
+            docstring=docstring and mask(docstring, _in_docstring(docstring, names_secret)),
             table=table,
         )
 
-    steps = tuple(map(conceal, case.steps))
+    steps = tuple(map(mask_step, case.steps))
     if masker.reveals or not values:
         return case
     return dataclasses.replace(case, name=_name(case, values, masker), steps=steps)
 
 
 def _name(case: Case, values: list[str], masker: Masker) -> str:
-    """Depends on this case alone, since it becomes the node id."""
+    """Mask the case's name. It becomes the node id, so no other case may affect it."""
     cells = {c for c in case.example if any(c == v or (len(c) > 3 and c in v) for v in values)}
     name = case.name
     if cells := cells - {""}:
@@ -85,7 +87,7 @@ def _name(case: Case, values: list[str], masker: Masker) -> str:
             re.escape(cell) if len(cell) > 2 else rf"(?<!\w){re.escape(cell)}(?!\w)"
             for cell in sorted(cells, key=len, reverse=True)
         )
-        name = re.sub(pattern, lambda found: masker.hidden(found[0]), name)
+        name = re.sub(pattern, lambda found: masker.mask_of(found[0]), name)
     own = Masker()
     own.never_mask(*(name for step in case.steps for name in _OBJECT_NAME.findall(step.text)))
     for value in values:
@@ -93,24 +95,24 @@ def _name(case: Case, values: list[str], masker: Masker) -> str:
     return own.text(name)
 
 
-def _in_sentence(text: str) -> Iterator[_Written]:
+def _in_sentence(text: str) -> Iterator[_Span]:
     for found in _ONE_VALUE.finditer(text):
-        section = _IN_DATA.match(found["place"]) if found["part"] != "key" else None
+        section = _IN_DATA.match(found["path"]) if found["part"] != "key" else None
         if (section or found["part"] == "key") and not _NO_VALUE_FOLLOWS.search(found["words"]):
             group = "number" if found["number"] else "quoted"
             is_encoded = bool(section and section[1] == "data")
-            yield _Written(*found.span(group), found[group].replace('\\"', '"'), is_encoded)
+            yield _Span(*found.span(group), found[group].replace('\\"', '"'), is_encoded)
 
 
 @functools.lru_cache(256)
-def _in_docstring(text: str, is_about_one: bool) -> list[_Written]:
+def _in_docstring(text: str, names_secret: bool) -> list[_Span]:
     if "create secret" in text:
         return [
-            _Written(*found.span(found.lastindex or 0), value)
+            _Span(*found.span(found.lastindex or 0), value)
             for found in _LITERAL.finditer(text)
             if not (value := found[found.lastindex or 0]).startswith("$")
         ]
-    if not (is_about_one or _SAYS_SECRET.search(text)):
+    if not (names_secret or _SAYS_SECRET.search(text)):
         return []
     import yaml
 
@@ -122,12 +124,12 @@ def _in_docstring(text: str, is_about_one: bool) -> list[_Written]:
         documents = []
     if not any(isinstance(document, yaml.CollectionNode) for document in documents):
         # A script with a manifest in it, or a key's value.
-        return [_Written(0, len(text), text)]
-    return list(_in_nodes(text, documents, is_about_one))
+        return [_Span(0, len(text), text)]
+    return list(_in_nodes(text, documents, names_secret))
 
 
-def _in_nodes(text: str, documents: list[Any], is_about_one: bool) -> Iterator[_Written]:
-    waiting, seen = [(document, is_about_one) for document in documents], set()
+def _in_nodes(text: str, documents: list[Any], names_secret: bool) -> Iterator[_Span]:
+    waiting, seen = [(document, names_secret) for document in documents], set()
     while waiting:
         node, is_secret = waiting.pop()
         if id(node) in seen or node.id == "scalar":
@@ -140,14 +142,14 @@ def _in_nodes(text: str, documents: list[Any], is_about_one: bool) -> Iterator[_
             continue
         for section in ("data", "stringData"):
             is_patch = _scalar(fields.get("path")).startswith(f"/{section}")
-            if (holder := fields.get("value" if is_patch else section)) is None:
+            if (values_node := fields.get("value" if is_patch else section)) is None:
                 continue
-            for each in _leaves(holder):
+            for each in _leaves(values_node):
                 start, end = each.start_mark.index, each.end_mark.index
                 written = text[start:end].rstrip()
                 value = _scalar(each).replace("\ue000", "{").replace("\ue001", "}")
                 if written not in ("null", "~"):
-                    yield _Written(start, start + len(written), value, section == "data")
+                    yield _Span(start, start + len(written), value, section == "data")
 
 
 def _leaves(top: Any) -> Iterator[Any]:

@@ -23,6 +23,8 @@ _SHORTEST = 4
 _SHORTEST_WORD = 6
 _SHORTEST_LINE = 8
 _SHORTEST_WITHIN_BASE64 = 12
+_SECRET_NAME = re.compile("pass|token|secret|key|credential", re.IGNORECASE)
+_QUOTED = re.compile(r"""(?<=["'])[^"'\n]+(?=["'])""")
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _SECRET_PATHS: list[Segments] = [
     ("data",),
@@ -40,12 +42,13 @@ _CREDENTIALS = re.compile(
 
 
 class Masker:
+    """Learns secret values, and replaces each with its length and digest."""
+
     def __init__(self, *, reveal: bool = False) -> None:
         self.reveals = reveal
         self.patterns: list[Pattern] = []
-        """All that was learnt, in order. As secret as the values themselves."""
-        self.news: Callable[[], Iterable[Object]] = tuple
-        """Gives the Secrets that have appeared since it was last asked."""
+        """All that it has learned, in order. As secret as the values themselves."""
+        self._secret_source: Callable[[], Iterable[Object]] = tuple
         self._masks: dict[str, str] = {}
         self._names = {"default"}
         self._values: set[tuple[str, bool]] = set()
@@ -57,7 +60,7 @@ class Masker:
         return bool(self._masks)
 
     def learn(self, obj: Object) -> None:
-        """Mask a Secret's values from now on, and spare any object's name."""
+        """Mask a Secret's values from now on, and never any object's name."""
         if isinstance(metadata := obj.get("metadata"), dict):
             self.never_mask(metadata.get("name"), metadata.get("namespace"))
         if obj.get("kind") != "Secret":
@@ -68,6 +71,7 @@ class Masker:
                 self.learn_value(value, encoded=section == "data", key=key)
 
     def learn_value(self, value: object, *, encoded: bool = False, key: str = "") -> None:
+        """Mask a value from now on, in each form that it may take. `encoded` means base64."""
         if value is None or value is ABSENT or value == "":
             return
         if isinstance(value, dict | list):  # wrong, so the API server will echo it
@@ -81,18 +85,19 @@ class Masker:
             if len(plain) < _SHORTEST_WORD:  # as the API server echoes a request
                 for mark in ('"', '\\"'):
                     start = f"{mark}{key}{mark}:{mark}"
-                    self.adopt([(f"{start}{written}{mark}", f"{start}{_mask(plain)}{mark}")])
+                    pattern = (f"{start}{written}{mark}", f"{start}{_mask(plain)}{mark}")
+                    self.add_patterns([pattern])
         if (written, encoded) not in self._values:
             self._values.add((written, encoded))
             mask = _mask(plain)
             self._plain[mask] = plain.decode(errors="replace")
-            self.adopt((form, mask) for form in _forms(plain))
+            self.add_patterns((form, mask) for form in _forms(plain))
 
     def never_mask(self, *names: object) -> None:
-        """Names are no secret, and a failure cannot be read without them."""
-        self.adopt((name, "") for name in names if isinstance(name, str))
+        """Leave names readable even if a Secret has the same value: a failure needs them."""
+        self.add_patterns((name, "") for name in names if isinstance(name, str))
 
-    def adopt(self, patterns: Iterable[Pattern]) -> None:
+    def add_patterns(self, patterns: Iterable[Pattern]) -> None:
         for text, mask in patterns:
             if text in (self._masks if mask else self._names):
                 continue
@@ -103,36 +108,51 @@ class Masker:
             else:
                 self._names.add(text)
 
-    def catch_up(self) -> None:
-        for secret in self.news():
+    def set_secret_source(self, source: Callable[[], Iterable[Object]]) -> None:
+        """Before masking a text, ask `source` for the Secrets that are new since its last call."""
+        self._secret_source = source
+
+    def learn_new_secrets(self) -> None:
+        for secret in self._secret_source():
             self.learn(secret)
 
     def text(self, text: str) -> str:
+        """Mask the known values, tokens and private keys in a text."""
         if self.reveals:
             return text
-        self.catch_up()
+        self.learn_new_secrets()
         parts = _MASK.split(_CREDENTIALS.sub(_masked_credential, text))
         parts[::2] = map(self._without_values, parts[::2])
         return "".join(parts)
 
-    def whole(self, text: str) -> str:
-        """For a text that may be a value and nothing else, and then is masked however short."""
-        is_value = (text, False) in self._values or (text, True) in self._values
-        return self.hidden(text) if is_value else self.text(text)
+    def source_code(self, text: str) -> str:
+        """Mask as `text` does, and also each quoted string that is a value, however short."""
 
-    def hidden(self, text: str, *, encoded: bool = False) -> str:
-        """What stands for a value."""
+        def mask_literal(found: re.Match[str]) -> str:
+            is_secret = self._is_value(found[0]) and found[0] not in self._names
+            return self.mask_of(found[0]) if is_secret else found[0]
+
+        return _QUOTED.sub(mask_literal, self.text(text))
+
+    def variable(self, name: str, value: str) -> str:
+        """Mask a variable's value, however short. Omit it if the name suggests a credential."""
+        if _SECRET_NAME.search(name):  # it may be of a Secret that this process never saw
+            return "..."
+        return self.mask_of(value) if self._is_value(value) else self.text(value)
+
+    def mask_of(self, text: str, *, encoded: bool = False) -> str:
+        """Return the mask that stands for a value."""
         if self.reveals:
             return text
         return _mask(_decoded(text) if encoded else text.encode(errors="replace"))
 
-    def finds(self, fragment: str, masked: str) -> bool:
-        """Whether a text held a fragment before it was masked, so that no verdict turns on it."""
+    def contained(self, fragment: str, masked: str) -> bool:
+        """Whether a text contained a fragment before it was masked."""
         unmasked = _MASK.sub(lambda found: self._plain.get(found[0], found[0]), masked)
         return fragment in masked or fragment in unmasked or self.text(fragment) in masked
 
     def value(self, kind: str, path: Segments, value: Any) -> Any:
-        """A copy of a part of an object, fit to be shown."""
+        """Return a masked copy of a part of an object."""
         if self.reveals or value is ABSENT:
             return value
         if isinstance(value, dict):
@@ -148,13 +168,16 @@ class Masker:
                 return _mask(value)
             text = str(value)
             # A check of a key hands over the decoded value, under the same path.
-            return self.hidden(text, encoded=path[0] == "data" and not self._is_plain(text))
+            return self.mask_of(text, encoded=path[0] == "data" and not self._is_plain(text))
         return self.text(value) if isinstance(value, str) else value
 
     def formatter_for(self, obj: Object) -> Callable[[Segments, Any], str]:
-        """Renders parts of one object, for `Mismatch.render`."""
+        """Return a function that renders parts of one object, for `Mismatch.render`."""
         self.learn(obj)
         return lambda path, value: show_value(self.value(obj.get("kind", ""), path, value))
+
+    def _is_value(self, text: str) -> bool:
+        return (text, False) in self._values or (text, True) in self._values
 
     def _is_plain(self, text: str) -> bool:
         return _mask(text.encode(errors="replace")) in self._plain
@@ -169,11 +192,11 @@ class Masker:
 
 
 def _forms(plain: bytes) -> Iterator[str]:
-    """The ways in which a value shows in other text."""
+    """Yield the forms in which a value can appear in other text."""
     if len(encoded := base64.b64encode(plain).decode()) >= _SHORTEST:
         yield encoded
     text = plain.decode(errors="replace")
-    if not _is_telling(text.strip()):
+    if not _is_distinctive(text.strip()):
         return
     yield from (text, text.strip(), quote(text, safe=""), repr(text)[1:-1])
     yield base64.b64encode(plain + b"\n").decode()  # by `echo | base64`
@@ -181,7 +204,7 @@ def _forms(plain: bytes) -> Iterator[str]:
     yield (quoted := json.dumps(text, ensure_ascii=False)[1:-1])
     yield re.sub("[<>&]", lambda found: f"\\u{ord(found[0]):04x}", quoted)  # as Go writes JSON
     for skipped in range(3):
-        # Inside a longer base64 text, such as a Basic header, it may begin at any of three places.
+        # Inside a longer base64 text, such as a Basic header, it may begin at any of three offsets.
         inner = base64.b64encode(plain[skipped:][: (len(plain) - skipped) // 3 * 3]).decode()
         if len(inner) >= _SHORTEST_WITHIN_BASE64:
             yield inner
@@ -189,12 +212,12 @@ def _forms(plain: bytes) -> Iterator[str]:
     for line in map(str.strip, text.splitlines()):
         setting, _, value = line.rpartition(": ")
         is_frame = line.endswith(":") or setting in ("apiVersion", "kind", "name", "namespace")
-        if len(line) >= _SHORTEST_LINE and _is_telling(value) and not is_frame:
+        if len(line) >= _SHORTEST_LINE and _is_distinctive(value) and not is_frame:
             yield line
 
 
-def _is_telling(text: str) -> bool:
-    """Whether a text is unlikely to appear by chance, as "true", "admin" or "5432" would."""
+def _is_distinctive(text: str) -> bool:
+    """Whether a text is unlikely to appear by coincidence, as "true", "admin" or "5432" would."""
     return len(text) >= (_SHORTEST_WORD if text.isalpha() or text.isdigit() else _SHORTEST)
 
 

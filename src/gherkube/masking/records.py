@@ -10,21 +10,20 @@ from gherkube.masking.masker import Masker
 
 T = TypeVar("T")
 
-# What programs read back. A Secret that holds "passed" or "local" must not change these.
+# What programs read back. A Secret with the value "passed" or "local" must not change these.
 _KEPT = {"id", "file", "tags", "systems", "status", "kind", "type", "role", "keyword", "what"}
 _KEPT |= {"provider", "kubernetes", "commit", "features_digest", "manifests_digest", "images"}
 
 
 def masked(entry: T, masker: Masker) -> T:
-    """A copy with all its text masked."""
+    """Return a copy with all its text masked."""
     return _mapped(entry, masker.text)  # type: ignore[no-any-return]
 
 
 def _mapped(value: Any, mask: Callable[[str], str]) -> Any:
     if isinstance(value, str):
-        text = mask(value)
-        # A lone surrogate could not be sent to xdist's controller.
-        return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+        # xdist cannot send a lone surrogate to the main process.
+        return mask(value).encode(errors="backslashreplace").decode()
     if isinstance(value, list):
         return [_mapped(item, mask) for item in value]
     if isinstance(value, dict):

@@ -16,7 +16,7 @@ from gherkube.masking.masker import Masker
 
 
 class SecretWatch:
-    """Follows every Secret of a cluster that is ours. Of another's it reads single namespaces."""
+    """Watches every Secret of the run's own cluster. On a shared one it lists single namespaces."""
 
     def __init__(self, session: ClusterSession, masker: Masker) -> None:
         self._session = session
@@ -31,9 +31,10 @@ class SecretWatch:
             self._watch = Watch(
                 session.api.client, SECRETS, resource_version, threading.Condition()
             )
-            masker.news = self._news
+            masker.set_secret_source(self._new_secrets)
 
     def look_into(self, namespaces: Iterable[str | None]) -> None:
+        """Learn the Secrets of these namespaces, unless the watch covers them."""
         for namespace in set(namespaces) - {None} if self._watch is None else ():
             with contextlib.suppress(GherkubeError):
                 self._learn_listed(namespace)
@@ -48,7 +49,7 @@ class SecretWatch:
             self._masker.learn(secret)
         return listing.resource_version
 
-    def _news(self) -> list[Object]:
+    def _new_secrets(self) -> list[Object]:
         entries = self._watch.feed.after(0) if self._watch else []
         if self._watch and entries:
             self._watch.feed.forget_until(entries[-1].resource_version)

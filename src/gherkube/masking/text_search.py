@@ -14,18 +14,20 @@ _HEAD = 32
 
 
 class TextSearch:
+    """A set of texts to search for, indexed by their first characters."""
+
     def __init__(self) -> None:
         self._lengths: dict[str, set[int]] = {}
         self._by_head: dict[str, list[str]] = {}
 
     def add(self, wanted: str) -> None:
-        """It has at least four characters."""
+        """Add a text of at least four characters."""
         head = wanted[:_HEAD]
         self._lengths.setdefault(head[:_KEY], set()).add(len(head))
         self._by_head.setdefault(head, []).append(wanted)
 
     def find(self, text: str) -> Iterator[tuple[int, int, str]]:
-        """Start, end and wanted text: from left to right, and the longest first."""
+        """Yield start, end and wanted text: from left to right, and the longest first."""
         for start in self._starts(text):
             for length in sorted(self._lengths[text[start : start + _KEY]], reverse=True):
                 head = text[start : start + length]

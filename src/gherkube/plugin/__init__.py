@@ -21,15 +21,15 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     given = config.getoption("gherkube_config")
-    file = Path(given) if given else None if config.getoption("gherkube") else _config_of(config)
+    file = Path(given) if given else None if config.getoption("gherkube") else _find_config(config)
     if file or config.getoption("gherkube"):
         from gherkube.plugin.activation import activate
 
         activate(config, file)
 
 
-def _config_of(config: pytest.Config) -> Path | None:
-    """A config at or above what is to be tested, but not above pytest's root."""
+def _find_config(config: pytest.Config) -> Path | None:
+    """Find a config at or above what is to be tested, but not above pytest's root."""
     for argument in config.args:
         path = (config.invocation_params.dir / argument.partition("::")[0]).resolve()
         for directory in (path, *path.parents):

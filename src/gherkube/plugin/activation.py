@@ -14,21 +14,17 @@ from gherkube import progress
 from gherkube.errors import GherkubeError
 from gherkube.plugin.collection import CollectionPlugin
 from gherkube.plugin.console import send_progress
-from gherkube.plugin.free_memory import Releaser
+from gherkube.plugin.free_memory import FreeMemoryPlugin
 from gherkube.plugin.main_process import MainProcessPlugin
 from gherkube.plugin.options import Options
-from gherkube.plugin.signals import Signals
+from gherkube.plugin.signals import SignalPlugin
+from gherkube.plugin.traits import register_markers
 from gherkube.plugin.worker import WorkerPlugin
 from gherkube.plugin.worker_input import WorkerInput
 from gherkube.report.directory import ReportDirectory
 from gherkube.report.record import Record
 from gherkube.run.run import Run
 from gherkube.steps import sentence_modules
-
-_MARKERS = {
-    "exclusive": "the test runs alone, and may stop or reconfigure a system",
-    "quiet": "as exclusive, and only once earlier clean-up has ended",
-}
 
 
 @dataclass(frozen=True)
@@ -51,44 +47,41 @@ def parts_of(config: pytest.Config) -> Parts:
 
 
 def activate(config: pytest.Config, file: Path | None) -> None:
-    """Under xdist, the controller directs and each worker collects and executes."""
+    """Register the plugins. Under xdist, only the workers collect and run items."""
     progress.keep_terminal()
     plugins = config.pluginmanager
-    worker_input = getattr(config, "workerinput", None)
-    signals = Signals(config)
+    from_xdist = getattr(config, "workerinput", None)
+    signals = SignalPlugin(config)
     plugins.register(signals, "gherkube-signals")
     try:
-        if not worker_input and (report := config.getoption("gherkube_report")):
+        if not from_xdist and (report := config.getoption("gherkube_report")):
             ReportDirectory(Path(report)).clear()
         options = Options.read(config, file)
-        if worker_input:
-            stage = WorkerInput(**worker_input["gherkube"])
-            send_progress(stage.files)
-            record = None
+        if from_xdist:
+            worker_input, record = WorkerInput(**from_xdist["gherkube"]), None
+            send_progress(worker_input.files)
         else:
-            director = MainProcessPlugin(config, options)
-            plugins.register(director, "gherkube-director")
-            stage, record = director.stage, director.record
-        run = stage.run(options)
-        must_uninstall = run.cluster.is_shared and not worker_input
-        signals.join(run.files, leaves_slowly=must_uninstall)
-        collection = CollectionPlugin(config, options, stage, run.masker)
+            main = MainProcessPlugin(config, options)
+            plugins.register(main, "gherkube-director")
+            worker_input, record = main.worker_input, main.record
+        run = worker_input.make_run(options)
+        signals.link_processes(run.files, has_long_cleanup=run.cluster.is_shared and not from_xdist)
+        collection = CollectionPlugin(config, options, worker_input, run.masker)
     except GherkubeError as error:
         raise pytest.UsageError(str(error)) from None
     config.stash[_PARTS] = Parts(options, run, record, collection)
     plugins.register(collection, "gherkube-collector")
     plugins.register(WorkerPlugin(options, run), "gherkube-executor")
-    plugins.register(Releaser(), "gherkube-releaser")
+    plugins.register(FreeMemoryPlugin(), "gherkube-free-memory")
     for module in sentence_modules():
         plugins.register(module)
-    for name, meaning in _MARKERS.items():
-        config.addinivalue_line("markers", f"{name}: {meaning}")
+    register_markers(config)
     if config.getoption("gherkube"):
         _load_root_conftest(config)
 
 
 def _load_root_conftest(config: pytest.Config) -> None:
-    """pytest has not, if the features lie outside the suite's directory."""
+    """Load the suite's conftest.py, which pytest skips for features outside its directory."""
     plugins, file = config.pluginmanager, config.rootpath / "conftest.py"
     if plugins.has_plugin(str(file)) or not file.is_file() or config.getoption("noconftest"):
         return

@@ -18,26 +18,27 @@ from gherkube.lint.cases import read_case
 from gherkube.lint.prose import swallowed_lines
 from gherkube.lint.systems import system_problems
 from gherkube.lint.vocabulary import Vocabulary
-from gherkube.masking.feature_text import concealed
+from gherkube.masking.feature_text import masked_case
 from gherkube.masking.masker import Masker
 from gherkube.masking.records import masked
-from gherkube.plugin.items import ScenarioItem, planned_result
+from gherkube.plugin.items import ScenarioItem, planned_result, traits_of
 from gherkube.plugin.options import Options
 from gherkube.plugin.run_metadata import scope_of
 from gherkube.plugin.worker_input import CollectedScenarios, WorkerInput
+from gherkube.report.entries import Scope
 
 
 class CollectionPlugin:
     """Collects and selects the items, and gathers the errors that stop a run before it starts."""
 
     def __init__(
-        self, config: pytest.Config, options: Options, stage: WorkerInput, masker: Masker
+        self, config: pytest.Config, options: Options, worker_input: WorkerInput, masker: Masker
     ) -> None:
         self.options = options
         self.masker = masker
         self.problems: list[InputError] = []
         self.warnings: list[InputError] = []
-        self._stage = stage
+        self._worker_input = worker_input
         self._vocabularies: dict[Path, Vocabulary] = {}
         self._lines: dict[Path, set[int]] = {}
         self._read_paths(config)
@@ -51,6 +52,7 @@ class CollectionPlugin:
         self.problems += errors
 
     def vocabulary_of(self, node: pytest.Collector) -> Vocabulary:
+        """Return the sentences that a node's directory can use."""
         if node.path.parent not in self._vocabularies:
             self._vocabularies[node.path.parent] = Vocabulary(list(definitions_seen_by(node)))
         return self._vocabularies[node.path.parent]
@@ -60,7 +62,7 @@ class CollectionPlugin:
             return None
         # pytest gives all files outside its root the same empty id.
         nodeid = None if file_path.is_relative_to(parent.config.rootpath) else file_path.as_posix()
-        return FeatureNode.from_parent(parent, path=file_path, nodeid=nodeid, collector=self)
+        return FeatureNode.from_parent(parent, path=file_path, nodeid=nodeid, plugin=self)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(
@@ -68,49 +70,31 @@ class CollectionPlugin:
     ) -> Generator[None]:
         stray_lines = self._stray_lines(items)
         collected = list(items)
-        _keep(config, items, [item for item in items if self._is_picked(item)])
+        _keep(config, items, [item for item in items if self._is_selected(item)])
         yield
         # In the order of the files, which no other plugin has shuffled.
-        picked = list(filter(set(items).__contains__, collected))
+        selected = list(filter(set(items).__contains__, collected))
         if shard := self.options.shard:
-            own = set(picked[shard[0] - 1 :: shard[1]])
+            own = set(selected[shard[0] - 1 :: shard[1]])
             _keep(config, items, [item for item in items if item in own])
-        scope = scope_of(config, self.options, collected, picked, items)
+        scope = scope_of(config, self.options, collected, selected, items)
         if hasattr(config, "workerinput"):  # so that the others do not queue behind each of these
-            items.sort(key=runs_alone)
-        cases = [item for item in items if isinstance(item, ScenarioItem)]
-        for name in dict.fromkeys(name for item in cases for name in item.reading.systems):
-            if name in self.options.config.systems:
-                self.problems += system_problems(name, self.options.config)
-        warnings = (
-            f"{w.at}: warning: {w.message}" for item in cases for w in item.reading.warnings
-        )
-        plan = CollectedScenarios(warnings=list(dict.fromkeys(warnings)))
-        if problems := self.problems or stray_lines:
-            items.clear()
-            ordered = sorted(
-                problems, key=lambda p: (str(p.at.file), p.at.line or 0) if p.at else ("", 0)
-            )
-            plan.problems = list(dict.fromkeys(map(str, ordered)))
-            plan.exit_status = int(
-                ExitStatus.BAD_INPUT if self.problems else ExitStatus.NOTHING_SELECTED
-            )
-        plan.scenarios = [planned_result(item) for item in items]
-        plan.scope = scope
-        if self.masker.has_values:
-            plan = masked(plan, self.masker)
-        self._stage.save_plan(plan)
+            items.sort(key=lambda item: traits_of(item).runs_alone)
+        for traits in map(traits_of, collected):
+            self.problems += traits.problems
+            self.warnings += traits.warnings
+        self._publish(items, scope, stray_lines)
 
     @pytest.hookimpl(trylast=True)
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
-        """Repeats a Python test; a feature file's node repeats its own scenarios."""
+        """Repeat a Python test; a feature file's node repeats its own scenarios."""
         if (count := self.options.repeat) > 1:
             metafunc.fixturenames.append("_repetition")
             ids = [f"{number} of {count}" for number in range(1, count + 1)]
             metafunc.parametrize("_repetition", range(count), ids=ids)
 
     def _read_paths(self, config: pytest.Config) -> None:
-        """Takes `:LINE` off the paths, and supplies the default one."""
+        """Take `:LINE` off the paths, and supply the default one."""
         if config.getoption("gherkube") and config.args_source != pytest.Config.ArgsSource.ARGS:
             directories = [config.invocation_params.dir, self.options.config.directory]
             default = next((f / "features" for f in directories if (f / "features").is_dir()), None)
@@ -134,13 +118,36 @@ class CollectionPlugin:
         }
         config.args[:] = dict.fromkeys(config.args)
 
-    def _is_picked(self, item: pytest.Item) -> bool:
-        if not isinstance(item, ScenarioItem):
-            return self.options.picks_tags([mark.name for mark in item.iter_markers()])
+    def _is_selected(self, item: pytest.Item) -> bool:
         lines = self._lines.get(item.path.resolve()) if self._lines else None
-        return (lines is None or bool(lines & item.case.lines)) and self.options.picks_tags(
-            item.case.tags
-        )
+        if lines and isinstance(item, ScenarioItem) and not lines & item.case.lines:
+            return False
+        traits = traits_of(item)
+        return self.options.matches_tags([*traits.tags, *traits.marker_names])
+
+    def _publish(
+        self, items: list[pytest.Item], scope: Scope, stray_lines: list[InputError]
+    ) -> None:
+        """Tell the main process what will run. After any problem, nothing will."""
+        traits = [traits_of(item) for item in items]
+        for name in dict.fromkeys(name for each in traits for name in each.systems):
+            if name in self.options.config.systems:
+                self.problems += system_problems(name, self.options.config)
+        warnings = (f"{w.at}: warning: {w.message}" for each in traits for w in each.warnings)
+        collected = CollectedScenarios(scope=scope, warnings=list(dict.fromkeys(warnings)))
+        if problems := self.problems or stray_lines:
+            items.clear()
+            ordered = sorted(
+                problems, key=lambda p: (str(p.at.file), p.at.line or 0) if p.at else ("", 0)
+            )
+            collected.problems = list(dict.fromkeys(map(str, ordered)))
+            collected.exit_status = int(
+                ExitStatus.BAD_INPUT if self.problems else ExitStatus.NOTHING_SELECTED
+            )
+        collected.scenarios = [planned_result(item) for item in items]
+        if self.masker.has_values:
+            collected = masked(collected, self.masker)
+        self._worker_input.save_collected(collected)
 
     def _stray_lines(self, items: list[pytest.Item]) -> list[InputError]:
         cases = [item.case for item in items if isinstance(item, ScenarioItem)]
@@ -162,23 +169,24 @@ Collector = CollectionPlugin
 
 
 class FeatureNode(pytest.File):
-    def __init__(self, *, collector: CollectionPlugin, **arguments: Any) -> None:
+    """A feature file, which is linted as it is collected."""
+
+    def __init__(self, *, plugin: CollectionPlugin, **arguments: Any) -> None:
         super().__init__(**arguments)
-        self._collector = collector
+        self._plugin = plugin
 
     def collect(self) -> Iterator[ScenarioItem]:
-        collector = self._collector
-        feature, vocabulary = read_feature(self.path), collector.vocabulary_of(self)
-        collector.problems += [*swallowed_lines(feature, vocabulary), *feature.problems]
+        plugin = self._plugin
+        feature, vocabulary = read_feature(self.path), plugin.vocabulary_of(self)
+        plugin.problems += [*swallowed_lines(feature, vocabulary), *feature.problems]
         for case in feature.cases:
-            reading = read_case(case, vocabulary, collector.options.config)
-            shown = concealed(case, collector.masker, collector.options.config.variables)
+            reading = read_case(case, vocabulary, plugin.options.config)
+            shown = masked_case(case, plugin.masker, plugin.options.config.variables)
             for problem in (*reading.problems, *reading.warnings):
-                problem.message = collector.masker.text(problem.message)
-            collector.problems += reading.problems
-            collector.warnings += reading.warnings
-            for each in _repeated(shown, collector.options.repeat):
-                # "::" separates the parts of a node id, and the environment can hold no NUL.
+                problem.message = plugin.masker.text(problem.message)
+            plugin.problems += reading.problems
+            for each in _repeated(shown, plugin.options.repeat):
+                # "::" separates the parts of a node id, and the environment can contain no NUL.
                 name = each.name.replace("::", ":\u200b:").replace("\0", " ")
                 named = dataclasses.replace(case, name=each.name)
                 yield ScenarioItem.from_parent(
@@ -192,6 +200,7 @@ def _repeated(case: Case, count: int) -> list[Case]:
 
 
 def definitions_seen_by(node: pytest.Collector) -> Iterator[StepFunctionContext]:
+    """Yield the step definitions that are visible from a node."""
     manager = node.session._fixturemanager
     for name in get_fixture_names(manager):
         for fixture in getfixturedefs(manager, name, node) or ():
@@ -199,12 +208,6 @@ def definitions_seen_by(node: pytest.Collector) -> Iterator[StepFunctionContext]
             # pytest-bdd brings a step "trace", which opens the debugger.
             if definition and not definition.step_func.__module__.startswith("pytest_bdd."):
                 yield definition
-
-
-def runs_alone(item: pytest.Item) -> bool:
-    if isinstance(item, ScenarioItem):
-        return item.reading.exclusive or "quiet" in item.case.tags
-    return any(item.get_closest_marker(name) for name in ("exclusive", "quiet"))
 
 
 def _keep(config: pytest.Config, items: list[pytest.Item], kept: list[pytest.Item]) -> None:

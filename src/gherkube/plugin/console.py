@@ -24,7 +24,7 @@ _LONGEST_LINE = 300  # so that a line, even in JSON, reaches the pipe in one pie
 
 
 def show_progress(config: pytest.Config, files: RunFiles) -> None:
-    """For the process that owns the terminal. It alone knows whether a line is unfinished."""
+    """Print all progress from the main process, which alone knows whether a line is unfinished."""
     lock = threading.Lock()
 
     def show(text: str) -> None:
@@ -54,7 +54,7 @@ def show_progress(config: pytest.Config, files: RunFiles) -> None:
 
 
 def send_progress(files: RunFiles) -> None:
-    """For a worker."""
+    """Send a worker's progress to the main process."""
 
     def send(text: str) -> None:
         try:
@@ -68,7 +68,7 @@ def send_progress(files: RunFiles) -> None:
 
 
 def pause(item: pytest.Item, state: ScenarioState, failure: str) -> None:
-    """Hold a failed scenario until Enter is pressed, or the input ends."""
+    """Pause a failed scenario until Enter is pressed, or the input ends."""
     cluster, kubectl = state.run.cluster, "kubectl"
     if not shutil.which(kubectl):
         with contextlib.suppress(GherkubeError):

@@ -8,8 +8,8 @@ import pytest
 from pytest_bdd.reporting import scenario_reports_registry, test_report_context_registry
 
 
-class Releaser:
-    """Waits for `logfinish`, by when every other plugin has read the reports."""
+class FreeMemoryPlugin:
+    """Drops an item's results at `logfinish`, when every other plugin has read its reports."""
 
     def __init__(self) -> None:
         self._reports: defaultdict[str, list[pytest.TestReport]] = defaultdict(list)

@@ -1,4 +1,4 @@
-"""A case as a pytest item, which pytest-bdd executes."""
+"""A scenario as a pytest item, and the traits and record entry of any item."""
 
 from __future__ import annotations
 
@@ -16,10 +16,13 @@ from pytest_bdd.feature import features
 from gherkube.documents.features import Case, Step
 from gherkube.errors import shown_path
 from gherkube.lint.cases import Reading
-from gherkube.report.record import ScenarioResult, StepResult
+from gherkube.plugin.traits import Traits, marker_traits, scenario_traits
+from gherkube.report.entries import ScenarioResult, StepResult
 
 
 class ScenarioItem(pytest.Function):
+    """One scenario, or one row of an outline, which pytest-bdd executes."""
+
     def __init__(
         self, *, case: Case, shown_steps: tuple[Step, ...], reading: Reading, **arguments: Any
     ) -> None:
@@ -33,23 +36,30 @@ class ScenarioItem(pytest.Function):
         )
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException]) -> Any:  # type: ignore[override]
-        """A traceback takes longer to draw than most scenarios to run, and is seldom shown."""
+        """Render a traceback only on request: that takes longer than most scenarios run."""
         if self.config.getoption("gherkube_traceback") or self.config.getoption("fulltrace", False):
             if self.config.getoption("gherkube_show_secrets"):
                 return super().repr_failure(excinfo)
-            return excinfo.getrepr(style="short")  # arguments and locals hold the step as written
+            return excinfo.getrepr(style="short")  # arguments and locals would be unmasked
         return excinfo.exconly()
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, self.case.line - 1, self.name
 
 
+def traits_of(item: pytest.Item) -> Traits:
+    """Read an item's traits. They are not cached, since any hook may add a marker."""
+    if isinstance(item, ScenarioItem):
+        return scenario_traits(item.case, item.reading)
+    return marker_traits(item)
+
+
 def planned_result(item: pytest.Item) -> ScenarioResult:
-    """The item's entry in the record, before it has run."""
+    """Return the item's entry in the record, before it has run."""
     if not isinstance(item, ScenarioItem):
-        return ScenarioResult(
-            item.nodeid, item.name, shown_path(item.path), (item.location[1] or 0) + 1
-        )
+        traits = marker_traits(item)
+        file, line = shown_path(item.path), traits.at.line or 1
+        return ScenarioResult(item.nodeid, item.name, file, line, tags=traits.tags)
     case = item.case
     steps = [
         StepResult(
@@ -77,7 +87,7 @@ def planned_result(item: pytest.Item) -> ScenarioResult:
 
 
 def _test_function(case: Case) -> Callable[..., None]:
-    """Hands pytest-bdd the case ready-made: its own reader drops and misreads scenarios."""
+    """Wrap a parsed case for pytest-bdd, whose own reader drops and misreads scenarios."""
     file = os.path.abspath(case.file)  # noqa: PTH100 - the key of pytest-bdd's cache
     heading = case.feature
     feature = parser.Feature(

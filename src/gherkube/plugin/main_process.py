@@ -14,40 +14,47 @@ import pytest
 from gherkube import progress
 from gherkube.clusters import lifecycle
 from gherkube.errors import ExitStatus, GherkubeError, InputError
-from gherkube.plugin import reporting, run_metadata
+from gherkube.masking.pattern_files import load_patterns
+from gherkube.plugin import report_export, run_metadata
 from gherkube.plugin.console import show_progress
 from gherkube.plugin.options import Options
 from gherkube.plugin.worker_input import CollectedScenarios, WorkerInput
 from gherkube.report.directory import PAGE_NAME, ReportDirectory
-from gherkube.report.record import Failure, Record, RunEnd, ScenarioResult, result_from
+from gherkube.report.entries import Failure, RunEnd, ScenarioResult
+from gherkube.report.record import Record, result_from
 from gherkube.report.terminal import headline_of, summary_lines, verdict_lines
 
 
 class MainProcessPlugin:
+    """The hooks of pytest's main process, with or without xdist."""
+
     def __init__(self, config: pytest.Config, options: Options) -> None:
         self._options = options
-        self._plan: CollectedScenarios | None = None
+        self._collected: CollectedScenarios | None = None
         self._problems: list[str] = []
-        self._stopped_with = 0
+        self._setup_exit_status = 0
         self._was_interrupted = False
         suite, settings = options.config.directory, options.config.cluster
-        chosen = options.provider or ("existing" if settings.provider == "existing" else None)
-        kept = lifecycle.find_kept(suite, settings, chosen)
+        # A kept cluster replaces the config's provider, unless that is a shared one.
+        is_required = options.provider or lifecycle.provider_class(settings.provider).is_shared
+        kept = lifecycle.find_kept(suite, settings, settings.provider if is_required else None)
         if kept is None and options.keep:
             kept = lifecycle.make_kept(suite, settings)
-        self._directory, self._alive = lifecycle.make_run_directory()
-        config.add_cleanup(self._release)
-        self.stage = WorkerInput(
+        self._directory, self._owner_lock = lifecycle.make_run_directory()
+        config.add_cleanup(self._remove_run_directory)
+        self.worker_input = WorkerInput(
             id=secrets.token_hex(4),
             directory=str(self._directory),
             cluster_directory=str(kept.directory if kept else self._directory),
             provider=kept.provider if kept else settings.provider,
             owner=None if kept else os.getpid(),
         )
-        self._run = self.stage.run(options)
+        self._run = self.worker_input.make_run(options)
         self._reports = options.report and ReportDirectory(options.report)
         show_progress(config, self._run.files)
-        info = run_metadata.run_info(self.stage.id, self.stage.provider, config.rootpath, options)
+        info = run_metadata.run_info(
+            self.worker_input.id, self.worker_input.provider, config.rootpath, options
+        )
         try:
             self.record = Record(info, options.report)
             self.record.add(run_metadata.shard_scope(options))
@@ -61,34 +68,34 @@ class MainProcessPlugin:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
-        node.workerinput["gherkube"] = dataclasses.asdict(self.stage)
+        node.workerinput["gherkube"] = dataclasses.asdict(self.worker_input)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self) -> None:
-        self._take_plan()
+        self._load_collected()
 
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
         self._was_interrupted = excinfo.type is KeyboardInterrupt  # pytest stops by a subclass
 
     def pytest_collection_finish(self) -> None:
-        self._take_plan()
+        self._load_collected()
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if data := getattr(report, "gherkube", None):
             result = result_from(data)
-        elif report.when not in ("setup", "call", "teardown"):  # xdist's word of a dead worker
+        elif report.when not in ("setup", "call", "teardown"):  # xdist reports a dead worker
             result = self.record.scenarios[report.nodeid].as_planned()
             result.status, result.failure = "failed", Failure("WorkerDied", report.longreprtext)
         else:
             return
-        self.record.add(_after(self.record.scenarios.get(result.id), result))
+        self.record.add(_with_attempts(self.record.scenarios.get(result.id), result))
         known = {system.name for system in self.record.setting.systems}
         if result.status != "skipped" and (
             not self.record.setting.kubernetes or set(result.systems) - known
         ):
-            self._note_setting()  # now, so that the record of a killed run has it too
+            self._record_environment()  # now, so that the record of a killed run has it too
         if result.failure and result.failure.exit_status != ExitStatus.FAILED:
-            self._stopped_with = result.failure.exit_status
+            self._setup_exit_status = result.failure.exit_status
             reason = "the cluster or a system could not start"
             self._session.shouldfail = reason
             if workers := self._session.config.pluginmanager.get_plugin("dsession"):
@@ -98,15 +105,15 @@ class MainProcessPlugin:
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None]:
         yield
         run = self._run
-        reporting.adopt_masks(run.masker, run.cluster.files, run.id)
-        self._note_setting()
+        load_patterns(run.masker, run.cluster.files, run.id)
+        self._record_environment()
         if run.has_cluster:
             try:
                 if run.cluster.is_shared:
-                    self._leave_existing_cluster(session)
-                has_trouble = session.exitstatus or self.record.counts()["flaky"]
-                if self._reports and has_trouble:
-                    reporting.export_cluster_logs(run, self._reports)
+                    self._clean_up_shared_cluster(session)
+                has_failures = session.exitstatus or self.record.counts()["flaky"]
+                if self._reports and has_failures:
+                    report_export.export_cluster_logs(run, self._reports)
             except GherkubeError as error:
                 self._problems.append(str(error))
             run.close()
@@ -114,13 +121,13 @@ class MainProcessPlugin:
         self.record.finish(RunEnd(time.time(), int(session.exitstatus), self._problems))
         try:
             if self._reports:
-                reporting.publish(self.record, run.masker, self._reports)
+                report_export.publish(self.record, run.masker, self._reports)
         except GherkubeError as error:
             self._problems.append(str(error))
             self._reports, session.exitstatus = None, session.exitstatus or error.exit_status
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
-        for warning in self._plan.warnings if self._plan else ():
+        for warning in self._collected.warnings if self._collected else ():
             terminalreporter.line(warning, yellow=True)
         for problem in self._problems:
             terminalreporter.line(self._run.masker.text(problem), red=True)
@@ -131,33 +138,33 @@ class MainProcessPlugin:
             for line in summary_lines(self.record):
                 terminalreporter.line(line)
 
-    def _leave_existing_cluster(self, session: pytest.Session) -> None:
+    def _clean_up_shared_cluster(self, session: pytest.Session) -> None:
         try:
-            self._problems += self._run.leave_existing_cluster()
-        except KeyboardInterrupt:  # once more, in a hurry
+            self._problems += self._run.clean_up_shared_cluster()
+        except KeyboardInterrupt:  # again, now without waiting
             self._was_interrupted, session.exitstatus = True, pytest.ExitCode.INTERRUPTED
-            self._problems += self._run.leave_existing_cluster()
+            self._problems += self._run.clean_up_shared_cluster()
 
-    def _take_plan(self) -> None:
-        if self._plan is None and (plan := self.stage.load_plan()):
-            self._plan = dataclasses.replace(plan, scenarios=[])  # the record has them
-            self._problems += plan.problems
-            self.record.add(plan.scope)
-            for result in plan.scenarios:
+    def _load_collected(self) -> None:
+        if self._collected is None and (collected := self.worker_input.load_collected()):
+            self._collected = dataclasses.replace(collected, scenarios=[])  # the record has them
+            self._problems += collected.problems
+            self.record.add(collected.scope)
+            for result in collected.scenarios:
                 self.record.add(result)
 
-    def _note_setting(self) -> None:
+    def _record_environment(self) -> None:
         if self._reports and self._run.has_cluster:
-            self.record.add(run_metadata.setting_of(self._run, self.record.setting.kubernetes))
+            self.record.add(run_metadata.environment_of(self._run, self.record.setting.kubernetes))
 
     def _exit_status(self, session: pytest.Session) -> int:
         status, counts = int(session.exitstatus), self.record.counts()
-        if self._plan and self._plan.problems:
-            return self._plan.exit_status
+        if self._collected and self._collected.problems:
+            return self._collected.exit_status
         if status == pytest.ExitCode.INTERRUPTED and self._was_interrupted:
             return ExitStatus.INTERRUPTED
-        if self._stopped_with:
-            return self._stopped_with
+        if self._setup_exit_status:
+            return self._setup_exit_status
         if status == pytest.ExitCode.INTERRUPTED and counts["failed"]:  # -x under xdist
             return ExitStatus.FAILED
         if counts["flaky"] and session.config.getoption("fail_on_flaky", False):
@@ -172,15 +179,15 @@ class MainProcessPlugin:
             return ExitStatus.NOTHING_SELECTED
         return status
 
-    def _release(self) -> None:
+    def _remove_run_directory(self) -> None:
         lifecycle.remove(self._directory)
-        os.close(self._alive)
-        if self._options.keep and self.stage.run(self._options).has_cluster:
+        os.close(self._owner_lock)
+        if self._options.keep and self.worker_input.make_run(self._options).has_cluster:
             progress.say("the cluster is kept for later runs; `gherkube down` removes it")
 
 
-def _after(earlier: ScenarioResult | None, result: ScenarioResult) -> ScenarioResult:
-    """A scenario's entry, given the one that it replaces."""
+def _with_attempts(earlier: ScenarioResult | None, result: ScenarioResult) -> ScenarioResult:
+    """Return a scenario's entry, with the failed attempts of the one that it replaces."""
     if earlier is None or earlier.status != "failed":
         return result
     if result.status == "skipped":  # which undoes no failure

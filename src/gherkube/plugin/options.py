@@ -10,6 +10,7 @@ from typing import Any
 
 import pytest
 
+from gherkube.clusters.lifecycle import provider_class
 from gherkube.config.durations import parse_duration
 from gherkube.config.loading import load_config
 from gherkube.config.model import Config, Provider
@@ -20,10 +21,12 @@ from gherkube.scenario.variables import BUILT_IN
 
 @dataclass(frozen=True)
 class Options:
+    """The config with the flags applied, and the flags that have no config key."""
+
     config: Config
     provider: Provider | None
     """Only if the user named one on the command line."""
-    picks_tags: Callable[[Sequence[str]], bool]
+    matches_tags: Callable[[Sequence[str]], bool]
     shard: tuple[int, int] | None
     report: Path | None
     keep: bool
@@ -34,6 +37,8 @@ class Options:
 
     @classmethod
     def read(cls, pytest_config: pytest.Config, file: Path | None) -> Options:
+        """Load the config file and apply the flags. Raises InputError for a bad value."""
+
         def given(name: str) -> Any:
             return pytest_config.getoption(f"gherkube_{name}")
 
@@ -45,7 +50,7 @@ class Options:
             "context": given("context"),
         }
         settings = config.cluster.model_copy(update={k: v for k, v in cluster.items() if v})
-        if (kubeconfig or given("context")) and settings.provider != "existing":
+        if (kubeconfig or given("context")) and not provider_class(settings.provider).is_shared:
             raise InputError("--kubeconfig and --context need `--cluster existing`.")
         if given("pause_on_failure") and pytest_config.getoption("tx", None):
             raise InputError("--pause-on-failure needs the terminal, so leave out -n.")
@@ -61,7 +66,7 @@ class Options:
         return cls(
             config.model_copy(update=changes),
             given("cluster"),
-            _tag_picker(given("tags")),
+            _tag_matcher(given("tags")),
             _shard(given("shard")) if given("shard") is not None else None,
             Path(given("report")).absolute() if given("report") else None,
             given("keep"),
@@ -102,7 +107,7 @@ def _shard(written: str) -> tuple[int, int]:
     return int(found[1]), int(found[2])
 
 
-def _tag_picker(written: str | None) -> Callable[[Sequence[str]], bool]:
+def _tag_matcher(written: str | None) -> Callable[[Sequence[str]], bool]:
     if written is None:
         return lambda _: True
     from cucumber_tag_expressions import TagExpressionError, parse

@@ -2,79 +2,101 @@
 
 from __future__ import annotations
 
+import dataclasses
 import time
 import traceback
 from pathlib import Path
 
 import pytest
 
-from gherkube.config.model import KnownDefect
 from gherkube.diagnostics.attribution import with_authors
 from gherkube.diagnostics.changes import changes_of
 from gherkube.diagnostics.collect import gather
 from gherkube.errors import GherkubeError, Location, SetupError
 from gherkube.masking.records import masked
 from gherkube.plugin.items import ScenarioItem, planned_result
+from gherkube.plugin.known_defects import apply_defect, find_defect
 from gherkube.plugin.rerun import forbid_reruns, rerun_command
-from gherkube.report.record import Failure, ScenarioResult, Status
+from gherkube.plugin.tracebacks import traceback_text
+from gherkube.report.entries import Failure, ScenarioResult, Status, StepResult
 from gherkube.report.terminal import cleanup_text, failure_text
 from gherkube.run.run import Run
 from gherkube.scenario.state import ScenarioState
 
-_MOST_CHANGES = 200
+_MAX_CHANGES = 200
 
 
 class Outcome:
+    """The result of one attempt at an item, built up as its steps and phases end."""
+
     def __init__(self, item: pytest.Item, run: Run, *, traceback: bool) -> None:
         self._item = item
         self._run = run
         self._traceback = traceback
-        self._running: int | None = None
+        self._is_scenario = isinstance(item, ScenarioItem)
+        self._step_index: int | None = None
         self._steps_begun = 0
         self.state: ScenarioState | None = None
         self.result = planned_result(item)
         self.result.started = time.time()
 
+    def attach(self, state: ScenarioState) -> None:
+        """Use the item's open scenario for diagnostics and known defects."""
+        self.state = state
+
     def begin_step(self) -> int:
-        self._running, self._steps_begun = self._steps_begun, self._steps_begun + 1
-        self.result.steps[self._running].started = time.time()
-        return self._running
+        """Start timing the next step, and return its index."""
+        self._step_index, self._steps_begun = self._steps_begun, self._steps_begun + 1
+        self.result.steps[self._step_index].started = time.time()
+        return self._step_index
 
     def end_step(self, status: Status) -> None:
-        if self._running is not None:
-            step = self.result.steps[self._running]
+        if self._step_index is not None:
+            step = self.result.steps[self._step_index]
             step.status, step.seconds = status, time.time() - step.started
             step.seen = list(self.state.steps.current.notes) if self.state else []
-            self._running = None
+            self._step_index = None
 
-    def take(self, call: pytest.CallInfo[None], report: pytest.TestReport) -> None:
-        """Note one phase, and rewrite its report for a reader of features."""
-        result = self.result
+    def record_phase(self, call: pytest.CallInfo[None], report: pytest.TestReport) -> None:
+        """Record set-up, call or teardown, and rewrite pytest's report of it."""
+        result, masker = self.result, self._run.masker
         error = call.excinfo.value if call.excinfo else None
+        installed = self.state.systems.names if self.state else []
+        if not self._is_scenario:
+            result.systems = installed
         if report.skipped:
             self.end_step("skipped")
             result.status, result.reason = "skipped", _skip_reason(report)
         elif report.failed and call.when == "teardown":
             result.status, result.cleanup_failure = "failed", _message(error, report)
-            self._take_evidence()
-            self._show(report, cleanup_text(self.masked()))
+            self._collect_diagnostics()
             forbid_reruns(self._item)  # a pass would not undo what stayed behind
         elif report.failed:
             result.status, result.failure = "failed", self._failure(error, report)
-            self._take_evidence()
+            self._collect_diagnostics()
             if isinstance(error, SetupError):
                 forbid_reruns(self._item)
-            self._show(report, failure_text(self.masked()))
         elif call.when == "call":
             result.status = "passed"
-        if call.when == "call" and not report.skipped:
-            self._judge_known_defect(report)
-        report.sections = [(title, self._run.masker.text(text)) for title, text in report.sections]
+        defect = find_defect(self._run.config, installed, result)
+        remark = ""
+        if defect and call.when == "call" and not report.skipped:
+            forbid_reruns(self._item)
+            remark = apply_defect(defect, result, masker)
+            report.outcome = "failed"
+        # A test that has nothing to do with gherkube keeps pytest's own report.
+        is_ours = self._is_scenario or self.state or isinstance(error, SetupError)
+        if report.failed and is_ours:
+            report.longrepr = masker.text(self._report_text(call, report, remark))
+        if result.status == "known defect" and call.when == "call":
+            report.outcome, report.wasxfail = "skipped", result.reason
+        report.sections = [(title, masker.text(text)) for title, text in report.sections]
 
     def masked(self) -> ScenarioResult:
+        """Return a masked copy of the result so far."""
         return masked(self.result, self._run.masker)
 
-    def _take_evidence(self) -> None:
+    def _collect_diagnostics(self) -> None:
         result = self.result
         result.rerun = rerun_command(self._item, self._run)
         if self.state and result.evidence is None:
@@ -82,55 +104,46 @@ class Outcome:
             result.evidence = gather(self.state, began or result.started)
 
     def _failure(self, error: BaseException | None, report: pytest.TestReport) -> Failure:
-        failure = Failure(type(error).__name__, _message(error, report), self._running)
+        failure = Failure(type(error).__name__, _message(error, report), self._step_index)
         if isinstance(error, SetupError):
             failure.exit_status = int(error.exit_status)
         self.end_step("failed")
         if state := self.state:
             changes = with_authors(state, changes_of(state, state.steps.current.queries))
-            failure.changes = changes[-_MOST_CHANGES:]
+            failure.changes = changes[-_MAX_CHANGES:]
         return failure
 
-    def _show(self, report: pytest.TestReport, text: str) -> None:
-        if self._traceback:
-            text = f"{report.longreprtext}\n\n{text}"
-        elif not isinstance(self._item, ScenarioItem):  # a Python test is read as Python
-            if self.state is None:
-                return
-            text = report.longreprtext
-        report.longrepr = self._run.masker.text(text)
+    def _report_text(
+        self, call: pytest.CallInfo[None], report: pytest.TestReport, remark: str
+    ) -> str:
+        """Describe a failed phase. `remark` says how it differs from a known defect."""
+        result, python = self.masked(), self._python_text(call, report)
+        if call.when == "teardown":
+            return "\n\n".join(filter(None, [python, cleanup_text(result)]))
+        if self._is_scenario:
+            return "\n\n".join(filter(None, [python, failure_text(result)]))
+        return failure_text(_as_one_step(result, python and f"{python}\n{remark}".rstrip()))
 
-    def _judge_known_defect(self, report: pytest.TestReport) -> None:
-        """A known defect must fail, and with its text."""
-        result, defect = self.result, self._known_defect()
-        if defect is None:
-            return
-        forbid_reruns(self._item)
-        if (
-            result.failure
-            and self._run.masker.finds(defect.says, result.failure.message)
-            and result.failure.exit_status == 1
-        ):
-            result.status, result.reason = (
-                "known defect",
-                f"{defect.id}: {defect.reason or defect.says}",
-            )
-            report.outcome, report.wasxfail = "skipped", result.reason
-            return
-        if result.failure:
-            result.failure.message += (
-                f'\nThis is not the known defect {defect.id}, which says "{defect.says}".'
-            )
-        else:
-            message = f"It passed, but {defect.id} is listed under `knownDefects`. "
-            message += "If that is fixed, take it out."
-            result.status, result.failure = "failed", Failure("KnownDefectPassed", message)
-        report.outcome, report.longrepr = "failed", failure_text(self.masked())
+    def _python_text(self, call: pytest.CallInfo[None], report: pytest.TestReport) -> str:
+        """Return the traceback to show, if any."""
+        if self._is_scenario:
+            return report.longreprtext if self._traceback else ""
+        if call.excinfo is None or call.excinfo.errisinstance(pytest.FixtureLookupError):
+            return self._run.masker.source_code(report.longreprtext)
+        masker = self._run.masker
+        text = traceback_text(
+            self._item, call.excinfo, with_internals=self._traceback, with_values=masker.reveals
+        )
+        return masker.source_code(text)
 
-    def _known_defect(self) -> KnownDefect | None:
-        installed = self.state.systems.names if self.state else []
-        defects = (d for name in installed for d in self._run.config.systems[name].known_defects)
-        return next((d for d in defects if f"id:{d.id}" in self.result.tags), None)
+
+def _as_one_step(result: ScenarioResult, message: str) -> ScenarioResult:
+    """Present a failed Python test as a scenario of one step, with another message if given."""
+    assert result.failure
+    step = StepResult("Test", "then", result.name, result.line, "step")
+    step.status, step.started = "failed", result.started
+    failure = dataclasses.replace(result.failure, step=0, message=message or result.failure.message)
+    return dataclasses.replace(result, steps=[step], failure=failure)
 
 
 def _message(error: BaseException | None, report: pytest.TestReport) -> str:

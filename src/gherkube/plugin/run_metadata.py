@@ -1,4 +1,4 @@
-"""What a run's verdict rests on: the commit, how much of the suite was picked, and the systems."""
+"""Describes a run for its record: the commit, how much of the suite ran, and the systems."""
 
 from __future__ import annotations
 
@@ -15,18 +15,13 @@ from pathlib import Path
 import pytest
 
 from gherkube import process
+from gherkube.clusters.base import REAL_PODS
 from gherkube.errors import GherkubeError, shown_path
 from gherkube.kube.workloads import images_of, repository_of
 from gherkube.plugin.items import ScenarioItem, planned_result
 from gherkube.plugin.options import Options
-from gherkube.report.record import (
-    RECORD_NAME,
-    Environment,
-    RunInfo,
-    ScenarioResult,
-    Scope,
-    SystemFacts,
-)
+from gherkube.report.entries import Environment, RunInfo, ScenarioResult, Scope, SystemFacts
+from gherkube.report.record import RECORD_NAME
 from gherkube.run.run import Run
 from gherkube.systems.install.state import Installation
 
@@ -44,6 +39,7 @@ _MOST_PATHS = 5
 
 
 def run_info(id_: str, provider: str, root: Path, options: Options) -> RunInfo:
+    """Describe the run. The commit and versions are looked up only for a report."""
     info = RunInfo(id_, time.time(), provider)
     if options.report:
         info.harness, info.suite = version("gherkube"), root.name
@@ -57,10 +53,10 @@ def scope_of(
     config: pytest.Config,
     options: Options,
     collected: Sequence[pytest.Item],
-    picked: Sequence[pytest.Item],
+    selected: Sequence[pytest.Item],
     own: Sequence[pytest.Item],
 ) -> Scope:
-    """`picked` passed the filters, and `own` is this shard's part of those."""
+    """Describe how much of the suite runs. `own` is this shard's part of `selected`."""
     scope = shard_scope(options)
     if not options.report:
         return scope
@@ -72,10 +68,10 @@ def scope_of(
         with contextlib.suppress(OSError):
             digest.update(os.fsencode(name) + b"\0" + hashlib.sha256(file.read_bytes()).digest())
     scope.features_digest = f"sha256:{digest.hexdigest()}"
-    scope.left_out, scope.elsewhere = _stubs(collected, picked), _stubs(picked, own)
+    scope.left_out, scope.elsewhere = _stubs(collected, selected), _stubs(selected, own)
     scope.filters = list(_filters(config, read, {file for file in files if _is_feature(file)}))
     if scope.left_out and not scope.filters:
-        scope.filters = [f"{len(picked)} of {len(collected)} scenarios"]
+        scope.filters = [f"{len(selected)} of {len(collected)} scenarios"]
     return scope
 
 
@@ -85,8 +81,8 @@ def shard_scope(options: Options) -> Scope:
     )
 
 
-def setting_of(run: Run, kubernetes: str = "") -> Environment:
-    """Give `kubernetes` if the version is known already."""
+def environment_of(run: Run, kubernetes: str = "") -> Environment:
+    """Describe the cluster and the systems. Give `kubernetes` if its version is known already."""
     if not kubernetes:
         with contextlib.suppress(GherkubeError):
             reply = run.cluster.client.request("GET", "/version", patience=0)
@@ -107,11 +103,11 @@ def setting_of(run: Run, kubernetes: str = "") -> Environment:
                     started=state.failure is None,
                 )
             )
-    return Environment(kubernetes, "real-pods" in run.cluster.capabilities, systems)
+    return Environment(kubernetes, REAL_PODS in run.cluster.capabilities, systems)
 
 
 def _images(state: Installation) -> dict[str, str | None]:
-    """By their full references: for an image that was pulled, the tag is all there is."""
+    """Map each image's full reference to its id, or to None if it was pulled."""
     ids, used = state.images, [image for obj in state.objects for image in images_of(obj)]
     unused = {key: id_ for key, id_ in ids.items() if key not in map(repository_of, used)}
     return {image: ids.get(image) or ids.get(repository_of(image)) for image in used} | unused
@@ -135,7 +131,7 @@ def _commit(root: Path, report: Path) -> tuple[str, bool]:
 
 
 def _suite_files(root: Path, read: set[Path], report: Path) -> set[Path]:
-    """All of features/, data files included; without that directory, each feature below the root."""
+    """List all files in features/ or, without that directory, each feature below the root."""
     if (root / "features").is_dir():
         files = set(_files_below(root / "features", report))
     else:
@@ -170,7 +166,7 @@ def _filters(config: pytest.Config, read: set[Path], features: set[Path]) -> Ite
             words = [] if value is True else value if isinstance(value, list) else [value]
             yield " ".join([flag, *words])
     yield from (path for path in config.args if "::" in path)
-    written = map(str, config.invocation_params.args)  # the collector took the lines off `args`
+    written = map(str, config.invocation_params.args)  # collection took the lines off `args`
     yield from (word for word in written if re.fullmatch(r".*\.feature(:\d+)+", word))
     if features - read:
         names = [shown_path(Path(path)) for path in config.args]

@@ -1,4 +1,4 @@
-"""Ctrl-C, SIGTERM and SIGHUP end a run in good order, and no worker outlives its controller."""
+"""Ctrl-C, SIGTERM and SIGHUP end a run cleanly, and no worker outlives the main process."""
 
 from __future__ import annotations
 
@@ -20,17 +20,17 @@ _ECHO_SECONDS = 1.0
 """A wrapper such as make passes on a signal that this process has had already."""
 
 
-class Signals:
-    """Holds signals back until there is a session to end. Workers inherit that."""
+class SignalPlugin:
+    """Handles the signals, and blocks them until there is a session to end, in workers too."""
 
     def __init__(self, config: pytest.Config) -> None:
         self._is_worker = hasattr(config, "workerinput")
-        self._is_finishing = self._leaves_slowly = False
-        self._first = 0.0
+        self._is_finishing = self._has_long_cleanup = False
+        self._interrupted_at = 0.0
         self._locks: list[IO[str]] = []
         INTERRUPTED.clear()
         is_main = threading.current_thread() is threading.main_thread()
-        self._before = {
+        self._old_handlers = {
             number: signal.signal(number, self._interrupt)
             for number in _SIGNALS
             # What nohup or a shell has turned off stays off.
@@ -39,12 +39,16 @@ class Signals:
         signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)
         config.add_cleanup(self._restore)
 
-    def join(self, files: RunFiles, *, leaves_slowly: bool) -> None:
-        """The controller holds two locks: one until it is interrupted, and one until it dies."""
-        self._leaves_slowly = leaves_slowly
+    def link_processes(self, files: RunFiles, *, has_long_cleanup: bool) -> None:
+        """Make the workers follow the main process when it is interrupted or dies.
+
+        It holds a lock until each of those happens. With `has_long_cleanup`, a signal also
+        interrupts the end of the session.
+        """
+        self._has_long_cleanup = has_long_cleanup
         self._locks = [files.running_lock.open("a"), files.alive_lock.open("a")]
         if self._is_worker:
-            threading.Thread(target=self._follow_controller, daemon=True).start()
+            threading.Thread(target=self._follow_main_process, daemon=True).start()
             return
         for lock in self._locks:
             fcntl.flock(lock, fcntl.LOCK_EX)
@@ -58,33 +62,33 @@ class Signals:
     def pytest_sessionfinish(self) -> Generator[None]:
         self._is_finishing = True
         yield
-        self._leaves_slowly = False
+        self._has_long_cleanup = False
 
     def _interrupt(self, *_: object) -> None:
         if INTERRUPTED.is_set():
-            if not self._is_worker and time.monotonic() - self._first > _ECHO_SECONDS:
+            if not self._is_worker and time.monotonic() - self._interrupted_at > _ECHO_SECONDS:
                 raise KeyboardInterrupt
             return
         INTERRUPTED.set()
-        self._first = time.monotonic()
+        self._interrupted_at = time.monotonic()
         if self._locks and not self._is_worker:
             fcntl.flock(self._locks[0], fcntl.LOCK_UN)
-        if self._leaves_slowly or not self._is_finishing:  # else only the reports are left to do
+        if self._has_long_cleanup or not self._is_finishing:  # else only the reports are left to do
             raise KeyboardInterrupt
 
-    def _follow_controller(self) -> None:
-        going, alive = self._locks
-        fcntl.flock(going, fcntl.LOCK_SH)
+    def _follow_main_process(self) -> None:
+        running, alive = self._locks
+        fcntl.flock(running, fcntl.LOCK_SH)
         signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
         fcntl.flock(alive, fcntl.LOCK_SH)
         os._exit(1)
 
     def _restore(self) -> None:
-        self._is_finishing, self._leaves_slowly = True, False
+        self._is_finishing, self._has_long_cleanup = True, False
         signal.pthread_sigmask(signal.SIG_UNBLOCK, _SIGNALS)
-        if self._is_worker:  # a late signal must not kill it while it takes its leave
+        if self._is_worker:  # a late signal must not kill it while it shuts down
             return
-        for number, handler in self._before.items():
+        for number, handler in self._old_handlers.items():
             signal.signal(number, handler)
         for lock in self._locks:
             lock.close()

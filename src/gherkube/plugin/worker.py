@@ -10,27 +10,30 @@ from pathlib import Path
 import pytest
 from pytest_bdd import parser
 
+from gherkube.clusters.base import AUDIT, REAL_PODS
 from gherkube.diagnostics.collect import simulated_pods
 from gherkube.errors import Location
-from gherkube.plugin.collection import runs_alone
+from gherkube.masking.pattern_files import PatternWriter
 from gherkube.plugin.console import pause
-from gherkube.plugin.items import ScenarioItem
+from gherkube.plugin.items import ScenarioItem, traits_of
 from gherkube.plugin.options import Options
 from gherkube.plugin.outcome import Outcome
-from gherkube.plugin.reporting import share_masks
+from gherkube.plugin.traits import Traits
 from gherkube.run.run import Run
 from gherkube.scenario.scenario import Scenario
 from gherkube.scenario.state import ScenarioState, open_scenario
 
 _OUTCOME = pytest.StashKey[Outcome]()
-_CLUSTER_CAPABILITIES = {"real-pods", "audit"}
+_CLUSTER_CAPABILITIES = {REAL_PODS, AUDIT}
 
 
 class WorkerPlugin:
+    """The hooks and fixtures of a process that runs items: an xdist worker, or the only one."""
+
     def __init__(self, options: Options, run: Run) -> None:
         self._options = options
         self.run = run
-        self._masks_shared = 0
+        self._patterns = PatternWriter(run.masker, run.cluster.files, run.id)
 
     @pytest.fixture
     def scenario(self, gherkube_state: ScenarioState) -> Scenario:
@@ -40,24 +43,23 @@ class WorkerPlugin:
     @pytest.fixture
     def gherkube_state(self, request: pytest.FixtureRequest) -> Iterator[ScenarioState]:
         """The state behind `scenario`, for gherkube's own use."""
-        item = request.node
-        is_case = isinstance(item, ScenarioItem)
+        traits = traits_of(request.node)
         with open_scenario(
             self.run,
-            Location(item.path, (item.location[1] or 0) + 1),
-            exclusive=runs_alone(item),
-            quiet="quiet" in item.case.tags if is_case else bool(item.get_closest_marker("quiet")),
-            timeout=item.reading.timeout if is_case else None,
-        ) as opened:
-            if is_case and item.reading.expects_crash:
-                opened.systems.allow_crashes()
-            item.stash[_OUTCOME].state = opened
-            yield opened
+            traits.at,
+            exclusive=traits.exclusive,
+            quiet=traits.quiet,
+            timeout=traits.timeout,
+        ) as state:
+            if traits.expects_crash:
+                state.systems.allow_crashes()
+            request.node.stash[_OUTCOME].attach(state)
+            yield state
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None]:
         item.stash[_OUTCOME] = Outcome(item, self.run, traceback=self._options.traceback)
-        if isinstance(item, ScenarioItem) and (reason := self._skip_reason(item)):
+        if reason := self._skip_reason(traits_of(item)):
             item.add_marker(pytest.mark.skip(reason=reason))
         yield
 
@@ -87,41 +89,39 @@ class WorkerPlugin:
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         outcome = item.stash[_OUTCOME]
         report = yield
-        outcome.take(call, report)
+        outcome.record_phase(call, report)
         if call.when == "call" and (state := outcome.state):
             if self._options.report:
                 outcome.result.simulated_pods = simulated_pods(state)
             if report.failed and self._options.pause_on_failure:
                 pause(item, state, report.longreprtext)
         if call.when == "teardown":
-            self._share_masks()
+            self._patterns.flush()
             outcome.result.seconds = time.time() - outcome.result.started
-            # Plain data on a report reaches the xdist controller.
+            # Plain data on a report reaches the main process under xdist.
             report.gherkube = dataclasses.asdict(outcome.masked())  # type: ignore[attr-defined]
             del item.stash[_OUTCOME]
         return report
 
     @pytest.hookimpl(trylast=True)  # after the clean-up of an interrupted scenario
     def pytest_sessionfinish(self) -> None:
-        self._share_masks()
+        self._patterns.flush()
 
     @pytest.hookimpl(trylast=True)
     def pytest_unconfigure(self) -> None:
         self.run.close()
 
-    def _share_masks(self) -> None:
-        self._masks_shared = share_masks(self.run, self._masks_shared)
-
-    def _skip_reason(self, item: ScenarioItem) -> str | None:
-        if "skip" in item.case.tags:
+    def _skip_reason(self, traits: Traits) -> str | None:
+        """Say why to skip an item. If it names no system, the capabilities of all systems count."""
+        if traits.skip:
             return "tagged @skip"
         systems, cluster = self.run.config.systems, self.run.cluster
-        names = [name for name in item.reading.systems or systems if name in systems]
+        names = [name for name in traits.systems or systems if name in systems]
         offered = {
             *cluster.capabilities,
             *(c for name in names for c in systems[name].capabilities),
         }
-        for needed in item.reading.requires:
+        for needed in traits.requires:
             if needed not in offered:
                 lacking = (
                     f"the {cluster.provider} cluster"

@@ -1,4 +1,4 @@
-"""What the processes of one run agree on, and the files through which they talk."""
+"""What the main process tells its workers, and what they report of their collection."""
 
 from __future__ import annotations
 
@@ -13,7 +13,8 @@ from gherkube.config.model import Provider
 from gherkube.files import RunFiles, write_atomically
 from gherkube.masking.masker import Masker
 from gherkube.plugin.options import Options
-from gherkube.report.record import ScenarioResult, Scope, parsed, result_from
+from gherkube.report.entries import ScenarioResult, Scope
+from gherkube.report.record import parsed, result_from
 from gherkube.run.run import Run
 
 
@@ -31,7 +32,7 @@ class CollectedScenarios:
 
 @dataclass(frozen=True)
 class WorkerInput:
-    """Plain values only, since xdist sends them to its workers."""
+    """The run's id, directories and provider. Plain values only, since xdist sends them."""
 
     id: str
     directory: str
@@ -43,23 +44,24 @@ class WorkerInput:
     def files(self) -> RunFiles:
         return RunFiles(Path(self.directory))
 
-    def run(self, options: Options) -> Run:
+    def make_run(self, options: Options) -> Run:
+        """Make a handle on the run, without starting its cluster."""
         settings = options.config.cluster.model_copy(update={"provider": self.provider})
         cluster = open_cluster(settings, Path(self.cluster_directory))
         masker = Masker(reveal=options.show_secrets)
         return Run(self.id, options.config, cluster, self.files, self.owner, masker)
 
-    def save_plan(self, plan: CollectedScenarios) -> None:
+    def save_collected(self, collected: CollectedScenarios) -> None:
         # A line a scenario, so that no copy of them all is made.
-        parts: list[Any] = [dataclasses.replace(plan, scenarios=[]), *plan.scenarios]
+        parts: list[Any] = [dataclasses.replace(collected, scenarios=[]), *collected.scenarios]
         lines = (json.dumps(dataclasses.asdict(part)) + "\n" for part in parts)
         write_atomically(self.files.collected, lines)
 
-    def load_plan(self) -> CollectedScenarios | None:
+    def load_collected(self) -> CollectedScenarios | None:
         file = self.files.collected
         if not file.exists():
             return None
         with file.open() as lines:
-            plan = parsed(CollectedScenarios, json.loads(next(lines)))
-            plan.scenarios = [result_from(json.loads(line)) for line in lines]
-        return plan
+            collected = parsed(CollectedScenarios, json.loads(next(lines)))
+            collected.scenarios = [result_from(json.loads(line)) for line in lines]
+        return collected

@@ -46,6 +46,7 @@ class Run:
 
     @cached_property
     def session(self) -> ClusterSession:
+        """Start the cluster unless a process has, and connect. A failed start is not retried."""
         failure = self.files.start_failure
         with FileLock(self.cluster.files.start_lock):
             if failure.exists():
@@ -77,11 +78,13 @@ class Run:
         """Wait until the namespaces that scenarios have deleted are gone."""
         selector = RUN_LABEL if of_any_run else f"{RUN_LABEL}={self.id}"
         namespaces = self.session.api.list(NAMESPACES, selector=selector).items
-        going = [(Ref.of(NAMESPACES, ns), uid_of(ns)) for ns in namespaces if is_terminating(ns)]
-        return await_absence(self.session.journal, going, _NAMESPACE_SECONDS)
+        terminating = [
+            (Ref.of(NAMESPACES, ns), uid_of(ns)) for ns in namespaces if is_terminating(ns)
+        ]
+        return await_absence(self.session.journal, terminating, _NAMESPACE_SECONDS)
 
-    def leave_existing_cluster(self) -> list[str]:
-        """Remove all that the run made. Returns a line for each object that stayed."""
+    def clean_up_shared_cluster(self) -> list[str]:
+        """Remove all that the run created. Returns a line for each object that remains."""
         # Custom resources in those namespaces must go before their operator does.
         problems = self.await_namespaces()
         for name in reversed(self.config.systems):
@@ -98,6 +101,7 @@ class Run:
 
 
 def unknown_system(name: str, config: Config) -> InputError:
+    """Build the error for a name that is not under `systems:`."""
     known = config.systems
     advice = suggest(name, known) or (
         f" It has {', '.join(known)}." if known else " Describe it under `systems:`."

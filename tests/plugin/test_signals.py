@@ -11,6 +11,8 @@ import pytest
 
 from gherkube.clusters import lifecycle
 
+pytestmark = pytest.mark.cluster
+
 ENDING_SECONDS = 100  # far below the waits that are cut short, and ample on a busy machine
 
 HELD = '''
@@ -42,7 +44,7 @@ def feature(*bodies):
     )
 
 
-def hear_signals():
+def restore_signals():
     """A shell's `&` turns Ctrl-C off for the tests and their children, and nohup SIGHUP."""
     for number in (signal.SIGINT, signal.SIGHUP):
         signal.signal(number, signal.SIG_DFL)
@@ -60,9 +62,9 @@ class Running:
             *arguments,
             env={"TMPDIR": str(self.temporary)},
             start_new_session=True,
-            preexec_fn=hear_signals,
+            preexec_fn=restore_signals,
         )
-        self.family = []
+        self.descendants = []
 
     def until(self, has_happened):
         while not has_happened():
@@ -76,7 +78,7 @@ class Running:
     def send(self, number, *, keeps=False):
         """Ctrl-C goes to the whole group, as from a terminal; the others to the one process."""
         # A cluster to keep may have come up just before the signal.
-        self.family = [] if keeps else psutil.Process(self.child.pid).children(recursive=True)
+        self.descendants = [] if keeps else psutil.Process(self.child.pid).children(recursive=True)
         (os.killpg if number == signal.SIGINT else os.kill)(self.child.pid, number)
         self.output = self.child.communicate(timeout=ENDING_SECONDS)[0]
         deadline = time.monotonic() + ENDING_SECONDS
@@ -86,7 +88,7 @@ class Running:
 
     def survivors(self):
         alive = []
-        for process in self.family:
+        for process in self.descendants:
             with contextlib.suppress(psutil.NoSuchProcess):
                 if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
                     alive.append(process)
@@ -134,7 +136,7 @@ def get(client, path):
     return None if reply.status == 404 else reply.json()
 
 
-def is_going(client, path):
+def is_gone_or_terminating(client, path):
     obj = get(client, path)
     return obj is None or "deletionTimestamp" in obj["metadata"]
 
@@ -186,7 +188,7 @@ def test_a_kept_cluster_gets_its_system_back(demo, kept, start, number, argument
     assert replicas(kept) == 0
     running.interrupt(number)
     assert replicas(kept) == 1
-    assert is_going(kept, f"/api/v1/namespaces/{namespace}")
+    assert is_gone_or_terminating(kept, f"/api/v1/namespaces/{namespace}")
 
 
 @pytest.mark.parametrize(
@@ -195,7 +197,7 @@ def test_a_kept_cluster_gets_its_system_back(demo, kept, start, number, argument
 def test_during_a_clean_up_that_waits_for_a_finalizer(demo, kept, start, number, arguments):
     running = start(demo, feature(HELD + reach("reached")), arguments)
     namespace = f"/api/v1/namespaces/{running.reaches('reached')}"
-    running.until(lambda: is_going(kept, f"{namespace}/configmaps/held"))
+    running.until(lambda: is_gone_or_terminating(kept, f"{namespace}/configmaps/held"))
     try:
         running.interrupt(number)
     finally:
@@ -205,7 +207,7 @@ def test_during_a_clean_up_that_waits_for_a_finalizer(demo, kept, start, number,
             body={"metadata": {"finalizers": None}},
             content_type="application/merge-patch+json",
         )
-    assert is_going(kept, namespace)
+    assert is_gone_or_terminating(kept, namespace)
     assert "Nobody removed its finalizer example.com/never" in running.output
 
 
@@ -215,9 +217,9 @@ def test_nothing_outlives_a_killed_run(suite, start):
     running = start(suite.with_demo(), text, ["-n", "2"])
     running.reaches("first")
     running.reaches("second")
-    family = psutil.Process(running.child.pid).children(recursive=True)
+    descendants = psutil.Process(running.child.pid).children(recursive=True)
     commands = ""
-    for process in family:
+    for process in descendants:
         with contextlib.suppress(psutil.NoSuchProcess):
             commands += " ".join(process.cmdline())
     assert all(name in commands for name in ("etcd", "kube-apiserver", "widgets.py", "sleep 900"))
@@ -321,4 +323,4 @@ def test_an_existing_cluster_gets_its_system_back(demo, kept, start, tmp_path):
     assert replicas(kept) == 0
     running.interrupt(signal.SIGINT)
     assert replicas(kept) == 1
-    assert is_going(kept, f"/api/v1/namespaces/{namespace}")
+    assert is_gone_or_terminating(kept, f"/api/v1/namespaces/{namespace}")

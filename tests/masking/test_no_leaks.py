@@ -8,6 +8,7 @@ import shutil
 import stat
 from pathlib import Path
 
+import forked
 import pytest
 
 from gherkube.clusters import lifecycle
@@ -125,11 +126,12 @@ def test_bad_steps_are_told_without_their_values(suite, command):
               """
         ''',
     )
-    ran = suite.command(command)
+    ran = forked.gherkube(suite, command)
     assert (ran.status, ran.output.count("a.feature:")) == (2, 3), ran.output
     assert not leaks({"terminal": ran.output})
 
 
+@pytest.mark.cluster
 def test_a_systems_own_secrets_and_its_known_defect(suite):
     secret = "{apiVersion: v1, kind: Secret, metadata: {name: a}, stringData: {pw: hush-actual}}"
     suite.write("good.yaml", secret)

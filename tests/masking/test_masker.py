@@ -10,7 +10,7 @@ from gherkube.masking.masker import Masker
 VALUE = 'p@ss "wörd" <1>/&2'
 
 
-def knowing(*values):
+def masker_of(*values):
     masker = Masker()
     for value in values:
         masker.learn_value(value)
@@ -33,24 +33,24 @@ def b64(text):
     ],
 )
 def test_each_form_gets_the_same_mask(form):
-    masker = knowing(VALUE)
+    masker = masker_of(VALUE)
     masked = masker.text(f"a {form}, b")
-    assert masked == f"a {masker.hidden(VALUE)}, b" == masker.text(masked)
+    assert masked == f"a {masker.mask_of(VALUE)}, b" == masker.text(masked)
 
 
 @pytest.mark.parametrize("user", ["a", "ab", "abc"])
 def test_a_value_inside_other_base64(user):
-    assert "<secret: " in knowing(VALUE).text("Basic " + b64(f"{user}:{VALUE}"))
+    assert "<secret: " in masker_of(VALUE).text("Basic " + b64(f"{user}:{VALUE}"))
 
 
 def test_a_long_value_that_was_cut_short():
     value = "".join(map(str, range(400)))
-    masker = knowing(value)
-    assert masker.text(f"key={value[:500]}...") == f"key={masker.hidden(value)}..."
+    masker = masker_of(value)
+    assert masker.text(f"key={value[:500]}...") == f"key={masker.mask_of(value)}..."
 
 
 def test_overlapping_values_leave_nothing_between_them():
-    assert "-" not in knowing("one-two-three", "three-four-five").text("one-two-three-four-five")
+    assert "-" not in masker_of("one-two-three", "three-four-five").text("one-two-three-four-five")
 
 
 @pytest.mark.parametrize(
@@ -65,15 +65,27 @@ def test_overlapping_values_leave_nothing_between_them():
     ],
 )
 def test_ordinary_text_is_left_alone(value, text):
-    assert knowing(value).text(text) == text
+    assert masker_of(value).text(text) == text
 
 
 def test_the_cost_does_not_grow_with_the_number_of_values():
     def cost(count):
-        masker = knowing(*(f"{number * 7919:x}-password-{number}" for number in range(count)))
+        masker = masker_of(*(f"{number * 7919:x}-password-{number}" for number in range(count)))
         began = time.process_time()
         for number in range(5000):
             masker.text(f'ConfigMap "settings-{number}" field ".data.mode" is "fast"')
         return time.process_time() - began
 
     assert cost(4000) < 5 * cost(200)
+
+
+def test_a_short_value_is_masked_as_a_literal_or_a_variable():
+    masker = masker_of("Q1a", "web")
+    masker.never_mask("web")
+    mask = masker.mask_of("Q1a")
+    assert masker.source_code("""f("web", 'Q1a')""") == f"""f("web", '{mask}')"""
+    assert [masker.variable(*pair) for pair in [("pin", "Q1a"), ("n", "2"), ("token", "x")]] == [
+        mask,
+        "2",
+        "...",
+    ]

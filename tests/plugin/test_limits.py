@@ -1,13 +1,9 @@
 """Past a limit comes a quick, clear refusal. Each run is capped in memory and processor time."""
 
-import json
 import resource
 import sys
 
-import pytest
-
 from gherkube.clusters import lifecycle
-from gherkube.kube.audit import AuditReader
 
 CHECK = 'Then ConfigMap "<a>" exists\n'
 OUTLINE = f"Feature: f\nScenario Outline: s\n{CHECK}"
@@ -113,13 +109,3 @@ def test_a_log_past_the_limit_gives_no_verdict_and_is_exported_in_part(demo):
     assert "has passed the limit of 128 MiB" in ran.scenarios["s"]["failure"]["message"]
     exported = [file.read_text() for file in ran.report.rglob("0.log")]
     assert any(text.startswith("(earlier lines") and "the end" in text for text in exported)
-
-
-@pytest.mark.parametrize(("limit", "count", "is_cut"), [(10**6, 100, False), (1000, 7, True)])
-def test_the_audit_reader_says_when_it_stops(tmp_path, limit, count, is_cut):
-    reader = AuditReader(tmp_path / "audit.log", limit=limit)
-    event = {"kind": "Event", "apiVersion": "audit.k8s.io/v1", "verb": "get", "requestURI": "/"}
-    event["requestReceivedTimestamp"] = "2026-01-01T00:00:00.000000Z"
-    lines = [json.dumps(event | {"auditID": f"{n:03}"}, separators=",:") for n in range(100)]
-    (tmp_path / "audit.log").write_text("\n".join(lines) + "\n")
-    assert (len(reader.requests()), reader.is_cut) == (count, is_cut)

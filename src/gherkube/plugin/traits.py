@@ -1,0 +1,126 @@
+"""What an item asks of the run: read from a scenario's tags and steps, or a test's markers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import pytest
+
+from gherkube.config.durations import parse_duration
+from gherkube.documents.features import Case
+from gherkube.errors import InputError, Location
+from gherkube.lint.cases import Reading
+
+_MARKERS = {
+    "exclusive": "exclusive: the test runs alone, and may stop or reconfigure a system",
+    "quiet": "quiet: as exclusive, and only once earlier clean-up has ended",
+    "id": "id(*ids): the requirements that the test covers, as the tag @id:",
+    "requires": "requires(*capabilities): skip unless the cluster or a system has each of them",
+    "step_timeout": "step_timeout(duration): the time-out of each wait, and of clean-up",
+}
+_USAGE = {"id": '"L3"', "requires": '"audit"', "step_timeout": '"60s"'}
+"""An example for each marker that takes arguments."""
+_NOT_TAGS = {"parametrize", "usefixtures", "filterwarnings"}
+
+
+@dataclass
+class Traits:
+    """An item's tags and needs, whether it is a scenario or a Python test."""
+
+    at: Location
+    tags: list[str] = field(default_factory=list)
+    marker_names: list[str] = field(default_factory=list)
+    """`--tags` selects a Python test by these too."""
+    systems: list[str] = field(default_factory=list)
+    """Those that its steps name. A Python test names none before it runs."""
+    requires: list[str] = field(default_factory=list)
+    timeout: float | None = None
+    exclusive: bool = False
+    quiet: bool = False
+    expects_crash: bool = False
+    skip: bool = False
+    """Whether it is tagged @skip. pytest itself acts on a test's marker."""
+    problems: list[InputError] = field(default_factory=list)
+    """Errors in its markers. Those of a scenario are reported with its feature file."""
+    warnings: list[InputError] = field(default_factory=list)
+
+    @property
+    def runs_alone(self) -> bool:
+        return self.exclusive or self.quiet
+
+
+def register_markers(config: pytest.Config) -> None:
+    for line in _MARKERS.values():
+        config.addinivalue_line("markers", line)
+
+
+def scenario_traits(case: Case, reading: Reading) -> Traits:
+    """Read the traits of a scenario from its tags and its linted steps."""
+    return Traits(
+        Location(case.file, case.line),
+        tags=list(case.tags),
+        systems=reading.systems,
+        requires=reading.requires,
+        timeout=reading.timeout,
+        exclusive=reading.exclusive,
+        quiet="quiet" in case.tags,
+        expects_crash=reading.expects_crash,
+        skip="skip" in case.tags,
+        warnings=reading.warnings,
+    )
+
+
+def marker_traits(item: pytest.Item) -> Traits:
+    """Read the traits of a Python test from its markers.
+
+    `id`, `requires` and `step_timeout` are plain tags if someone else has registered the name.
+    """
+    marks = list(item.iter_markers())[::-1]  # the closest last, so that its time-out wins
+    names = [mark.name for mark in marks]
+    traits = Traits(
+        Location(item.path, (item.location[1] or 0) + 1),
+        marker_names=names,
+        exclusive="exclusive" in names,
+        quiet="quiet" in names,
+    )
+    tags = []
+    for mark in marks:
+        if mark.name in _USAGE and mark.name not in _registered_by_others(item.config):
+            tags += _apply(mark, traits)
+        elif mark.name not in _NOT_TAGS:
+            tags.append(mark.name)
+    traits.tags = list(dict.fromkeys(tags))
+    return traits
+
+
+def _apply(mark: pytest.Mark, traits: Traits) -> list[str]:
+    """Add what a marker asks for to the traits, and return the tags that would ask for the same."""
+    name, values = mark.name, mark.args
+    if not _has_expected_arguments(mark):  # no error, since it may be the suite's own marker
+        message = f"gherkube ignores this `{name}`. It reads @pytest.mark.{name}({_USAGE[name]})."
+        traits.warnings.append(InputError(message, at=traits.at))
+        return [name]
+    if name == "requires":
+        traits.requires += values
+    elif name == "step_timeout":
+        try:
+            traits.timeout = parse_duration(values[0])
+        except ValueError as error:
+            traits.problems.append(InputError(f"@pytest.mark.{name}: {error}.", at=traits.at))
+    return [f"{name.removeprefix('step_')}:{value}" for value in values]
+
+
+def _has_expected_arguments(mark: pytest.Mark) -> bool:
+    if mark.kwargs or not mark.args:
+        return False
+    if mark.name == "step_timeout":
+        return len(mark.args) == 1
+    return all(isinstance(value, str) and value.split() == [value] for value in mark.args)
+
+
+def _registered_by_others(config: pytest.Config) -> Iterator[str]:
+    """Yield the names of the markers that the suite or another plugin defines."""
+    for line in config.getini("markers"):
+        if line not in _MARKERS.values():
+            yield line.partition(":")[0].partition("(")[0].strip()
