@@ -23,7 +23,7 @@ def pytest_terminal_summary(terminalreporter):
 
 
 @pytest.mark.parametrize("arguments", [[], ["-n", "1"]], ids=["alone", "with a worker"])
-def test_reports_let_go_of_results(demo, tmp_path, arguments):
+def test_reports_drop_their_results(demo, tmp_path, arguments):
     (tmp_path / "probe.py").write_text(PROBE)
     ran = demo.run_text(FEATURE, "-p", "probe", *arguments, env={"PYTHONPATH": str(tmp_path)})
     assert "6 reports hold 0" in ran.output

@@ -311,8 +311,9 @@ def test_an_existing_cluster_gets_its_system_back(demo, kept, start, tmp_path):
     halt = demo.write(
         tmp_path / "test_halt.py",
         """
-        def test_halt(scenario):
-            scenario.install("demo").system.stop()
+        def test_halt(scenario, gherkube_state):
+            scenario.install("demo")
+            gherkube_state.systems["demo"].system.stop()
             with scenario.within(900):
                 scenario.run_script("echo $NAMESPACE > new; mv new reached; sleep 900")
         """,

@@ -62,7 +62,7 @@ def activate(config: pytest.Config, file: Path | None) -> None:
             send_progress(worker_input.files)
         else:
             main = MainProcessPlugin(config, options)
-            plugins.register(main, "gherkube-director")
+            plugins.register(main, "gherkube-main-process")
             worker_input, record = main.worker_input, main.record
         run = worker_input.make_run(options)
         signals.link_processes(run.files, has_long_cleanup=run.cluster.is_shared and not from_xdist)
@@ -71,7 +71,7 @@ def activate(config: pytest.Config, file: Path | None) -> None:
         raise pytest.UsageError(str(error)) from None
     config.stash[_PARTS] = Parts(options, run, record, collection)
     plugins.register(collection, "gherkube-collector")
-    plugins.register(WorkerPlugin(options, run), "gherkube-executor")
+    plugins.register(WorkerPlugin(options, run), "gherkube-worker")
     plugins.register(FreeMemoryPlugin(), "gherkube-free-memory")
     for module in sentence_modules():
         plugins.register(module)
