@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from gherkube.checks.conditions import has_condition
-    from gherkube.checks.freshness import stale_condition
     from gherkube.checks.mismatch import ABSENT, Check, Mismatch
     from gherkube.checks.paths import FieldPath, Segments
     from gherkube.checks.rollout import rolled_out
+    from gherkube.checks.staleness import stale_condition
     from gherkube.config.model import Patch, Variation
     from gherkube.documents.manifests import Manifest
     from gherkube.errors import (
@@ -83,7 +83,7 @@ __all__ = [
 
 _MODULES = {
     "checks.conditions": ("has_condition",),
-    "checks.freshness": ("stale_condition",),
+    "checks.staleness": ("stale_condition",),
     "checks.mismatch": ("ABSENT", "Check", "Mismatch"),
     "checks.paths": ("FieldPath", "Segments"),
     "checks.rollout": ("rolled_out",),

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from gherkube.diagnostics.attribution import candidate_writes
 from gherkube.kube.audit import Request
-from gherkube.report.record import ObjectChange
+from gherkube.report.entries import ObjectChange
 
 NOON = datetime(2026, 3, 4, 12, tzinfo=UTC).timestamp()
 

@@ -18,7 +18,7 @@ def stored():
 def accepted(stored):
     """That record, cut down to what a clean run on kind would leave."""
     stored.scenarios = {k: r for k, r in stored.scenarios.items() if r.status == "passed"}
-    stored.info.provider, stored.setting.has_real_pods, stored.end.exit_status = "kind", True, 0
+    stored.info.provider, stored.environment.has_real_pods, stored.end.exit_status = "kind", True, 0
     return stored
 
 

@@ -4,7 +4,7 @@ import pytest
 from report.readers import Page, cucumber_scenarios, junit_cases
 
 from gherkube.report.directory import ReportDirectory
-from gherkube.report.record import Section
+from gherkube.report.entries import Section
 
 
 def test_earlier_diagnostics_go_and_other_files_stay(stored, tmp_path):

@@ -2,8 +2,8 @@
 
 import pytest
 
+from gherkube.report.entries import Section
 from gherkube.report.html import render_html
-from gherkube.report.record import Section
 
 STATUSES = ["passed", "failed", "skipped", "known defect", "flaky", "failed"]
 OVERFLOWS = "document.documentElement.scrollWidth > document.documentElement.clientWidth"
@@ -32,8 +32,8 @@ def test_a_red_run_leads_from_its_verdict_to_the_cause(show, stored):
     assert page.texts(".requirement > summary .badge") == STATUSES
     assert page.texts(".requirement .key") == ["W1", "W2", "W3", "W4", "W5", "W6"]
     basis = page.texts("#basis")[0]
-    (system,) = stored.setting.systems
-    facts = [stored.info.commit, stored.scope.features_digest, stored.setting.kubernetes]
+    (system,) = stored.environment.systems
+    facts = [stored.info.commit, stored.scope.features_digest, stored.environment.kubernetes]
     for fact in [*facts, system.description, system.manifests_digest, *system.images.values()]:
         assert fact in basis
 

@@ -8,8 +8,8 @@ import pytest
 from report.readers import first
 
 from gherkube.errors import InputError
+from gherkube.report.entries import Scope
 from gherkube.report.merge import merge
-from gherkube.report.record import Scope
 from gherkube.report.verdict import Level, verdict_of
 
 
@@ -43,8 +43,8 @@ def test_shards_of_different_runs_are_refused(shards, part, change, says):
     [
         (first, {}, Level.ACCEPTED),
         (lambda r: r.info, {"dirty": True}, Level.NO_SIGN_OFF),
-        (lambda r: r.setting, {"kubernetes": "v1.30.0"}, Level.PARTIAL),
-        (lambda r: r.setting.systems[0], {"manifests_digest": "other"}, Level.PARTIAL),
+        (lambda r: r.environment, {"kubernetes": "v1.30.0"}, Level.PARTIAL),
+        (lambda r: r.environment.systems[0], {"manifests_digest": "other"}, Level.PARTIAL),
         (lambda r: r.scope, {"filters": ["-k a"]}, Level.PARTIAL),
         (lambda r: r, {"end": None}, Level.INCOMPLETE),
         (lambda r: r.end, {"exit_status": 3}, Level.FAILED),

@@ -22,7 +22,7 @@ def test_a_stored_record_of_format_1_still_reads(stored, tmp_path):
         "known defect": 1,
         "flaky": 1,
     }
-    assert stored.setting.systems[0].description == "Demo operator"
+    assert stored.environment.systems[0].description == "Demo operator"
     ReportDirectory(tmp_path).publish(stored)
     assert list(load(tmp_path).lines()) == list(stored.lines())
 

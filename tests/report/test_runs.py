@@ -74,7 +74,7 @@ def test_shards_merge_into_the_whole_and_a_missing_one_is_named(git_suite, tmp_p
         git(git_suite, "rev-parse", "HEAD")[:-1],
         False,
     )
-    assert record.setting.kubernetes.startswith("v1.")
+    assert record.environment.kubernetes.startswith("v1.")
     assert "p (none)" in (tmp_path / "report.html").read_text()
 
     merged = git_suite.command("report", "shard-1", "--out", tmp_path)

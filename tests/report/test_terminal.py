@@ -80,7 +80,7 @@ def test_a_missing_permission_is_named_with_its_rule(demo):
     ), ran.output
     (timeline,) = ran.report.glob("evidence/*/timeline.txt")
     assert re.search(r"denial +Denied: list secrets as .*demo", timeline.read_text())
-    (system,) = load(ran.report).setting.systems
+    (system,) = load(ran.report).environment.systems
     assert system.images["example.com/demo:dev"]
 
 

@@ -4,7 +4,7 @@ import pytest
 from report.readers import FORMATS, cucumber_scenarios, cucumber_status, first, junit_cases
 
 from gherkube.report.directory import ReportDirectory
-from gherkube.report.record import Section
+from gherkube.report.entries import Section
 from gherkube.report.verdict import Level
 
 
@@ -13,9 +13,9 @@ from gherkube.report.verdict import Level
     [
         (first, {}, Level.ACCEPTED),
         (lambda r: r.info, {"dirty": True}, Level.NO_SIGN_OFF),
-        (lambda r: r.setting, {"has_real_pods": False}, Level.NO_SIGN_OFF),
-        (lambda r: r.setting, {"kubernetes": ""}, Level.NO_SIGN_OFF),
-        (lambda r: r.setting.systems[0], {"simulated_pods": ["a"]}, Level.NO_SIGN_OFF),
+        (lambda r: r.environment, {"has_real_pods": False}, Level.NO_SIGN_OFF),
+        (lambda r: r.environment, {"kubernetes": ""}, Level.NO_SIGN_OFF),
+        (lambda r: r.environment.systems[0], {"simulated_pods": ["a"]}, Level.NO_SIGN_OFF),
         (lambda r: r.scope, {"filters": ["-k a"]}, Level.PARTIAL),
         (lambda r: r.scope, {"shards": [1], "shard_count": 2}, Level.PARTIAL),
         (first, {"status": "skipped"}, Level.PARTIAL),

@@ -72,8 +72,8 @@ class World:
     def watch(self, *_):
         return SimpleNamespace(feed=self.feed, reconnect=lambda: None)
 
-    def wait(self, has_news, seconds):
-        if has_news():
+    def wait(self, has_changes, seconds):
+        if has_changes():
             return
         if self.moves or self.in_flight:
             self.move(self.moves.pop(0) if self.moves else "deliver")

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from gherkube.checks import freshness
+from gherkube.checks import staleness
 from gherkube.checks.mismatch import Check, Mismatch, missing, type_of
 from gherkube.checks.paths import FieldPath
 from gherkube.checks.segments import with_value
@@ -109,14 +109,14 @@ def _stale(
     literals = _literals(expression)
     named = _literals(re.sub(rf"!=\s*(?:{_STRING})", "", expression))
     found = []
-    for path, condition in freshness.all_conditions(obj):
+    for path, condition in staleness.all_conditions(obj):
         is_read = all(key in words for key in path if isinstance(key, str))
-        if is_read and (stale := freshness.stale_condition(obj, path)):
+        if is_read and (stale := staleness.stale_condition(obj, path)):
             others = (with_value(obj, path, other) for other in _variants(condition, literals))
             if str(condition.get("type")) in named or any(map(evaluate, others)):
                 found += stale
     reads_main = re.search(r"status\W+conditions", expression)
-    return found or (freshness.stale_status(obj) if reads_main else [])
+    return found or (staleness.stale_status(obj) if reads_main else [])
 
 
 def _literals(expression: str) -> set[str]:

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
-from gherkube.checks.freshness import (
+from gherkube.checks.mismatch import ABSENT, Check, Mismatch
+from gherkube.checks.segments import Segments
+from gherkube.checks.staleness import (
     CONDITIONS,
     main_conditions,
     observed_generation,
     stale_condition,
     stale_status,
 )
-from gherkube.checks.mismatch import ABSENT, Check, Mismatch
-from gherkube.checks.segments import Segments
 from gherkube.errors import InputError, suggest
 from gherkube.kube.objects import Object
 

@@ -6,9 +6,9 @@ import copy
 from collections.abc import Iterator
 from typing import Any
 
-from gherkube.checks.freshness import all_conditions
 from gherkube.checks.mismatch import type_of
 from gherkube.checks.segments import ABSENT, Segments
+from gherkube.checks.staleness import all_conditions
 from gherkube.kube.objects import Object
 
 Difference = tuple[Segments, Any, Any]

@@ -14,7 +14,7 @@ from fractions import Fraction
 from itertools import takewhile
 from typing import Any
 
-from gherkube.checks import freshness
+from gherkube.checks import staleness
 from gherkube.checks.conditions import contains_fragment, require_text
 from gherkube.checks.keys import key_bytes, key_is
 from gherkube.checks.matching import same_value
@@ -108,7 +108,7 @@ def field_contains(path: FieldPath, value: Any) -> Check:
 
     def stale(obj: Object, hits: list[Hit], actual: Any) -> list[Mismatch]:
         locations = members(hits, actual) if isinstance(actual, list) else [hits[0][0]]
-        return min((freshness.stale_at(obj, [segments]) for segments in locations), key=len)
+        return min((staleness.stale_at(obj, [segments]) for segments in locations), key=len)
 
     return _field_check(path, value, "something containing", problem_of, stale)
 
@@ -173,7 +173,7 @@ def has_label(key: str, value: str) -> Check:
 
 
 def _stale_hits(obj: Object, hits: list[Hit], actual: Any) -> list[Mismatch]:
-    return freshness.stale_at(obj, [segments for segments, _ in hits])
+    return staleness.stale_at(obj, [segments for segments, _ in hits])
 
 
 def _field_check(
@@ -183,7 +183,7 @@ def _field_check(
     problem_of: _ProblemOf,
     stale: Callable[[Object, list[Hit], Any], list[Mismatch]] = _stale_hits,
 ) -> Check:
-    exempt = _reads_generation(path) or freshness.names_generation(expected)
+    exempt = _reads_generation(path) or staleness.names_generation(expected)
 
     def check(obj: Object) -> list[Mismatch]:
         hits, rest = path.reach(obj)
@@ -266,11 +266,11 @@ def _reads_generation(path: FieldPath) -> bool:
 
 def _stale_around(obj: Object, locations: list[Segments]) -> list[Mismatch]:
     """Staleness for presence and absence: of the enclosing condition, or else of the status."""
-    conditions = [segments for segments, _ in freshness.all_conditions(obj)]
+    conditions = [segments for segments, _ in staleness.all_conditions(obj)]
     around = [
         one for one in conditions if any(segments[: len(one)] == one for segments in locations)
     ]
     if around:
-        return freshness.stale_at(obj, around)
-    in_list = any(segments[:2] == freshness.CONDITIONS for segments in locations)
-    return freshness.stale_status(obj) if in_list else []
+        return staleness.stale_at(obj, around)
+    in_list = any(segments[:2] == staleness.CONDITIONS for segments in locations)
+    return staleness.stale_status(obj) if in_list else []

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from gherkube.checks.freshness import main_conditions
 from gherkube.checks.mismatch import Mismatch
 from gherkube.checks.segments import value_at
+from gherkube.checks.staleness import main_conditions
 from gherkube.errors import InputError
 from gherkube.kube.objects import Object
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from gherkube.checks import freshness
+from gherkube.checks import staleness
 from gherkube.checks.keys import key_is
 from gherkube.checks.matching import match
 from gherkube.checks.mismatch import Check, Mismatch
@@ -29,13 +29,13 @@ def matches(expected: Any, *, exactly: bool = False) -> Check:
         pinned = _at_named_generation(obj, expected)
 
         def veto(path: Segments, item: Any) -> list[Mismatch]:
-            if freshness.is_condition(path) and not freshness.names_generation(item):
-                return freshness.stale_condition(pinned, path)
+            if staleness.is_condition(path) and not staleness.names_generation(item):
+                return staleness.stale_condition(pinned, path)
             return []
 
         found = _match_object(expected, obj, lambda e, a: match(e, a, exactly=exactly, veto=veto))
-        if not found and value_at(expected, freshness.CONDITIONS) in ([], None):
-            return freshness.stale_status(pinned)
+        if not found and value_at(expected, staleness.CONDITIONS) in ([], None):
+            return staleness.stale_status(pinned)
         return found
 
     return check
@@ -50,12 +50,12 @@ def does_not_match(expected: Any) -> Check:
             return [Mismatch((), "the object matches, although it should not")]
         pinned = _at_named_generation(obj, expected)
         touched = _touched(expected.get("status"), obj.get("status"), ("status",))
-        found = [stale for path in touched for stale in freshness.stale_condition(pinned, path)]
-        listed = value_at(expected, freshness.CONDITIONS)
+        found = [stale for path in touched for stale in staleness.stale_condition(pinned, path)]
+        listed = value_at(expected, staleness.CONDITIONS)
         exempt = (
-            isinstance(listed, list) and listed and all(map(freshness.names_generation, listed))
+            isinstance(listed, list) and listed and all(map(staleness.names_generation, listed))
         )
-        return found or ([] if listed is ABSENT or exempt else freshness.stale_status(pinned))
+        return found or ([] if listed is ABSENT or exempt else staleness.stale_status(pinned))
 
     return check
 
@@ -95,10 +95,10 @@ def _at_named_generation(obj: Object, expected: Object) -> Object:
 def _touched(expected: Any, actual: Any, path: Segments) -> Iterator[Segments]:
     """The conditions of the types that an expectation names; without a type, all."""
     if isinstance(expected, dict) and isinstance(actual, dict):
-        if not freshness.is_condition(path):
+        if not staleness.is_condition(path):
             for key, value in expected.items():
                 yield from _touched(value, actual.get(key), (*path, key))
-        elif expected.get("type") in (None, actual.get("type")) and not freshness.names_generation(
+        elif expected.get("type") in (None, actual.get("type")) and not staleness.names_generation(
             expected
         ):
             yield path

@@ -11,14 +11,15 @@ import pytest
 
 from gherkube.cli.run import pytest_arguments, run_pytest
 from gherkube.lint import reference
-from gherkube.plugin.collection import Collector, definitions_seen_by
+from gherkube.plugin.activation import parts_of
+from gherkube.plugin.collection import CollectionPlugin, definitions_seen_by
 
 
 @dataclass(eq=False)
 class CollectedSuite:
     """A pytest plugin that records the collected items and the suite's step definitions."""
 
-    collector: Collector | None = None
+    collection: CollectionPlugin | None = None
     items: list[pytest.Item] = field(default_factory=list)
     entries: list[reference.SentenceDoc] = field(default_factory=list)
     has_failed: bool = False
@@ -34,7 +35,7 @@ class CollectedSuite:
         self._nodes.append(collector)
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        self.collector = session.config.pluginmanager.get_plugin("gherkube-collector")
+        self.collection = parts_of(session.config).collection
         directories = [node for node in self._nodes if not isinstance(node, pytest.File)]
         seen = {id(d): d for node in directories for d in definitions_seen_by(node)}
         self.entries = [reference.SentenceDoc.of(definition) for definition in seen.values()]
@@ -45,7 +46,7 @@ def collect(args: argparse.Namespace) -> CollectedSuite | None:
     suite, output = CollectedSuite(), io.StringIO()
     with contextlib.redirect_stdout(output):
         run_pytest([*pytest_arguments(args), "--collect-only", "-qqq"], [suite])
-    if suite.collector is None or suite.has_failed:
+    if suite.collection is None or suite.has_failed:
         print(output.getvalue(), end="")
         return None
     return suite

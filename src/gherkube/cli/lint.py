@@ -7,22 +7,23 @@ import argparse
 from gherkube.cli.collect import collect
 from gherkube.errors import ExitStatus, InputError
 from gherkube.lint.systems import system_problems, unknown_ids
-from gherkube.plugin.items import ScenarioItem
+from gherkube.plugin.items import ScenarioItem, planned_result
 
 
 def lint(args: argparse.Namespace) -> int:
     suite = collect(args)
-    if suite is None or suite.collector is None:
+    if suite is None or suite.collection is None:
         return ExitStatus.BAD_INPUT
-    collector, config = suite.collector, suite.collector.options.config
+    collection, config = suite.collection, suite.collection.options.config
     errors = [
-        *collector.problems,
+        *collection.problems,
         *(p for name in config.systems for p in system_problems(name, config)),
     ]
-    warnings = list(collector.warnings)
+    warnings = list(collection.warnings)
     cases = [item.case for item in suite.items if isinstance(item, ScenarioItem)]
     if not args.rest and not errors:
-        warnings += unknown_ids(config, {id_ for case in cases for id_ in case.tag_values("id")})
+        ids = {id_ for item in suite.items for id_ in planned_result(item).requirements}
+        warnings += unknown_ids(config, ids)
     if not cases and not errors:
         print("No scenario was found.")
         return ExitStatus.NOTHING_SELECTED

@@ -8,7 +8,7 @@ from datetime import datetime
 from urllib.parse import parse_qs, urlsplit
 
 from gherkube.kube.audit import Request
-from gherkube.report.record import ObjectChange
+from gherkube.report.entries import ObjectChange
 from gherkube.scenario.state import ScenarioState
 
 _WRITE_VERBS = ("create", "update", "patch", "delete")

@@ -17,7 +17,7 @@ from gherkube.kube.discovery import EVENTS
 from gherkube.kube.objects import Object, namespace_of, resource_version_of, title_of, uid_of
 from gherkube.kube.view import Query
 from gherkube.masking.masker import Masker
-from gherkube.report.record import ObjectChange
+from gherkube.report.entries import ObjectChange
 from gherkube.scenario.events import describe_event, is_about, is_recent, time_of
 from gherkube.scenario.state import ScenarioState
 
@@ -25,7 +25,7 @@ _MAX_VERSIONS = 2000
 HAD_EVENT = "had an event"
 
 
-def changes_of(state: ScenarioState, queries: Iterable[Query]) -> list[ObjectChange]:
+def object_changes(state: ScenarioState, queries: Iterable[Query]) -> list[ObjectChange]:
     """Return the objects' changes and Events since the scenario began, oldest first."""
     journal, masker = state.run.session.journal, state.run.masker
     by_kind: dict[Any, list[Query]] = {}
@@ -36,7 +36,8 @@ def changes_of(state: ScenarioState, queries: Iterable[Query]) -> list[ObjectCha
     for kind, wanted in by_kind.items():
         seen = (state.lookup.watched.get(query) for query in wanted)
         latest = {uid_of(obj): obj for listing in seen if listing for obj in listing.items}
-        entries = journal.watch(kind).feed.after(journal.start)
+        feeds = dict.fromkeys(journal.watch(kind, query.namespace).feed for query in wanted)
+        entries = [entry for feed in feeds for entry in feed.after(journal.start)]
         entries = [e for e in entries if any(query.matches(e.obj) for query in wanted)]
         subjects |= latest | {uid_of(entry.obj): entry.obj for entry in entries}
         for entry in entries[-_MAX_VERSIONS:]:

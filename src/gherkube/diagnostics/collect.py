@@ -1,30 +1,27 @@
-"""Gathers the evidence of a failure, before clean-up destroys it."""
+"""Collects the diagnostics of a failure, before clean-up destroys it."""
 
 from __future__ import annotations
 
 from gherkube.diagnostics.attribution import with_authors
-from gherkube.diagnostics.changes import HAD_EVENT, changes_of
+from gherkube.diagnostics.changes import HAD_EVENT, object_changes
 from gherkube.diagnostics.denials import denial_entries
 from gherkube.diagnostics.events import event_entries
 from gherkube.diagnostics.logs import log_entries
 from gherkube.diagnostics.objects import current_objects, learn_secrets, masked_yaml
-from gherkube.diagnostics.pods import simulated_pods
 from gherkube.errors import GherkubeError
 from gherkube.kube.client import Unreachable
 from gherkube.kube.objects import Object, namespace_of, title_of, uid_of
-from gherkube.report.record import Evidence, ObjectChange, TimelineEntry
+from gherkube.report.entries import Diagnostics, ObjectChange, TimelineEntry
 from gherkube.scenario.state import ScenarioState
-
-__all__ = ["gather", "simulated_pods"]
 
 _MAX_CHANGES = 200
 _MAX_ENTRIES = 100
 _MAX_OBJECTS = 40
 
 
-def gather(state: ScenarioState, began: float) -> Evidence:
-    """Collect the evidence, and note what cannot be read. The caller masks the text."""
-    builder = _EvidenceBuilder(state, began)
+def collect_diagnostics(state: ScenarioState, began: float) -> Diagnostics:
+    """Collect the diagnostics, and note what cannot be read. The caller masks the text."""
+    builder = _DiagnosticsBuilder(state, began)
     for what, add in [
         ("objects", builder.add_objects),
         ("changes", builder.add_changes),
@@ -35,24 +32,24 @@ def gather(state: ScenarioState, began: float) -> Evidence:
         try:
             add()
         except (GherkubeError, OSError) as error:
-            builder.evidence.gaps.append(f"The {what} could not be read: {error}")
+            builder.diagnostics.gaps.append(f"The {what} could not be read: {error}")
             if isinstance(error, Unreachable):
                 break
-    return builder.evidence
+    return builder.diagnostics
 
 
-class _EvidenceBuilder:
-    """Adds each part to the evidence, up to a limit, and notes what is left out."""
+class _DiagnosticsBuilder:
+    """Adds each part to the diagnostics, up to a limit, and notes what is left out."""
 
     def __init__(self, state: ScenarioState, began: float) -> None:
         self._state = state
         self._began = began
         self._objects: dict[str, Object] = {}
         self._event_changes: list[ObjectChange] = []
-        self.evidence = Evidence(state.namespace.name)
+        self.diagnostics = Diagnostics(state.namespace.name)
 
     def add_objects(self) -> None:
-        masker, evidence = self._state.run.masker, self.evidence
+        masker, diagnostics = self._state.run.masker, self.diagnostics
         learn_secrets(self._state)
         for obj in current_objects(self._state):
             self._objects[uid_of(obj)] = obj
@@ -60,17 +57,20 @@ class _EvidenceBuilder:
             masker.learn(obj)
         for obj in list(self._objects.values())[:_MAX_OBJECTS]:
             title = title_of(obj)
-            if title in evidence.objects or namespace_of(obj) not in (None, evidence.namespace):
+            if title in diagnostics.objects or namespace_of(obj) not in (
+                None,
+                diagnostics.namespace,
+            ):
                 title += f' in namespace "{namespace_of(obj)}"'
-            evidence.objects[title] = masked_yaml(masker, obj)
+            diagnostics.objects[title] = masked_yaml(masker, obj)
         self._note_omitted(len(self._objects) - _MAX_OBJECTS, "more objects")
 
     def add_changes(self) -> None:
         state = self._state
-        changes = with_authors(state, changes_of(state, state.lookup.watched))
+        changes = with_authors(state, object_changes(state, state.lookup.watched))
         self._event_changes = [change for change in changes if change.what == HAD_EVENT]
         changes = [change for change in changes if change.what != HAD_EVENT]
-        self.evidence.changes = changes[-_MAX_CHANGES:]
+        self.diagnostics.changes = changes[-_MAX_CHANGES:]
         self._note_omitted(len(changes) - _MAX_CHANGES, "earlier changes")
 
     def add_events(self) -> None:
@@ -86,9 +86,9 @@ class _EvidenceBuilder:
             self._add_entries(entries, f'lines of the log of "{name}"')
 
     def _add_entries(self, entries: list[TimelineEntry], what: str) -> None:
-        self.evidence.sightings += entries[-_MAX_ENTRIES:]
+        self.diagnostics.sightings += entries[-_MAX_ENTRIES:]
         self._note_omitted(len(entries) - _MAX_ENTRIES, f"earlier {what}")
 
     def _note_omitted(self, count: int, what: str) -> None:
         if count > 0:
-            self.evidence.gaps.append(f"{count} {what} are left out.")
+            self.diagnostics.gaps.append(f"{count} {what} are left out.")

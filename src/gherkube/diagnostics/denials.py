@@ -7,7 +7,7 @@ from datetime import datetime
 
 from gherkube.diagnostics.other_scenarios import is_about_other_scenario
 from gherkube.rbac.permissions import Permission
-from gherkube.report.record import TimelineEntry
+from gherkube.report.entries import TimelineEntry
 from gherkube.scenario.state import ScenarioState
 
 

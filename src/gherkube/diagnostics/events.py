@@ -7,7 +7,7 @@ from datetime import datetime
 
 from gherkube.kube.discovery import EVENTS
 from gherkube.kube.objects import Object
-from gherkube.report.record import ObjectChange, TimelineEntry
+from gherkube.report.entries import ObjectChange, TimelineEntry
 from gherkube.scenario.events import describe_event, is_recent, time_of
 from gherkube.scenario.state import ScenarioState
 
@@ -18,7 +18,7 @@ def event_entries(
     """Return the Events in the scenario's namespaces or about these uids, oldest first.
 
     An Event's timestamp is truncated to the second. `ordered` has better times for the Events
-    that `changes_of` has sorted between two versions of their object.
+    that `object_changes` has sorted between two versions of their object.
     """
     times: dict[tuple[str, ...], list[float]] = {}
     for change in ordered:

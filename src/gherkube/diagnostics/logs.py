@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from gherkube.diagnostics.other_scenarios import is_about_other_scenario
-from gherkube.report.record import TimelineEntry
+from gherkube.report.entries import TimelineEntry
 from gherkube.scenario.state import ScenarioState
 
 _MAX_LOG_CHARACTERS = 2_000_000

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 
-from gherkube.clusters.base import is_simulated
+from gherkube.clusters.base import REAL_PODS, is_simulated
 from gherkube.errors import GherkubeError
 from gherkube.kube.discovery import PODS
 from gherkube.kube.objects import name_of, namespace_of
@@ -13,7 +13,7 @@ from gherkube.scenario.state import ScenarioState
 
 def simulated_pods(state: ScenarioState) -> list[str]:
     """Describe each simulated pod that has the scenario's id in its namespace or name."""
-    if "real-pods" in state.run.cluster.capabilities:
+    if REAL_PODS in state.run.cluster.capabilities:
         return []
     client = state.run.session.api.client
     with contextlib.suppress(GherkubeError):

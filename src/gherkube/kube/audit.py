@@ -46,7 +46,7 @@ class AuditReader:
         self._offset = 0 if from_start or not file.exists() else file.stat().st_size
         self._requests: dict[str, Request] = {}
         self._end = limit and self._offset + limit
-        self.is_cut = False
+        self.is_truncated = False
         """Whether later requests are missing, since the limit was passed."""
 
     def requests(self) -> list[Request]:
@@ -55,8 +55,8 @@ class AuditReader:
             with self._file.open("rb") as log:
                 log.seek(self._offset)
                 for line in log:
-                    self.is_cut = bool(self._end and self._offset > self._end)
-                    if self.is_cut or not line.endswith(b"\n"):
+                    self.is_truncated = bool(self._end and self._offset > self._end)
+                    if self.is_truncated or not line.endswith(b"\n"):
                         break
                     self._offset += len(line)
                     if line.startswith(b'{"kind":"Event","apiVersion":"audit.'):  # else a part line

@@ -6,7 +6,7 @@ import contextlib
 import threading
 from typing import TYPE_CHECKING
 
-from gherkube.interruption import hurried
+from gherkube.interruption import cap_if_interrupted
 from gherkube.kube.client import cut_off
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ class LogStream:
 
     def read_to_end(self) -> str | None:
         """Wait for the whole log. None if the reply broke off, or does not end."""
-        self._reader.join(hurried(END_SECONDS))
+        self._reader.join(cap_if_interrupted(END_SECONDS))
         text = self._text
         if self._reader.is_alive():
             cut_off(self._response)

@@ -6,7 +6,7 @@ import time
 from collections.abc import Sequence
 
 from gherkube.errors import GherkubeError
-from gherkube.interruption import hurried
+from gherkube.interruption import cap_if_interrupted
 from gherkube.kube.api import Ref
 from gherkube.kube.discovery import NAMESPACES, PODS
 from gherkube.kube.journal import Journal
@@ -42,7 +42,7 @@ def remove(
 
 def await_absence(journal: Journal, deleted: Sequence[Created], seconds: float) -> list[str]:
     """Wait for deleted objects to go. Returns a line for each that did not."""
-    seconds = hurried(seconds)
+    seconds = cap_if_interrupted(seconds)
     deadline = time.monotonic() + seconds
     return [
         f"{ref} was still there {seconds:g} s after its deletion. {_why(obj)}"

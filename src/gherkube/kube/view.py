@@ -65,7 +65,7 @@ class View:
         """Whether versions that this view has yet to apply were lost."""
         return self.feed.lost_until > self.resource_version
 
-    def has_news(self) -> bool:
+    def has_changes(self) -> bool:
         """Whether `update` has a version to apply or a gap to cross."""
         return self.has_gap or bool(self.feed.after(self.resource_version))
 

@@ -18,7 +18,7 @@ def wait_for(
     """Whether `is_done` became true in time. It is called again whenever the views change."""
 
     def has_changes() -> bool:
-        return any(view.has_news() for view in views)
+        return any(view.has_changes() for view in views)
 
     deadline = time.monotonic() + seconds
     while not is_done():

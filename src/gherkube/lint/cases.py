@@ -17,7 +17,7 @@ from gherkube.config.model import Config
 from gherkube.documents.features import Case, Step
 from gherkube.documents.manifests import read_manifests
 from gherkube.errors import InputError, Location
-from gherkube.lint.vocabulary import Vocabulary
+from gherkube.lint.definitions import StepDefinitions
 from gherkube.lint.warnings import warnings_for
 from gherkube.run.run import unknown_system
 from gherkube.scenario.variables import BUILT_IN
@@ -27,7 +27,7 @@ _UNKNOWN_YET = "set-when-run"
 
 
 @dataclass(slots=True)
-class Reading:
+class LintResult:
     """What linting found in a scenario: its errors and warnings, and what it needs to run."""
 
     problems: list[InputError] = field(default_factory=list)
@@ -62,42 +62,47 @@ class _KnownNames(Mapping[str, Any]):
         return len(self.values_by_name)
 
 
-def read_case(case: Case, vocabulary: Vocabulary, config: Config) -> Reading:
+def lint_case(case: Case, definitions: StepDefinitions, config: Config) -> LintResult:
     """Match each step to its definition and validate its arguments, without running it."""
-    reading = Reading(requires=case.tag_values("requires"), exclusive="exclusive" in case.tags)
+    linted = LintResult(requires=case.tag_values("requires"), exclusive="exclusive" in case.tags)
     try:
         for written in case.tag_values("timeout"):  # the innermost wins
-            reading.timeout = parse_duration(written)
+            linted.timeout = parse_duration(written)
     except ValueError as error:
         at = Location(case.file, case.scenario.line)
-        reading.problems.append(InputError(f"@timeout: {error}.", at=at))
+        linted.problems.append(InputError(f"@timeout: {error}.", at=at))
     names = _KnownNames(config.variables)
     sentences: list[Sentence | None] = []
     for step in case.steps:
         sentence = None
         try:
-            sentence = vocabulary.sentence_for(step)
+            sentence = definitions.sentence_for(step)
             names.allows_any |= sentence is None or not sentence.is_built_in
             if sentence:
-                _read_step(reading, case, step, sentence, names, config)
+                _read_step(linted, case, step, sentence, names, config)
         except InputError as error:
             names.allows_any = True  # the step may have been meant to define one
             at = error.at or Location(case.file, step.line)
-            reading.problems.append(InputError(error.message, at=at))
+            linted.problems.append(InputError(error.message, at=at))
         sentences.append(sentence)
-    reading.roles = [sentence.role if sentence else "step" for sentence in sentences]
-    reading.warnings = list(warnings_for(case, sentences, config))
-    return reading
+    linted.roles = [sentence.role if sentence else "step" for sentence in sentences]
+    linted.warnings = list(warnings_for(case, sentences, config))
+    return linted
 
 
 def _read_step(
-    reading: Reading, case: Case, step: Step, sentence: Sentence, names: _KnownNames, config: Config
+    linted: LintResult,
+    case: Case,
+    step: Step,
+    sentence: Sentence,
+    names: _KnownNames,
+    config: Config,
 ) -> None:
     traits = sentence.traits
-    reading.exclusive |= traits.get("exclusive", False)
-    reading.expects_crash |= traits.get("expects_crash", False)
-    reading.requires += [traits["requires"]] if "requires" in traits else []
-    reading.systems += [name for name in traits.get("installs", ()) if name not in reading.systems]
+    linted.exclusive |= traits.get("exclusive", False)
+    linted.expects_crash |= traits.get("expects_crash", False)
+    linted.requires += [traits["requires"]] if "requires" in traits else []
+    linted.systems += [name for name in traits.get("installs", ()) if name not in linted.systems]
     sentence.refuse_misuse(step.text, is_then=step.type == "then")
     docstring_at = Location(case.file, step.docstring_line)
     values = sentence.read(step.text, step.docstring, step.table, docstring_at, names)
@@ -109,7 +114,7 @@ def _read_step(
     if (system := known.get("system")) is not None:
         if system not in config.systems:
             raise unknown_system(system, config)
-        reading.systems += [] if system in reading.systems else [system]
+        linted.systems += [] if system in linted.systems else [system]
     if "path" in known:
         FieldPath(known["path"])
     if (

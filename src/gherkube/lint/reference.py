@@ -11,7 +11,7 @@ from itertools import groupby
 
 from pytest_bdd.steps import StepFunctionContext
 
-from gherkube.lint.vocabulary import location_of
+from gherkube.lint.definitions import location_of
 from gherkube.steps.definition import Sentence
 
 _KEYWORDS = {"action": "When", "check": "Then", "trial": "Then", "memory": "Given"}

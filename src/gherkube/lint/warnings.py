@@ -5,13 +5,13 @@ from __future__ import annotations
 import difflib
 from collections.abc import Iterator, Sequence
 
+from gherkube.clusters.base import AUDIT, REAL_PODS
 from gherkube.config.model import Config
 from gherkube.documents.features import Case
 from gherkube.errors import InputError, Location, suggest
 from gherkube.steps.definition import Sentence
 from gherkube.steps.prefixes import split_prefixes
 
-CLUSTER_CAPABILITIES = ("real-pods", "audit")
 _PLAIN_TAGS = ("exclusive", "quiet", "static", "skip")
 _VALUED_TAGS = ("requires", "timeout", "id")
 
@@ -43,7 +43,7 @@ def warnings_for(
 
 
 def _tag_warnings(case: Case, config: Config) -> Iterator[str]:
-    known = [*CLUSTER_CAPABILITIES, *(c for s in config.systems.values() for c in s.capabilities)]
+    known = [REAL_PODS, AUDIT, *(c for s in config.systems.values() for c in s.capabilities)]
     for tag in case.tags:
         name, colon, value = tag.partition(":")
         if name == "requires" and value and value not in known:

@@ -33,7 +33,7 @@ class SecretWatch:
             )
             masker.set_secret_source(self._new_secrets)
 
-    def look_into(self, namespaces: Iterable[str | None]) -> None:
+    def learn_namespaces(self, namespaces: Iterable[str | None]) -> None:
         """Learn the Secrets of these namespaces, unless the watch covers them."""
         for namespace in set(namespaces) - {None} if self._watch is None else ():
             with contextlib.suppress(GherkubeError):

@@ -70,7 +70,7 @@ def activate(config: pytest.Config, file: Path | None) -> None:
     except GherkubeError as error:
         raise pytest.UsageError(str(error)) from None
     config.stash[_PARTS] = Parts(options, run, record, collection)
-    plugins.register(collection, "gherkube-collector")
+    plugins.register(collection, "gherkube-collection")
     plugins.register(WorkerPlugin(options, run), "gherkube-worker")
     plugins.register(FreeMemoryPlugin(), "gherkube-free-memory")
     for module in sentence_modules():

@@ -14,10 +14,10 @@ from pytest_bdd.steps import StepFunctionContext, step_function_context_registry
 
 from gherkube.documents.features import Case, read_feature
 from gherkube.errors import ExitStatus, InputError, Location
-from gherkube.lint.cases import read_case
-from gherkube.lint.prose import swallowed_lines
+from gherkube.lint.cases import lint_case
+from gherkube.lint.definitions import StepDefinitions
+from gherkube.lint.keywords import misspelt_keywords
 from gherkube.lint.systems import system_problems
-from gherkube.lint.vocabulary import Vocabulary
 from gherkube.masking.feature_text import masked_case
 from gherkube.masking.masker import Masker
 from gherkube.masking.records import masked
@@ -39,7 +39,7 @@ class CollectionPlugin:
         self.problems: list[InputError] = []
         self.warnings: list[InputError] = []
         self._worker_input = worker_input
-        self._vocabularies: dict[Path, Vocabulary] = {}
+        self._definitions: dict[Path, StepDefinitions] = {}
         self._lines: dict[Path, set[int]] = {}
         self._read_paths(config)
 
@@ -51,11 +51,11 @@ class CollectionPlugin:
         """Stop the run with these errors. Call it before the items have been selected."""
         self.problems += errors
 
-    def vocabulary_of(self, node: pytest.Collector) -> Vocabulary:
+    def definitions_of(self, node: pytest.Collector) -> StepDefinitions:
         """Return the sentences that a node's directory can use."""
-        if node.path.parent not in self._vocabularies:
-            self._vocabularies[node.path.parent] = Vocabulary(list(definitions_seen_by(node)))
-        return self._vocabularies[node.path.parent]
+        if node.path.parent not in self._definitions:
+            self._definitions[node.path.parent] = StepDefinitions(list(definitions_seen_by(node)))
+        return self._definitions[node.path.parent]
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.File | None:
         if file_path.suffix.lower() != ".feature" or file_path.name.startswith("."):
@@ -165,9 +165,6 @@ class CollectionPlugin:
         return problems
 
 
-Collector = CollectionPlugin
-
-
 class FeatureNode(pytest.File):
     """A feature file, which is linted as it is collected."""
 
@@ -177,20 +174,20 @@ class FeatureNode(pytest.File):
 
     def collect(self) -> Iterator[ScenarioItem]:
         plugin = self._plugin
-        feature, vocabulary = read_feature(self.path), plugin.vocabulary_of(self)
-        plugin.problems += [*swallowed_lines(feature, vocabulary), *feature.problems]
+        feature, definitions = read_feature(self.path), plugin.definitions_of(self)
+        plugin.problems += [*misspelt_keywords(feature, definitions), *feature.problems]
         for case in feature.cases:
-            reading = read_case(case, vocabulary, plugin.options.config)
+            linted = lint_case(case, definitions, plugin.options.config)
             shown = masked_case(case, plugin.masker, plugin.options.config.variables)
-            for problem in (*reading.problems, *reading.warnings):
+            for problem in (*linted.problems, *linted.warnings):
                 problem.message = plugin.masker.text(problem.message)
-            plugin.problems += reading.problems
+            plugin.problems += linted.problems
             for each in _repeated(shown, plugin.options.repeat):
                 # "::" separates the parts of a node id, and the environment can contain no NUL.
                 name = each.name.replace("::", ":\u200b:").replace("\0", " ")
                 named = dataclasses.replace(case, name=each.name)
                 yield ScenarioItem.from_parent(
-                    self, name=name, case=named, shown_steps=each.steps, reading=reading
+                    self, name=name, case=named, shown_steps=each.steps, linted=linted
                 )
 
 
@@ -201,7 +198,7 @@ def _repeated(case: Case, count: int) -> list[Case]:
 
 def definitions_seen_by(node: pytest.Collector) -> Iterator[StepFunctionContext]:
     """Yield the step definitions that are visible from a node."""
-    manager = node.session._fixturemanager
+    manager = node.session._fixturemanager  # noqa: SLF001 - pytest has no public way
     for name in get_fixture_names(manager):
         for fixture in getfixturedefs(manager, name, node) or ():
             definition = step_function_context_registry.get(fixture.func)

@@ -15,7 +15,7 @@ from pytest_bdd.feature import features
 
 from gherkube.documents.features import Case, Step
 from gherkube.errors import shown_path
-from gherkube.lint.cases import Reading
+from gherkube.lint.cases import LintResult
 from gherkube.plugin.traits import Traits, marker_traits, scenario_traits
 from gherkube.report.entries import ScenarioResult, StepResult
 
@@ -24,13 +24,13 @@ class ScenarioItem(pytest.Function):
     """One scenario, or one row of an outline, which pytest-bdd executes."""
 
     def __init__(
-        self, *, case: Case, shown_steps: tuple[Step, ...], reading: Reading, **arguments: Any
+        self, *, case: Case, shown_steps: tuple[Step, ...], linted: LintResult, **arguments: Any
     ) -> None:
         super().__init__(callobj=_test_function(case), **arguments)
         self.case = case
         self.shown_steps = shown_steps
         """With the values of Secrets masked."""
-        self.reading = reading
+        self.linted = linted
         self.extra_keyword_matches.update(
             [*case.tags, case.feature.name, case.rule.name if case.rule else ""]
         )
@@ -50,7 +50,7 @@ class ScenarioItem(pytest.Function):
 def traits_of(item: pytest.Item) -> Traits:
     """Read an item's traits. They are not cached, since any hook may add a marker."""
     if isinstance(item, ScenarioItem):
-        return scenario_traits(item.case, item.reading)
+        return scenario_traits(item.case, item.linted)
     return marker_traits(item)
 
 
@@ -71,7 +71,7 @@ def planned_result(item: pytest.Item) -> ScenarioResult:
             s.docstring,
             (s.table and [list(row) for row in s.table]) or None,
         )
-        for s, role in zip(item.shown_steps, item.reading.roles, strict=True)
+        for s, role in zip(item.shown_steps, item.linted.roles, strict=True)
     ]
     return ScenarioResult(
         item.nodeid,
@@ -81,7 +81,7 @@ def planned_result(item: pytest.Item) -> ScenarioResult:
         case.feature.name,
         case.rule.name if case.rule else None,
         list(case.tags),
-        item.reading.systems,
+        item.linted.systems,
         steps,
     )
 

@@ -89,9 +89,9 @@ class MainProcessPlugin:
         else:
             return
         self.record.add(_with_attempts(self.record.scenarios.get(result.id), result))
-        known = {system.name for system in self.record.setting.systems}
+        known = {system.name for system in self.record.environment.systems}
         if result.status != "skipped" and (
-            not self.record.setting.kubernetes or set(result.systems) - known
+            not self.record.environment.kubernetes or set(result.systems) - known
         ):
             self._record_environment()  # now, so that the record of a killed run has it too
         if result.failure and result.failure.exit_status != ExitStatus.FAILED:
@@ -118,7 +118,7 @@ class MainProcessPlugin:
                 self._problems.append(str(error))
             run.close()
         session.exitstatus = self._exit_status(session)
-        self.record.finish(RunEnd(time.time(), int(session.exitstatus), self._problems))
+        self.record.add(RunEnd(time.time(), int(session.exitstatus), self._problems))
         try:
             if self._reports:
                 report_export.publish(self.record, run.masker, self._reports)
@@ -155,7 +155,9 @@ class MainProcessPlugin:
 
     def _record_environment(self) -> None:
         if self._reports and self._run.has_cluster:
-            self.record.add(run_metadata.environment_of(self._run, self.record.setting.kubernetes))
+            self.record.add(
+                run_metadata.environment_of(self._run, self.record.environment.kubernetes)
+            )
 
     def _exit_status(self, session: pytest.Session) -> int:
         status, counts = int(session.exitstatus), self.record.counts()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import time
 import traceback
 from pathlib import Path
@@ -10,15 +9,15 @@ from pathlib import Path
 import pytest
 
 from gherkube.diagnostics.attribution import with_authors
-from gherkube.diagnostics.changes import changes_of
-from gherkube.diagnostics.collect import gather
+from gherkube.diagnostics.changes import object_changes
+from gherkube.diagnostics.collect import collect_diagnostics
 from gherkube.errors import GherkubeError, Location, SetupError
 from gherkube.masking.records import masked
 from gherkube.plugin.items import ScenarioItem, planned_result
 from gherkube.plugin.known_defects import apply_defect, find_defect
 from gherkube.plugin.rerun import forbid_reruns, rerun_command
 from gherkube.plugin.tracebacks import traceback_text
-from gherkube.report.entries import Failure, ScenarioResult, Status, StepResult
+from gherkube.report.entries import Failure, ScenarioResult, Status
 from gherkube.report.terminal import cleanup_text, failure_text
 from gherkube.run.run import Run
 from gherkube.scenario.state import ScenarioState
@@ -101,7 +100,7 @@ class Outcome:
         result.rerun = rerun_command(self._item, self._run)
         if self.state and result.evidence is None:
             began = result.steps[0].started if result.steps else 0
-            result.evidence = gather(self.state, began or result.started)
+            result.evidence = collect_diagnostics(self.state, began or result.started)
 
     def _failure(self, error: BaseException | None, report: pytest.TestReport) -> Failure:
         failure = Failure(type(error).__name__, _message(error, report), self._step_index)
@@ -109,7 +108,7 @@ class Outcome:
             failure.exit_status = int(error.exit_status)
         self.end_step("failed")
         if state := self.state:
-            changes = with_authors(state, changes_of(state, state.steps.current.queries))
+            changes = with_authors(state, object_changes(state, state.steps.current.queries))
             failure.changes = changes[-_MAX_CHANGES:]
         return failure
 
@@ -122,7 +121,9 @@ class Outcome:
             return "\n\n".join(filter(None, [python, cleanup_text(result)]))
         if self._is_scenario:
             return "\n\n".join(filter(None, [python, failure_text(result)]))
-        return failure_text(_as_one_step(result, python and f"{python}\n{remark}".rstrip()))
+        if python and result.failure:  # which has the message in it
+            result.failure.message = f"{result.name}\n\n{python}\n{remark}".rstrip()
+        return failure_text(result)
 
     def _python_text(self, call: pytest.CallInfo[None], report: pytest.TestReport) -> str:
         """Return the traceback to show, if any."""
@@ -135,15 +136,6 @@ class Outcome:
             self._item, call.excinfo, with_internals=self._traceback, with_values=masker.reveals
         )
         return masker.source_code(text)
-
-
-def _as_one_step(result: ScenarioResult, message: str) -> ScenarioResult:
-    """Present a failed Python test as a scenario of one step, with another message if given."""
-    assert result.failure
-    step = StepResult("Test", "then", result.name, result.line, "step")
-    step.status, step.started = "failed", result.started
-    failure = dataclasses.replace(result.failure, step=0, message=message or result.failure.message)
-    return dataclasses.replace(result, steps=[step], failure=failure)
 
 
 def _message(error: BaseException | None, report: pytest.TestReport) -> str:

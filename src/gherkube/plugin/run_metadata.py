@@ -20,7 +20,7 @@ from gherkube.errors import GherkubeError, shown_path
 from gherkube.kube.workloads import images_of, repository_of
 from gherkube.plugin.items import ScenarioItem, planned_result
 from gherkube.plugin.options import Options
-from gherkube.report.entries import Environment, RunInfo, ScenarioResult, Scope, SystemFacts
+from gherkube.report.entries import Environment, RunInfo, ScenarioResult, Scope, SystemInfo
 from gherkube.report.record import RECORD_NAME
 from gherkube.run.run import Run
 from gherkube.systems.install.state import Installation
@@ -93,7 +93,7 @@ def environment_of(run: Run, kubernetes: str = "") -> Environment:
         if state and run.id in state.runs:
             digest = state.manifests_digest and f"sha256:{state.manifests_digest}"
             systems.append(
-                SystemFacts(
+                SystemInfo(
                     name,
                     settings.description,
                     digest,

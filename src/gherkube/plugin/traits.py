@@ -10,7 +10,7 @@ import pytest
 from gherkube.config.durations import parse_duration
 from gherkube.documents.features import Case
 from gherkube.errors import InputError, Location
-from gherkube.lint.cases import Reading
+from gherkube.lint.cases import LintResult
 
 _MARKERS = {
     "exclusive": "exclusive: the test runs alone, and may stop or reconfigure a system",
@@ -55,26 +55,27 @@ def register_markers(config: pytest.Config) -> None:
         config.addinivalue_line("markers", line)
 
 
-def scenario_traits(case: Case, reading: Reading) -> Traits:
+def scenario_traits(case: Case, linted: LintResult) -> Traits:
     """Read the traits of a scenario from its tags and its linted steps."""
     return Traits(
         Location(case.file, case.line),
         tags=list(case.tags),
-        systems=reading.systems,
-        requires=reading.requires,
-        timeout=reading.timeout,
-        exclusive=reading.exclusive,
+        systems=linted.systems,
+        requires=linted.requires,
+        timeout=linted.timeout,
+        exclusive=linted.exclusive,
         quiet="quiet" in case.tags,
-        expects_crash=reading.expects_crash,
+        expects_crash=linted.expects_crash,
         skip="skip" in case.tags,
-        warnings=reading.warnings,
+        warnings=linted.warnings,
     )
 
 
 def marker_traits(item: pytest.Item) -> Traits:
     """Read the traits of a Python test from its markers.
 
-    `id`, `requires` and `step_timeout` are plain tags if someone else has registered the name.
+    `id`, `requires` and `step_timeout` are plain tags on a test that does not take `scenario`, and
+    if someone else has registered the name.
     """
     marks = list(item.iter_markers())[::-1]  # the closest last, so that its time-out wins
     names = [mark.name for mark in marks]
@@ -84,9 +85,9 @@ def marker_traits(item: pytest.Item) -> Traits:
         exclusive="exclusive" in names,
         quiet="quiet" in names,
     )
-    tags = []
+    tags, is_ours = [], "gherkube_state" in getattr(item, "fixturenames", ())
     for mark in marks:
-        if mark.name in _USAGE and mark.name not in _registered_by_others(item.config):
+        if is_ours and mark.name in _USAGE and mark.name not in _registered_by_others(item.config):
             tags += _apply(mark, traits)
         elif mark.name not in _NOT_TAGS:
             tags.append(mark.name)

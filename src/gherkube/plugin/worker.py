@@ -11,7 +11,7 @@ import pytest
 from pytest_bdd import parser
 
 from gherkube.clusters.base import AUDIT, REAL_PODS
-from gherkube.diagnostics.collect import simulated_pods
+from gherkube.diagnostics.pods import simulated_pods
 from gherkube.errors import Location
 from gherkube.masking.pattern_files import PatternWriter
 from gherkube.plugin.console import pause

@@ -14,7 +14,7 @@ from gherkube.files import RunFiles, write_atomically
 from gherkube.masking.masker import Masker
 from gherkube.plugin.options import Options
 from gherkube.report.entries import ScenarioResult, Scope
-from gherkube.report.record import parsed, result_from
+from gherkube.report.record import from_dict, result_from
 from gherkube.run.run import Run
 
 
@@ -62,6 +62,6 @@ class WorkerInput:
         if not file.exists():
             return None
         with file.open() as lines:
-            collected = parsed(CollectedScenarios, json.loads(next(lines)))
+            collected = from_dict(CollectedScenarios, json.loads(next(lines)))
             collected.scenarios = [result_from(json.loads(line)) for line in lines]
         return collected

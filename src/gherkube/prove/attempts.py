@@ -12,7 +12,8 @@ from _pytest.runner import runtestprotocol
 
 from gherkube.errors import CheckFailed
 from gherkube.plugin.items import ScenarioItem, planned_result
-from gherkube.report.record import ScenarioResult, result_from
+from gherkube.report.entries import ScenarioResult
+from gherkube.report.record import result_from
 from gherkube.scenario.state import ScenarioState
 
 UNLIMITED = float("inf")

@@ -147,7 +147,7 @@ class NoOperatorRunner:
             if obj["kind"].endswith("WebhookConfiguration") and (webhooks := obj.get("webhooks"))
         ]
         if patches and not system.is_preinstalled:
-            system.vary(Variation(patch=patches))  # first, so that it applies once stopped
+            system.reconfigure(Variation(patch=patches))  # first, so that it applies once stopped
         system.keep_stopped()
 
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Generator, Sequence
 import pytest
 
 from gherkube import progress
+from gherkube.clusters.base import AUDIT
 from gherkube.errors import GherkubeError, InputError, SetupError
 from gherkube.kube.audit import AuditReader
 from gherkube.plugin.activation import parts_of
@@ -56,7 +57,7 @@ class Prover:
     ) -> None:
         """Select and shard the faults. This runs after the filters, and before sharding."""
         self._selected = [item for item in items if isinstance(item, ScenarioItem)]
-        declared = {name for item in self._selected for name in item.reading.systems}
+        declared = {name for item in self._selected for name in item.linted.systems}
         faults: list[ConfiguredFault] = []
         try:
             faults = select_faults(self._fault_names, self._run.config)
@@ -106,7 +107,7 @@ class Prover:
         run = self._run
         if not self._to_rerun:
             return None
-        if "audit" not in run.cluster.capabilities:
+        if AUDIT not in run.cluster.capabilities:
             self.proof.notes.append("Permissions are not listed: this cluster has no audit log.")
             return None
         was_up, audit = run.has_cluster, run.session.audit_from_now()
@@ -115,7 +116,7 @@ class Prover:
             for item in self._selected
             if item in self._to_rerun and "skip" not in item.case.tags
         ]
-        for name in dict.fromkeys(name for item in scenarios for name in item.reading.systems):
+        for name in dict.fromkeys(name for item in scenarios for name in item.linted.systems):
             if was_up:  # it may be running already; restart it to see what start-up needs
                 run.system(name).reinstall(None)
         return audit
@@ -192,7 +193,7 @@ class Prover:
     def _plan_faults(self) -> dict[str, list[PlannedFault]]:
         """Add an entry for each fault, and return those that can be tried, by system."""
         installed = {name for clean in self._clean for name in clean.installed}
-        installed |= {name for item in self._selected for name in item.reading.systems}
+        installed |= {name for item in self._selected for name in item.linted.systems}
         relevant = [fault for fault in self._faults if fault.system in installed]
         matched = {name for fault in relevant for name in (fault.name, fault.title)}
         unmatched = set(self._fault_names) - matched
@@ -204,7 +205,7 @@ class Prover:
             selected = [
                 clean
                 for clean in self._clean
-                if fault.applies_to(clean.item, {*clean.installed, *clean.item.reading.systems})
+                if fault.applies_to(clean.item, {*clean.installed, *clean.item.linted.systems})
             ]
             usable = [clean for clean in selected if clean.result.status == "passed"]
             if usable:

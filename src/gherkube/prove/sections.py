@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from gherkube.prove.proof import BAD_VERDICTS, Proof
 from gherkube.prove.terminal import LEGEND, MARKS, columns_of, fault_total, scenario_total
-from gherkube.report.record import Section
+from gherkube.report.entries import Section
 
 
 def sections_of(proof: Proof) -> Iterator[Section]:

@@ -12,7 +12,7 @@ from gherkube.documents.features import read_feature
 from gherkube.errors import InputError, Location, suggest
 from gherkube.plugin.items import ScenarioItem
 from gherkube.systems.manifests.forms import read_form
-from gherkube.systems.manifests.overrides import varied
+from gherkube.systems.manifests.overrides import with_variation
 from gherkube.systems.manifests.sources import read_system
 
 
@@ -37,7 +37,7 @@ class ConfiguredFault:
 
     def may_apply_to(self, item: ScenarioItem) -> bool:
         """Like `applies_to`, before the scenario has run. A custom step may install any system."""
-        return self.applies_to(item, item.reading.systems or [self.system])
+        return self.applies_to(item, item.linted.systems or [self.system])
 
 
 def select_faults(names: Sequence[str], config: Config) -> list[ConfiguredFault]:
@@ -78,7 +78,7 @@ def validate_faults(
         for fault in faults:
             try:
                 if fault.system == system:
-                    varied(objects, fault.settings, config.systems[system].images)
+                    with_variation(objects, fault.settings, config.systems[system].images)
                     for form in filter(None, {patch.form for patch in fault.settings.patch}):
                         read_form(system, form, config, fault.settings)
             except InputError as error:

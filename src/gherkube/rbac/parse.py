@@ -20,7 +20,7 @@ _UNSERVED_KINDS = (
 _UNSERVED_SUBRESOURCES = {"nodes": ("configz", "healthz", "log", "metrics", "pods", "stats")}
 
 
-def read_permission(
+def parse_permission(
     api: Api, verb: str, resource: str, manifests: Sequence[Object] = ()
 ) -> tuple[Permission, Kind]:
     """Parse and validate a verb and a resource.

@@ -69,7 +69,7 @@ class TimelineEntry:
 
 
 @dataclass
-class Evidence:
+class Diagnostics:
     """The diagnostics of a failure, collected before clean-up."""
 
     namespace: str = ""
@@ -103,7 +103,7 @@ class ScenarioResult:
     cleanup_failure: str | None = None
     started: float = 0
     seconds: float = 0
-    evidence: Evidence | None = None
+    evidence: Diagnostics | None = None
     rerun: str = ""
     """The command that runs a failed scenario again."""
     attempts: list[ScenarioResult] = field(default_factory=list)
@@ -163,7 +163,7 @@ class Scope:
 
 
 @dataclass
-class SystemFacts:
+class SystemInfo:
     """A system under test, as it was installed."""
 
     name: str
@@ -182,7 +182,7 @@ class Environment:
     kubernetes: str = ""
     """The API server's version; empty if none was reached."""
     has_real_pods: bool = False
-    systems: list[SystemFacts] = field(default_factory=list)
+    systems: list[SystemInfo] = field(default_factory=list)
 
 
 @dataclass

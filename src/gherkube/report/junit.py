@@ -18,7 +18,7 @@ def render_junit(record: Record) -> str:
     run_properties = {
         "verdict": verdict.headline,
         "reservations": " ".join(reason.text for reason in verdict.reasons),
-        **{f"system {s.name}": s.description for s in record.setting.systems},
+        **{f"system {s.name}": s.description for s in record.environment.systems},
         **{name.lower(): value for name, value in run_details(record).items()},
     }
     root = Element("testsuites", name=f"gherkube: {verdict.headline}")

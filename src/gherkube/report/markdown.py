@@ -39,7 +39,7 @@ def _blocks(record: Record) -> Iterator[str]:
     if results:
         yield f"**{counted(len(results), 'scenario')}: {tally(counts)}**"
     yield "\n".join(f"- {_escape(reason.text)}" for reason in verdict.reasons[:_MAX_ROWS])
-    systems = [[f"System {s.name}", s.description or s.name] for s in record.setting.systems]
+    systems = [[f"System {s.name}", s.description or s.name] for s in record.environment.systems]
     yield _table(["Tested", ""], [*systems, *run_details(record).items()])
 
     if not_passed := [r for r in record.scenarios.values() if r.status != "passed"]:

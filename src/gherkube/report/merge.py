@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from gherkube.errors import ExitStatus, InputError
-from gherkube.report.entries import Environment, RunEnd, Scope, SystemFacts
+from gherkube.report.entries import Environment, RunEnd, Scope, SystemInfo
 from gherkube.report.record import Record
 
 T = TypeVar("T")
@@ -21,7 +21,7 @@ _MUST_AGREE: dict[str, Callable[[Record], object]] = {
 }
 _SHOULD_AGREE: dict[str, Callable[[Record], object]] = {
     "providers": lambda record: record.info.provider,
-    "Kubernetes versions": lambda record: record.setting.kubernetes,
+    "Kubernetes versions": lambda record: record.environment.kubernetes,
     "configs": lambda record: record.info.config,
     "filters": lambda record: "; ".join(record.scope.filters) or "none",
 }
@@ -59,7 +59,7 @@ def merge(parts: Parts) -> Record:
             absent = dataclasses.replace(result, reason="its shard is missing")
             merged.scenarios.setdefault(result.id, absent)
     merged.scope = _scope(records, set(merged.scenarios))
-    merged.setting = _environment(records)
+    merged.environment = _environment(records)
     merged.end = _end(records, merged)
     return merged
 
@@ -79,8 +79,8 @@ def _refuse_overlap(parts: Parts) -> None:
 def _scope(records: list[Record], present: set[str]) -> Scope:
     scopes = [record.scope for record in records]
     values = {what: _distinct(map(value_of, records)) for what, value_of in _SHOULD_AGREE.items()}
-    for name, facts in _systems(records).items():
-        values[f'manifests of system "{name}"'] = _distinct(f.manifests_digest for f in facts)
+    for name, system in _systems(records).items():
+        values[f'manifests of system "{name}"'] = _distinct(f.manifests_digest for f in system)
     disagreements = [
         f"The shards have different {what}: {' and '.join(map(str, found))}."
         for what, found in values.items()
@@ -98,31 +98,31 @@ def _scope(records: list[Record], present: set[str]) -> Scope:
     )
 
 
-def _systems(records: list[Record]) -> dict[str, list[SystemFacts]]:
-    systems: dict[str, list[SystemFacts]] = {}
-    for facts in (facts for record in records for facts in record.setting.systems):
-        systems.setdefault(facts.name, []).append(facts)
+def _systems(records: list[Record]) -> dict[str, list[SystemInfo]]:
+    systems: dict[str, list[SystemInfo]] = {}
+    for system in (system for record in records for system in record.environment.systems):
+        systems.setdefault(system.name, []).append(system)
     return systems
 
 
 def _environment(records: list[Record]) -> Environment:
-    reached = [record.setting for record in records if record.setting.kubernetes]
+    reached = [record.environment for record in records if record.environment.kubernetes]
     systems = [
-        SystemFacts(
+        SystemInfo(
             name,
-            " and ".join(_distinct(f.description for f in facts)),
-            ", ".join(_distinct(f.manifests_digest for f in facts)),
+            " and ".join(_distinct(f.description for f in system)),
+            ", ".join(_distinct(f.manifests_digest for f in system)),
             # Each machine builds its own images, so their ids may differ.
             {
-                image: ", ".join(_distinct(f.images.get(image) or "" for f in facts)) or None
-                for each in facts
+                image: ", ".join(_distinct(f.images.get(image) or "" for f in system)) or None
+                for each in system
                 for image in each.images
             },
-            _distinct(pod for f in facts for pod in f.simulated_pods),
-            any(f.preinstalled for f in facts),
-            all(f.started for f in facts),
+            _distinct(pod for f in system for pod in f.simulated_pods),
+            any(f.preinstalled for f in system),
+            all(f.started for f in system),
         )
-        for name, facts in _systems(records).items()
+        for name, system in _systems(records).items()
     ]
     versions = " and ".join(_distinct(each.kubernetes for each in reached))
     return Environment(versions, all(each.has_real_pods for each in reached), systems)

@@ -6,7 +6,7 @@ import dataclasses
 from collections import Counter
 from dataclasses import dataclass, field
 
-from gherkube.report.entries import ScenarioResult, Status, SystemFacts
+from gherkube.report.entries import ScenarioResult, Status, SystemInfo
 from gherkube.report.record import Record
 from gherkube.report.text import counted, date, duration, slug
 
@@ -122,8 +122,8 @@ def failed_attempts(record: Record) -> list[FailedAttempt]:
 
 def simulated_pods(record: Record) -> list[str]:
     """List the simulated pods of systems and of scenarios."""
-    owners: list[SystemFacts | ScenarioResult] = [
-        *record.setting.systems,
+    owners: list[SystemInfo | ScenarioResult] = [
+        *record.environment.systems,
         *record.scenarios.values(),
     ]
     return list(dict.fromkeys(pod for owner in owners for pod in owner.simulated_pods))
@@ -131,7 +131,7 @@ def simulated_pods(record: Record) -> list[str]:
 
 def run_details(record: Record) -> dict[str, str]:
     """Describe the commit, cluster and selection of the run, by label."""
-    info, scope, environment = record.info, record.scope, record.setting
+    info, scope, environment = record.info, record.scope, record.environment
     state = "with uncommitted changes" if info.dirty else "clean"
     took = f", took {duration(record.end.finished - info.started)}" if record.end else ""
     version = (

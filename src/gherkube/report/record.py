@@ -20,40 +20,15 @@ from gherkube.report.entries import (
     FORMAT,
     Entry,
     Environment,
-    Evidence,
-    Failure,
-    ObjectChange,
     RunEnd,
     RunInfo,
     ScenarioResult,
     Scope,
     Section,
     Status,
-    StepResult,
-    SystemFacts,
-    TimelineEntry,
 )
 
-__all__ = [
-    "RECORD_NAME",
-    "Environment",
-    "Evidence",
-    "Failure",
-    "ObjectChange",
-    "Record",
-    "RunEnd",
-    "RunInfo",
-    "ScenarioResult",
-    "Scope",
-    "Section",
-    "Status",
-    "StepResult",
-    "SystemFacts",
-    "TimelineEntry",
-    "load",
-    "parsed",
-    "result_from",
-]
+__all__ = ["RECORD_NAME", "Record", "Section", "from_dict", "load", "result_from"]
 
 RECORD_NAME = "results.jsonl"
 
@@ -79,7 +54,7 @@ class Record:
     def __init__(self, info: RunInfo, directory: Path | None = None) -> None:
         self.info = info
         self.scope = Scope()
-        self.setting = Environment()
+        self.environment = Environment()
         self.scenarios: dict[str, ScenarioResult] = {}
         self.sections: dict[str, Section] = {}
         self.end: RunEnd | None = None
@@ -96,7 +71,7 @@ class Record:
             case Scope():
                 self.scope = entry
             case Environment():
-                self.setting = entry
+                self.environment = entry
             case Section():
                 self.sections[entry.title] = entry
             case RunEnd():
@@ -107,16 +82,13 @@ class Record:
             with self._file.open("a") as out:
                 out.write(_line(entry))
 
-    def finish(self, end: RunEnd) -> None:
-        self.add(end)
-
     def counts(self) -> Counter[Status]:
         return Counter(result.status for result in self.scenarios.values())
 
     def entries(self) -> Iterator[Entry]:
         """Yield every entry except `info`."""
         yield self.scope
-        yield self.setting
+        yield self.environment
         yield from self.scenarios.values()
         yield from self.sections.values()
         if self.end:
@@ -142,7 +114,7 @@ def load(directory: Path) -> Record:
         try:
             data = json.loads(line)
             if type_ := _TYPES.get(data["type"]):  # a later release may add others
-                record.add(parsed(type_, data))
+                record.add(from_dict(type_, data))
         except (ValueError, TypeError, KeyError) as error:
             if number == len(lines) and isinstance(error, json.JSONDecodeError | UnicodeError):
                 record.end = None
@@ -154,14 +126,14 @@ def load(directory: Path) -> Record:
     return record
 
 
-def parsed(type_: type[T], data: dict[str, Any]) -> T:
+def from_dict(type_: type[T], data: dict[str, Any]) -> T:
     """Validate JSON data as a dataclass: the reverse of `dataclasses.asdict`."""
     return cast(T, _adapter(cast(Any, type_)).validate_python(data))
 
 
 def result_from(data: dict[str, Any]) -> ScenarioResult:
     """Validate JSON data as a scenario's result, using little memory."""
-    result = parsed(ScenarioResult, data)
+    result = from_dict(ScenarioResult, data)
     # Pydantic gives each object a dict of its own, several times the size of a copy's.
     return dataclasses.replace(result, steps=[dataclasses.replace(step) for step in result.steps])
 
@@ -180,7 +152,7 @@ def _info_from(line: bytes, at: Location) -> RunInfo:
                 "Use the release that wrote it.",
                 at=at,
             )
-        return parsed(RunInfo, data)
+        return from_dict(RunInfo, data)
     except (ValueError, TypeError, KeyError):
         raise InputError("This is not a result record of gherkube.", at=at) from None
 

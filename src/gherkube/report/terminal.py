@@ -7,7 +7,7 @@ import textwrap
 from pathlib import Path
 
 from gherkube.errors import shown_path
-from gherkube.report.entries import Evidence, ObjectChange, ScenarioResult
+from gherkube.report.entries import Diagnostics, ObjectChange, ScenarioResult
 from gherkube.report.record import Record
 from gherkube.report.text import clock, counted, printable, tally
 from gherkube.report.verdict import Level, verdict_of
@@ -24,10 +24,11 @@ def failure_text(result: ScenarioResult) -> str:
     failure = result.failure
     if failure is None:
         return ""
-    if failure.step is None:
-        return printable(f"{result.file}:{result.line}: {failure.message}")
-    step = result.steps[failure.step]
-    parts = [f"{result.file}:{step.line}: {step.keyword} {step.text}", failure.message]
+    if failure.step is None:  # a Python test, or a failure before the first step or after the last
+        parts = [f"{result.file}:{result.line}: {failure.message}"]
+    else:
+        step = result.steps[failure.step]
+        parts = [f"{result.file}:{step.line}: {step.keyword} {step.text}", failure.message]
     if failure.changes:
         parts.append("What happened:\n" + textwrap.indent(_changes_text(failure.changes), "  "))
     if result.evidence and failure.kind != "SystemCrashed":  # which quotes the log itself
@@ -36,7 +37,8 @@ def failure_text(result: ScenarioResult) -> str:
         f"  {clock(s.started) if s.started else '':12}  {_MARKS[s.status]:6}  {s.keyword} {s.text}"
         for s in result.steps
     ]
-    parts.append("\n".join(["Steps:", *lines]))
+    if failure.step is not None:
+        parts.append("\n".join(["Steps:", *lines]))
     if result.rerun:
         parts.append(f"Rerun: {result.rerun}")
     return printable("\n\n".join(parts))
@@ -62,7 +64,7 @@ def headline_of(result: ScenarioResult) -> str:
     return line if len(line) <= 300 else f"{line[:297]}..."
 
 
-def _hints(diagnostics: Evidence, shown_objects: set[str]) -> list[str]:
+def _hints(diagnostics: Diagnostics, shown_objects: set[str]) -> list[str]:
     """List Warning events and logged errors. The report has the other events and lines."""
     entries = diagnostics.sightings
     hints = {

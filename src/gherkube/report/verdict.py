@@ -140,13 +140,13 @@ def _scope_reasons(record: Record) -> Iterator[Reason]:
 
 
 def _environment_reasons(record: Record) -> Iterator[Reason]:
-    for system in record.setting.systems:
+    for system in record.environment.systems:
         if system.simulated_pods:
             text = f'Pods of system "{system.name}" were only simulated: they ran no code.'
             yield Reason(Level.NO_SIGN_OFF, text)
-    if not record.setting.kubernetes:
+    if not record.environment.kubernetes:
         yield Reason(Level.NO_SIGN_OFF, "No cluster was reached.")
-    elif not record.setting.has_real_pods:
+    elif not record.environment.has_real_pods:
         yield Reason(
             Level.NO_SIGN_OFF,
             f"The {record.info.provider} cluster runs no containers: its pods are host processes "

@@ -93,7 +93,7 @@ class Run:
 
     def close(self) -> None:
         for system in self.systems.values():
-            system.usage.end()
+            system.close()
         if self._secrets:
             self._secrets.close()
         if "session" in self.__dict__:

@@ -32,6 +32,7 @@ class ScenarioBase:
         self._lookup = state.lookup
         self._waits = state.waits
         self._reconciles = state.reconciles
+        self._handles: dict[str, SystemHandle] = {}
 
     @property
     def id(self) -> str:
@@ -102,7 +103,7 @@ class ScenarioBase:
 
     def system(self, name: str) -> SystemHandle:
         """Return a system that this scenario has installed."""
-        return SystemHandle(self._state, name)
+        return self._handles.setdefault(name, SystemHandle(self._state, name))
 
     def within(self, seconds: float) -> AbstractContextManager[None]:
         """Give the waits in a `with` block another time-out, as `within N seconds,` does."""
@@ -161,9 +162,11 @@ class ScenarioBase:
     def _monitor(self, system: str | SystemHandle) -> SystemMonitor:
         return self._state.systems[system if isinstance(system, str) else system.name]
 
-    def _watched_until(self, kind: Kind) -> int:
+    def _watched_until(self, kind: Kind, namespace: str | None) -> int:
         """Return a resourceVersion that is known to precede the next read or write of a kind."""
-        return self._session.journal.watch(kind).past_resource_version
+        return self._session.journal.watch(
+            kind, self._lookup.namespace_for(kind, namespace)
+        ).past_resource_version
 
     def _describe(self, obj: Object, mismatches: Iterable[Mismatch]) -> list[str]:
         return describe(self._masker, obj, mismatches)

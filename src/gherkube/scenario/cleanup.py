@@ -8,7 +8,7 @@ from functools import partial
 
 from gherkube import progress
 from gherkube.errors import CleanupFailed, GherkubeError
-from gherkube.interruption import INTERRUPTED, hurried
+from gherkube.interruption import INTERRUPTED, cap_if_interrupted
 from gherkube.kube.api import Ref
 from gherkube.kube.discovery import NAMESPACES
 from gherkube.kube.objects import Object, uid_of
@@ -77,9 +77,9 @@ class Cleanup:
 
     def _run_after_interrupt(self, disturbed: list[System]) -> None:
         """Clean up with short waits. Never raises, since the reports are still to be written."""
-        self._steps.limit_timeout(hurried(self._steps.current.timeout))
+        self._steps.limit_timeout(cap_if_interrupted(self._steps.current.timeout))
         outlives_run = self._run.cluster_outlives_run
-        self._deferred += [system.revive for system in disturbed if outlives_run]
+        self._deferred += [system.start_if_left_stopped for system in disturbed if outlives_run]
         try:
             problems = self._undo()
             problems += self._delete_created() if outlives_run else []

@@ -78,7 +78,7 @@ class Lookup:
 
     def watch(self, query: Query, first_read: Listing | None = None) -> None:
         """Watch these objects, and show them if the step fails."""
-        self._journal.watch(query.kind)
+        self._journal.watch(query.kind, query.namespace)
         self._watched.setdefault(query, first_read)
         self._steps.current.queries.append(query)
 

@@ -108,5 +108,5 @@ def _end(state: ScenarioState) -> None:
     has_run_scripts = state.cleanup.kill_scripts()
     state.systems.allow_crashes()
     if state.systems or has_run_scripts:  # either may have printed a Secret that no step named
-        state.run.watch_secrets().look_into(state.namespaces)
+        state.run.watch_secrets().learn_namespaces(state.namespaces)
     state.cleanup.run([monitor.system for monitor in state.systems])

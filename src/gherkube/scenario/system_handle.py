@@ -50,8 +50,8 @@ class SystemHandle:
         self._monitor.forget_pods()
         self._system.start()
         if wait:
-            _as_step(self._system.await_ready)
-            with self._monitor.log.tolerating_no_logs():
+            _as_step(self._system.wait_until_ready)
+            with self._monitor.log.deferring_errors():
                 self.log()  # a rotation shows only against an earlier read
         else:
             self._state.systems.allow_crashes()
@@ -78,9 +78,9 @@ class SystemHandle:
         was_running = not self._system.is_stopped
         self.stop()
         if variation is not None:
-            self._system.vary(variation)
+            self._system.reconfigure(variation)
         if env or args:
-            self._system.vary(Variation(env=dict(env or {}), args=list(args)))
+            self._system.reconfigure(Variation(env=dict(env or {}), args=list(args)))
         if was_running:
             self.start()
 
@@ -89,7 +89,7 @@ class SystemHandle:
         self._disturb()
         if not self._accounts_with(permission):
             raise GherkubeError(f'System "{self.name}" has no permission to {permission} to lose.')
-        self._system.lose(permission)
+        self._system.revoke_permission(permission)
         if kept := grants_to(self.accounts, permission, stored_rbac(self._api)):
             raise InputError(
                 f'System "{self.name}" cannot lose permission to {permission}: {kept[0]}, by a '
@@ -102,7 +102,7 @@ class SystemHandle:
     def regain_permissions(self) -> None:
         """Give back what `lose_permission` took, and wait until it is allowed."""
         self._disturb()
-        if not (lost := self._system.regain()):
+        if not (lost := self._system.restore_permissions()):
             raise InputError(f'System "{self.name}" has lost no permission in this scenario.')
         self._state.waits.poll(
             lambda: [f"it still cannot {p}" for p in lost if not self._accounts_with(p)]

@@ -28,7 +28,7 @@ class SystemMonitor:
         self.name = system.name
         self.pods = system.pods()
         if self.pods.workloads and not (self.pods.live and all(map(is_ready, self.pods.live))):
-            system.await_ready()
+            system.wait_until_ready()
             self.pods.refresh()
         self.accounts = accounts_of(system.installation.objects)
         self._earlier_exits = {uid_of(pod): exits_of(pod) for pod in self.pods.all}
@@ -137,7 +137,7 @@ class InstalledSystems:
         if self._audit is None:
             raise Inconclusive("This cluster has no audit log. Tag the scenario @requires:audit.")
         requests = self._audit.requests()
-        if self._audit.is_cut and not partial:
+        if self._audit.is_truncated and not partial:
             raise Inconclusive(
                 f"No verdict: the audit log grew by more than the limit of {AUDIT_LIMIT // 2**20} "
                 "MiB during this scenario; something sends requests in a hot loop."
@@ -154,7 +154,7 @@ class InstalledSystems:
             own = [r for r in requests if not r.impersonated or self._scenario_id in r.impersonated]
             return explain_denials(monitor.name, monitor.accounts, own)
         log = ""
-        with monitor.log.tolerating_no_logs():
+        with monitor.log.deferring_errors():
             log = monitor.log.read()
         denied = "\n".join(line for line in log.splitlines() if "is forbidden" in line)
         return [f'System "{monitor.name}" logged denials:', last_lines(denied, 3)] if denied else []

@@ -74,7 +74,7 @@ class Waits:
                 [
                     v
                     for v in views
-                    if v.has_gap or (v.feed.connected_at is None and not v.has_news())
+                    if v.has_gap or (v.feed.connected_at is None and not v.has_changes())
                 ]
             )
 
@@ -157,7 +157,7 @@ class Waits:
         """Sleep until a view has a new version. A system's crash ends the step."""
         watched = [*views, *(v for c in self._systems for v in c.pods.views)]
         self._systems.raise_on_crash()
-        self._journal.wait(lambda: any(v.has_news() for v in watched), seconds)
+        self._journal.wait(lambda: any(v.has_changes() for v in watched), seconds)
 
     def time_out(self, problems: list[str]) -> NoReturn:
         self._systems.raise_on_crash()

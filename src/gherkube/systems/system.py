@@ -16,7 +16,7 @@ from gherkube.rbac.permissions import Permission, explain_denials
 from gherkube.systems.install.apply import Installer
 from gherkube.systems.install.state import Installation
 from gherkube.systems.install.usage_lock import InUse, UsageLock
-from gherkube.systems.manifests.overrides import varied
+from gherkube.systems.manifests.overrides import with_variation
 from gherkube.systems.runtime import scaling
 from gherkube.systems.runtime.pods import Pods, accounts_of, ref_of
 from gherkube.systems.runtime.readiness import Readiness
@@ -94,7 +94,7 @@ class System:
         """Start following the system's pods."""
         return Pods(self.session, self.installation.objects)
 
-    def await_ready(self) -> None:
+    def wait_until_ready(self) -> None:
         """Wait until the system is ready, unless it is kept stopped."""
         if self._is_kept_stopped:
             return
@@ -108,7 +108,7 @@ class System:
         self.is_stopped = True
 
     def keep_stopped(self) -> None:
-        """Stop the system, and make `start` and `await_ready` do nothing until `allow_start`."""
+        """Stop the system, and let nothing start it or wait for it until `allow_start`."""
         self._is_kept_stopped = True
         self.stop()
 
@@ -123,7 +123,7 @@ class System:
         scaling.start(self.session, self._applied)
         self.is_stopped = False
 
-    def vary(self, variation: Variation) -> None:
+    def reconfigure(self, variation: Variation) -> None:
         """Add env, args and patches until `restore`. The system must be stopped."""
         self._variation = Variation(
             env=self._variation.env | variation.env,
@@ -132,12 +132,12 @@ class System:
         )
         self._apply_changes()
 
-    def lose(self, permission: Permission) -> None:
+    def revoke_permission(self, permission: Permission) -> None:
         """Remove a permission from the system's roles."""
         self._lost.append(permission)
         self._apply_changes()
 
-    def regain(self) -> list[Permission]:
+    def restore_permissions(self) -> list[Permission]:
         """Put back the removed permissions, and return them."""
         lost, self._lost = self._lost, []
         self._apply_changes()
@@ -154,10 +154,10 @@ class System:
                 self._apply_changes()
             self._applied = self.installation.objects
         self.start()
-        self.await_ready()
+        self.wait_until_ready()
         self._changed.unlink()
 
-    def revive(self) -> None:
+    def start_if_left_stopped(self) -> None:
         """Start a system that was left stopped, without waiting. A later run restores the rest."""
         if self._changed.exists() and (state := Installation.load(self._file)):
             scaling.start(self.session, state.objects)
@@ -166,7 +166,7 @@ class System:
         """Remove what installing created. Returns a line for each object that stayed."""
         state = Installation.load(self._file)
         if state and state.preinstalled:  # a worker may have died, and no later run will know
-            self.revive()
+            self.start_if_left_stopped()
         return Installer(self.session, self.name, state, self._file).uninstall() if state else []
 
     def close(self) -> None:
@@ -186,7 +186,9 @@ class System:
                 f'System "{self.name}" was there before the run, so its settings and permissions '
                 "are not changed. Tag the scenario, and leave it out with --tags."
             )
-        objects = varied(self.installation.objects, self._variation, self.installation.images)
+        objects = with_variation(
+            self.installation.objects, self._variation, self.installation.images
+        )
         for permission in self._lost:
             objects = [revoked(obj, permission) for obj in objects]
         self._changed.touch()

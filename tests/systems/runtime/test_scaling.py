@@ -17,7 +17,7 @@ def test_a_system_that_is_kept_stopped_starts_only_once_that_is_allowed(sample):
     system = sample.install(sample.workload())
     system.keep_stopped()
     system.start()
-    system.await_ready()
+    system.wait_until_ready()
     assert sample.get("apps/deployments/manager")["spec"]["replicas"] == 0
     system.allow_start()
     system.restore()

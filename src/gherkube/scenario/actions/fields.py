@@ -42,7 +42,7 @@ class FieldActions(StateChecks):
             self._masker.learn({**patch, "kind": ref.kind.name})
             patch = {"status": patch} if status and "status" not in patch else patch
         _refuse_ignored_part(ref, patch, status)
-        known_until = self._watched_until(ref.kind)
+        known_until = self._watched_until(ref.kind, ref.namespace)
         self._reconciles.record_action()
         try:
             stored = self._api.patch(ref, patch, self._step.actor, status=status)
@@ -127,7 +127,7 @@ class FieldActions(StateChecks):
         self, target: Target, field: FieldPath, choose: Callable[[Any], Any]
     ) -> FieldWrite:
         """Replace one field with a value chosen from its present one, with no write between."""
-        past = self._watched_until(self._lookup.kind(target.kind))
+        past = self._watched_until(self._lookup.kind(target.kind), target.namespace)
         for _ in range(CONFLICT_TRIES):
             ref = Ref.of(self._lookup.kind(target.kind), before := self.get(target))
             path = field.target(before)

@@ -115,7 +115,7 @@ class ObjectActions(StateChecks):
         self._lookup.record_write(ref.kind, sent)
         if ref.name:
             self._lookup.watch(Query.of(ref))
-        return self._watched_until(ref.kind)
+        return self._watched_until(ref.kind, ref.namespace)
 
     def _object_to_overwrite(self, ref: Ref) -> Object | None:
         """Return the object that a write would change, unless a clean-up is removing it."""

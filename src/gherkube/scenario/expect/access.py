@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from gherkube.errors import InputError
 from gherkube.rbac.grants import grants_to, stored_rbac
-from gherkube.rbac.parse import read_permission
+from gherkube.rbac.parse import parse_permission
 from gherkube.rbac.permissions import Permission, account_user, is_allowed
 from gherkube.scenario.expect.state import StateChecks
 from gherkube.scenario.system_handle import SystemHandle
@@ -18,7 +18,7 @@ class AccessChecks(StateChecks):
 
     def permission(self, verb: str, resource: str) -> Permission:
         """Parse a verb and a resource such as `deployments.apps/scale`, refusing unknown ones."""
-        return read_permission(self._api, verb, resource)[0]
+        return parse_permission(self._api, verb, resource)[0]
 
     def expect_access(
         self,
@@ -34,7 +34,7 @@ class AccessChecks(StateChecks):
 
         By default it asks about the scenario's namespace.
         """
-        permission, kind = read_permission(self._api, verb, resource)
+        permission, kind = parse_permission(self._api, verb, resource)
         if namespace is not None and not kind.namespaced:
             raise InputError(f"A {kind.name} is in no namespace. Write `cluster-wide`.")
         where = None if cluster_wide else self._lookup.namespace_for(kind, namespace)

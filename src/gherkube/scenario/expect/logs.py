@@ -9,10 +9,10 @@ from gherkube.checks.conditions import contains_fragment, require_text
 from gherkube.clusters.base import is_simulated
 from gherkube.errors import Inconclusive, InputError
 from gherkube.kube.objects import Object, is_terminating, title_of
-from gherkube.kube.workloads import statuses_of
 from gherkube.scenario.expect.text import TextChecks
 from gherkube.scenario.system_monitor import SystemMonitor, refuse_simulated
 from gherkube.scenario.target import Target
+from gherkube.systems.runtime.pods import container_logs
 
 _GAP = "has a gap: lines went with a pod, an earlier run or a rotation before they were read."
 
@@ -122,9 +122,4 @@ class LogChecks(TextChecks):
             raise InputError(
                 f'{title_of(pod)} has no container "{container}". It has {", ".join(names)}.'
             )
-        return "\n".join(
-            self._session.cluster.pod_log(pod, status["name"], previous=previous)
-            for status in statuses_of(pod)
-            if container in (None, status["name"])
-            for previous in ([True, False] if status["restartCount"] else [False])
-        )
+        return "\n".join(container_logs(self._session.cluster, pod, container))

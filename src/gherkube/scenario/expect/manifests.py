@@ -8,7 +8,7 @@ from gherkube.checks.fields import matches
 from gherkube.errors import CheckFailed, InputError
 from gherkube.kube.objects import Object, name_of, title_of
 from gherkube.rbac.grants import CLUSTER_ROLES, Grant, grants_of_roles, grants_to
-from gherkube.rbac.parse import read_permission
+from gherkube.rbac.parse import parse_permission
 from gherkube.rbac.permissions import Permission
 from gherkube.run.run import unknown_system
 from gherkube.scenario.base import ScenarioBase, describe
@@ -55,7 +55,7 @@ class ShippedManifests:
         for `granted`, and too much for its opposite.
         """
         installed = read_form(self._system, None, self._state.run.config, None)
-        permission, _ = read_permission(self._api, verb, resource, [*installed, *self.objects])
+        permission, _ = parse_permission(self._api, verb, resource, [*installed, *self.objects])
         found = self._grants(permission)
         wide = [grant for grant in found if grant.namespace is None or not cluster_wide]
         what = f"{permission}{' cluster-wide' if cluster_wide else ''}"

@@ -35,7 +35,7 @@ class RememberedChecks(StateChecks):
 
     def remember(self, target: Target) -> Object:
         """Make the object as it is now the baseline of `expect_changed` and `expect_unchanged`."""
-        known_until = self._watched_until(self._lookup.kind(target.kind))
+        known_until = self._watched_until(self._lookup.kind(target.kind), target.namespace)
         ref = Ref.of(self._lookup.kind(target.kind), obj := self.get(target))
         resource_version = max(resource_version_of(obj), known_until)
         baseline = Baseline(ref, obj, resource_version, self._reconciles.now())

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from gherkube.checks import conditions, fields
-from gherkube.checks.freshness import main_conditions
 from gherkube.checks.paths import FieldPath, Segments
+from gherkube.checks.staleness import main_conditions
 from gherkube.kube.objects import Object
 from gherkube.scenario.expect.state import StateChecks
 from gherkube.scenario.target import Target

@@ -33,7 +33,7 @@ from gherkube.systems.install.images import provide_images
 from gherkube.systems.install.state import Installation
 from gherkube.systems.install.usage_lock import InUse, UsageLock
 from gherkube.systems.manifests.kinds import is_cert_manager, is_job, is_webhook_configuration
-from gherkube.systems.manifests.overrides import varied
+from gherkube.systems.manifests.overrides import with_variation
 from gherkube.systems.manifests.sources import read_system
 from gherkube.systems.runtime import scaling
 from gherkube.systems.runtime.pods import ref_of
@@ -64,7 +64,7 @@ class Installer:
         objects = read_system(self._name, session.config)
         state.manifests_digest = digest_of(objects)
         if fault:
-            objects = varied(objects, fault, settings.images)
+            objects = with_variation(objects, fault, settings.images)
         is_fault_swap = session.run_id in state.runs and not state.preinstalled
         if settings.certificates:
             objects = self._without_cert_manager(objects)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from gherkube.config.model import Config, Variation
 from gherkube.errors import InputError, suggest
 from gherkube.kube.objects import Object, name_of, namespace_of
-from gherkube.systems.manifests.overrides import patched, varied
+from gherkube.systems.manifests.overrides import patched, with_variation
 from gherkube.systems.manifests.sources import read_source, read_system
 
 _RBAC = "rbac.authorization.k8s.io"
@@ -20,7 +20,7 @@ def read_form(
     settings = config.systems[system]
     if form is None:
         objects = read_system(system, config)
-        return varied(objects, fault, settings.images) if fault else objects
+        return with_variation(objects, fault, settings.images) if fault else objects
     if form not in settings.forms:
         advice = suggest(form, settings.forms) or " Describe it under `forms:` in gherkube.yaml."
         raise InputError(f'System "{system}" has no form "{form}".{advice}')

@@ -27,7 +27,9 @@ def patched(objects: list[Object], patches: Sequence[Patch]) -> list[Object]:
     return objects
 
 
-def varied(objects: list[Object], variation: Variation, images: Collection[str]) -> list[Object]:
+def with_variation(
+    objects: list[Object], variation: Variation, images: Collection[str]
+) -> list[Object]:
     """The objects with a variation's patches, env and args.
 
     Env and args go to the containers of the configured images, else to each first container.

@@ -24,7 +24,7 @@ class SystemLog:
         self._done = ended_runs(pods.all) | begun_runs(filter(is_terminating, pods.all))
         self._error: ApiError | None = None
         self._texts: dict[ContainerRun, str] = {}
-        with self.tolerating_no_logs():
+        with self.deferring_errors():
             self._texts = dict(pods.logs()) if from_now else {}
         self._start = self._mark = self._lengths()
         self._endings: dict[ContainerRun, LogEnding] = {}
@@ -48,7 +48,7 @@ class SystemLog:
 
     def follow_to_end(self) -> None:
         """Stream the logs until their containers exit. Call it before the pods are deleted."""
-        with self.tolerating_no_logs():
+        with self.deferring_errors():
             self.read()
             self._endings = dict(self._pods.follow_logs())
 
@@ -57,7 +57,7 @@ class SystemLog:
         return bool(self._rotated) or self._gaps > (self._gaps_at_mark if since_mark else 0)
 
     @contextlib.contextmanager
-    def tolerating_no_logs(self) -> Iterator[None]:
+    def deferring_errors(self) -> Iterator[None]:
         """Defer a failure to read logs until a step asks for them."""
         try:
             yield

@@ -1,6 +1,6 @@
 """Lists and maps as sets."""
 
-from gherkube.checks import members
+from gherkube.checks import sets
 from gherkube.checks.paths import FieldPath
 from gherkube.scenario.scenario import Scenario
 from gherkube.scenario.target import Target
@@ -14,7 +14,7 @@ from gherkube.steps.definition import check
 def consists_of(scenario: Scenario, target: Target, path: str, items: list[str]) -> None:
     """These strings and no others, in any order."""
     field = FieldPath(path)
-    scenario.expect(target, members.consists_of(field, items), seen=field.locate)
+    scenario.expect(target, sets.consists_of(field, items), seen=field.locate)
 
 
 @check(
@@ -22,4 +22,4 @@ def consists_of(scenario: Scenario, target: Target, path: str, items: list[str])
     example='ConfigMap "settings" field ".data" has exactly the key "mode"',
 )
 def has_keys(scenario: Scenario, target: Target, path: str, items: list[str]) -> None:
-    scenario.expect(target, members.has_keys(FieldPath(path), items))
+    scenario.expect(target, sets.has_keys(FieldPath(path), items))

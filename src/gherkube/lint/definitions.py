@@ -19,7 +19,7 @@ from gherkube.steps.prefixes import split_prefixes
 _STRAIGHT = str.maketrans("\u201c\u201d\u201e\u2018\u2019\u00a0", '"""\'\' ')
 
 
-class Vocabulary:
+class StepDefinitions:
     """The step definitions that a feature file can use."""
 
     def __init__(self, definitions: Sequence[StepFunctionContext]) -> None:

@@ -9,14 +9,14 @@ from gherkin.dialect import Dialect
 
 from gherkube.documents.features import FeatureFile
 from gherkube.errors import InputError, Location
-from gherkube.lint.vocabulary import Vocabulary
+from gherkube.lint.definitions import StepDefinitions
 
 # Near to a keyword, yet likely to begin a line of description.
 _ORDINARY_WORDS = {"the", "they", "them", "than", "an", "any", "give", "gives", "even"}
 _ORDINARY_WORDS |= {"put", "bus"}
 
 
-def swallowed_lines(feature: FeatureFile, vocabulary: Vocabulary) -> Iterator[InputError]:
+def misspelt_keywords(feature: FeatureFile, definitions: StepDefinitions) -> Iterator[InputError]:
     """Yield an error for each line of description that was meant as a step or heading."""
     dialect = Dialect.for_name(feature.language)
     if dialect is None:
@@ -33,13 +33,13 @@ def swallowed_lines(feature: FeatureFile, vocabulary: Vocabulary) -> Iterator[In
         heading = _nearest(text.partition(":")[0].strip(), headings, 0.8) if ":" in text else None
         if heading:
             fix = f"Write `{heading}:`."
-        elif step == word and vocabulary.matching(rest):
+        elif step == word and definitions.matching(rest):
             fix = "It stands outside any scenario; check the heading above it."
-        elif vocabulary.matching(rest) or (
+        elif definitions.matching(rest) or (
             step and step != word and _looks_like_a_step(word, rest, steps)
         ):
             fix = f'Did you mean "{step}"?' if step else "Begin it with Given, When or Then."
-        elif vocabulary.matching(text):
+        elif definitions.matching(text):
             fix = "Begin it with Given, When or Then."
         else:
             continue
