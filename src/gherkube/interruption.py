@@ -1,7 +1,5 @@
 """Whether the run has been told to end, after which nothing may wait for long."""
 
-from __future__ import annotations
-
 import threading
 
 INTERRUPTED = threading.Event()

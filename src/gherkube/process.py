@@ -1,7 +1,5 @@
 """Runs subprocesses, always from argument lists and never from a shell line built from text."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import shlex

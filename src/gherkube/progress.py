@@ -1,7 +1,5 @@
 """Tells the user what set-up or a long wait is doing, past pytest's output capture."""
 
-from __future__ import annotations
-
 import contextlib
 import itertools
 import os

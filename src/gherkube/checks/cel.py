@@ -1,7 +1,5 @@
 """Checks an object with a CEL expression on `self`."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator
 from typing import Any

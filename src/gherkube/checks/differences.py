@@ -1,7 +1,5 @@
 """Finds what changed between two versions of an object."""
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Iterator
 from typing import Any

@@ -1,7 +1,5 @@
 """Checks of the keys of Secrets and ConfigMaps."""
 
-from __future__ import annotations
-
 import base64
 
 from gherkube.checks.mismatch import Check, Mismatch, missing

@@ -1,7 +1,5 @@
 """Equality of values, and matching of partial objects."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace

@@ -17,14 +17,7 @@ __all__ = ["ABSENT", "UNSET", "Check", "Mismatch", "missing", "show_value", "typ
 
 _LONGEST_VALUE = 300
 _MOST_KEYS = 12
-_TYPES = {
-    bool: "boolean",
-    int: "number",
-    float: "number",
-    str: "string",
-    list: "list",
-    dict: "map",
-}
+_TYPES = {bool: "boolean", int: "number", float: "number", str: "string", list: "list", dict: "map"}
 
 
 class _Unset(enum.Enum):

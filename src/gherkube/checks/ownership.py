@@ -1,7 +1,5 @@
 """Checks of who owns a field, read from `metadata.managedFields`."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable, Iterator
 from typing import Any

@@ -1,7 +1,5 @@
 """Merge patches (RFC 7386) and JSON patches (RFC 6902), applied to copies."""
 
-from __future__ import annotations
-
 import copy
 import re
 from typing import Any

@@ -1,7 +1,5 @@
 """Parses resource quantities, and knows which fields are quantities."""
 
-from __future__ import annotations
-
 import re
 from fractions import Fraction
 from typing import Any

@@ -1,7 +1,5 @@
 """Searches with a user's regular expression, under a limit on processor time."""
 
-from __future__ import annotations
-
 import re
 import signal
 import threading

@@ -1,7 +1,5 @@
 """Label selectors, as `kubectl -l` takes them."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from typing import Any, Self

@@ -1,7 +1,5 @@
 """Compares a list, or a map's keys, with a set of strings."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """What the API server's audit log records, on every provider that has one. The first match wins."""
 
-from __future__ import annotations
-
 from typing import Any
 
 _WRITES = ["create", "update", "patch", "delete", "deletecollection"]

@@ -1,7 +1,5 @@
 """What the harness needs from a cluster, whoever provides it."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property

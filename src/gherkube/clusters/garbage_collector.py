@@ -1,7 +1,5 @@
 """Tells when a restarted garbage collector covers new CRDs; by itself it takes up to 30 s."""
 
-from __future__ import annotations
-
 import uuid
 from collections.abc import Callable
 

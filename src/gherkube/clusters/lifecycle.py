@@ -1,7 +1,5 @@
 """Which cluster a run uses: a throw-away one, or the one that is kept for its directory."""
 
-from __future__ import annotations
-
 import hashlib
 import importlib
 import json

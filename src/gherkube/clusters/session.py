@@ -1,7 +1,5 @@
 """One process's access to one started cluster."""
 
-from __future__ import annotations
-
 from gherkube.clusters.base import Cluster
 from gherkube.config.model import Config
 from gherkube.kube.api import Api

@@ -1,7 +1,5 @@
 """Lists the cluster providers without importing any, so that settings can be validated cheaply."""
 
-from __future__ import annotations
-
 import importlib.util
 import pkgutil
 

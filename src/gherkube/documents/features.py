@@ -1,7 +1,5 @@
 """Reads a feature file into cases: one per scenario or row of examples, Background included."""
 
-from __future__ import annotations
-
 import dataclasses
 import re
 from collections import Counter

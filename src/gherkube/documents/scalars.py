@@ -1,7 +1,5 @@
 """What an unquoted YAML scalar means to kubectl, which follows neither YAML 1.1 nor 1.2."""
 
-from __future__ import annotations
-
 import base64
 import math
 import re

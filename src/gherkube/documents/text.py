@@ -1,7 +1,5 @@
 """Reads text files, within a size limit and with errors that name the file."""
 
-from __future__ import annotations
-
 import io
 import json
 from pathlib import Path

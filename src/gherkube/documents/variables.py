@@ -1,7 +1,5 @@
 """Expands `${name}` in text."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """Reads YAML and JSON as kubectl does, with variables that cannot change the structure."""
 
-from __future__ import annotations
-
 import json
 import re
 import secrets

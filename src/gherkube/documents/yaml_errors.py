@@ -1,7 +1,5 @@
 """Explains YAML syntax errors, without quoting the line: it may contain a Secret's value."""
 
-from __future__ import annotations
-
 import re
 
 import yaml

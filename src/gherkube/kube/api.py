@@ -99,10 +99,8 @@ class Api:
             query["labelSelector"] = selector
         items: list[Object] = []
         while True:
-            expired = (410,) if "continue" in query else ()
-            reply = self.client.request(
-                "GET", kind.path(namespace), query=query, tolerate=(404, *expired)
-            )
+            tolerate = (404, 410) if "continue" in query else (404,)
+            reply = self.client.request("GET", kind.path(namespace), query=query, tolerate=tolerate)
             if reply.status == 404:
                 self.discovery.forget()
                 return Listing([], 0)
@@ -143,11 +141,9 @@ class Api:
         self, ref: Ref, patch: Patch, actor: Actor = HARNESS, *, status: bool = False
     ) -> Object:
         """Patch an object. A map is a merge patch, a list a JSON patch."""
-        style = "json" if isinstance(patch, list) else "merge"
+        content_type = f"application/{'json' if isinstance(patch, list) else 'merge'}-patch+json"
         path = ref.path + ("/status" if status and ref.kind.has_status else "")
-        return self._write(
-            "PATCH", ref, path, patch, f"application/{style}-patch+json", actor
-        ).json()
+        return self._write("PATCH", ref, path, patch, content_type, actor).json()
 
     def delete(
         self, ref: Ref, actor: Actor = HARNESS, *, uid: str | None = None, at_once: bool = False

@@ -11,7 +11,7 @@ from gherkube.kube.client import Client
 from gherkube.kube.objects import Object
 from gherkube.kube.polling import poll
 
-_AGGREGATED = ",".join(
+AGGREGATED = ",".join(
     f"application/json;g=apidiscovery.k8s.io;v={version};as=APIGroupDiscoveryList"
     for version in ("v2", "v2beta1")
 )
@@ -55,11 +55,8 @@ class Kind:
         """Whether kubectl would take a word such as `deploy` or `widgets.example.com` for it."""
         name, _, qualifier = word.lower().partition(".")
         qualifiers = ("", self.group, f"{self.version}.{self.group}")
-        return qualifier in qualifiers and name in (
-            self.name.lower(),
-            self.plural,
-            *self.short_names,
-        )
+        names = (self.name.lower(), self.plural, *self.short_names)
+        return qualifier in qualifiers and name in names
 
     def path(self, namespace: str | None = None, name: str | None = None) -> str:
         """The URL path of the collection, or of one object in it."""
@@ -136,7 +133,7 @@ class Discovery:
 
     def _fetch(self, path: str) -> Iterator[Kind]:
         """Groups and versions come in the server's order of preference."""
-        for group in self._client.request("GET", path, accept=_AGGREGATED).json().get("items", []):
+        for group in self._client.request("GET", path, accept=AGGREGATED).json().get("items", []):
             for version in group.get("versions", []):
                 for resource in version.get("resources", []):
                     if name := (resource.get("responseKind") or {}).get("kind"):

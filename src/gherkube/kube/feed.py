@@ -1,7 +1,5 @@
 """Every version of every object of one kind, in order, with a mark where history was lost."""
 
-from __future__ import annotations
-
 import bisect
 import threading
 import time
@@ -89,6 +87,4 @@ class Feed:
                 del self._entries[:count]
 
     def _index_after(self, resource_version: int) -> int:
-        return bisect.bisect_right(
-            self._entries, resource_version, key=lambda entry: entry.resource_version
-        )
+        return bisect.bisect(self._entries, resource_version, key=lambda e: e.resource_version)

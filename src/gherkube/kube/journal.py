@@ -1,7 +1,5 @@
 """A worker's watches, shared by its scenarios."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable
 

@@ -4,8 +4,6 @@ That client goes on anonymously when a credential plugin fails, ignores `as` and
 sends a token file's final newline.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import secrets

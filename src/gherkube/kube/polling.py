@@ -1,7 +1,5 @@
 """Polls a condition until a deadline, for what cannot be watched."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable
 

@@ -1,7 +1,5 @@
 """Deletes what a run created, custom resources first, with a bounded wait for finalizers."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Sequence
 

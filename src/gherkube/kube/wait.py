@@ -1,7 +1,5 @@
 """Waits over views for set-up and clean-up, which need the present state and no history."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Sequence
 
@@ -39,7 +37,6 @@ def wait_until(
     failure: str,
 ) -> None:
     """Wait until `problem_now` finds none, and raise SetupError with the last at the deadline."""
-    if not wait_for(journal, views, lambda: not problem_now(), seconds) and (
-        problem := problem_now()
-    ):
+    in_time = wait_for(journal, views, lambda: not problem_now(), seconds)
+    if not in_time and (problem := problem_now()):
         raise SetupError(f"{failure} within {seconds:g} s: {problem}")

@@ -54,9 +54,9 @@ class Watch:
         """Free the versions up to this resourceVersion, and never replay them."""
         if self._shares_resource_versions:
             self._needed_from = resource_version
-        self.feed.forget_until(
-            resource_version if self._shares_resource_versions else self.feed.resource_version
-        )
+        else:
+            resource_version = self.feed.resource_version
+        self.feed.forget_until(resource_version)
 
     def reconnect(self) -> None:
         """Drop the connection. The watch resumes where it was."""
@@ -68,8 +68,7 @@ class Watch:
         self.reconnect()
 
     def _present_resource_version(self) -> int:
-        query = {"limit": 1}
-        reply = self._client.request("GET", self._path, query=query, tolerate=(404,))
+        reply = self._client.request("GET", self._path, query={"limit": 1}, tolerate=(404,))
         if reply.status == 404:
             return 0
         return int(reply.json()["metadata"].get("resourceVersion") or 0)
@@ -106,9 +105,8 @@ class Watch:
             if error.status != 410:
                 raise
             was_replay = self.feed.resource_version < self._opened_at
-            self.feed.skip_to(
-                self._opened_at if was_replay else self._present_resource_version(), _EXPIRED
-            )
+            resume_at = self._opened_at if was_replay else self._present_resource_version()
+            self.feed.skip_to(resume_at, _EXPIRED)
 
     def _lines(self, query: dict[str, object]) -> Iterator[bytes]:
         response = self._client.stream(self._path, query, silence=_WATCH_SECONDS + 30)

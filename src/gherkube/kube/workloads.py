@@ -1,7 +1,5 @@
 """Reads workloads, their pods and their image references."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

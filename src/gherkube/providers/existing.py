@@ -1,7 +1,5 @@
 """The `existing` provider: a cluster that the user's kubeconfig names. It is only ever read."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Iterator

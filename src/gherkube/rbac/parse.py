@@ -1,7 +1,5 @@
 """Parses `"verb" "resource.group"`, and rejects a misspelling, which would just be denied."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator, Sequence
 
 from gherkube.errors import InputError, suggest

@@ -1,7 +1,5 @@
 """One system on one cluster: installed once a run, changed by a scenario, and restored after."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Iterator
 
@@ -175,9 +173,8 @@ class System:
 
     def _has_crashed(self) -> bool:
         """Whether a container restarted or is unready. A new pod would skip its back-off."""
-        statuses = (
-            s for pod in self.pods().all for s in pod.get("status", {}).get("containerStatuses", [])
-        )
+        pods = self.pods().all
+        statuses = (s for pod in pods for s in pod.get("status", {}).get("containerStatuses", []))
         return any(status["restartCount"] or not status["ready"] for status in statuses)
 
     def _apply_changes(self) -> None:
@@ -186,17 +183,15 @@ class System:
                 f'System "{self.name}" was there before the run, so its settings and permissions '
                 "are not changed. Tag the scenario, and leave it out with --tags."
             )
-        objects = with_variation(
-            self.installation.objects, self._variation, self.installation.images
-        )
+        installed = self.installation
+        objects = with_variation(installed.objects, self._variation, installed.images)
         for permission in self._lost:
             objects = [revoked(obj, permission) for obj in objects]
         self._changed.touch()
         for obj in objects:
             if obj not in self._applied:
-                self.session.api.apply(
-                    ref_of(self.session, obj), scaling.stopped(obj) if self.is_stopped else obj
-                )
+                manifest = scaling.stopped(obj) if self.is_stopped else obj
+                self.session.api.apply(ref_of(self.session, obj), manifest)
         self._applied = objects
 
     def _load_or_install(self) -> Installation:

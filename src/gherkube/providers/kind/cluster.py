@@ -1,7 +1,5 @@
 """The `kind` provider."""
 
-from __future__ import annotations
-
 import contextlib
 import copy
 import json
@@ -48,9 +46,8 @@ class KindCluster(Cluster):
         else:
             yield from programs.diagnose(["kind"], settings)
         for image in _node_images(configuration.compose(settings, Path())):
-            state = (
-                "is present" if engine.image_id(canonical_reference(image)) else "will be pulled"
-            )
+            is_present = engine.image_id(canonical_reference(image))
+            state = "is present" if is_present else "will be pulled"
             yield f"The node image {image.partition('@')[0]} {state}."
 
     @property

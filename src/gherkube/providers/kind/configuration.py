@@ -1,7 +1,5 @@
 """The kind config: the user's own, with node images and the audit log added."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Iterator
@@ -79,9 +77,8 @@ def _add_audit_log(config: Object, directory: Path, at: Location) -> None:
     for section in (config, *control_planes):
         section[_PATCHES] = list(_keeping_audit_volume(_items(section, _PATCHES, str, at), at))
     defaults: Object = {"apiServer": {"extraVolumes": [_AUDIT_VOLUME]}}
-    if (
-        len(control_planes) == 1
-    ):  # so that a restarted controller manager does not wait out its lease
+    # So that a restarted controller manager does not wait out its lease.
+    if len(control_planes) == 1:
         defaults["controllerManager"] = {"extraArgs": {"leader-elect": "false"}}
     config[_PATCHES].insert(0, _cluster_patch(defaults))
 

@@ -1,7 +1,5 @@
 """Restarts the controller manager, whose garbage collector looks for new CRDs only every 30 s."""
 
-from __future__ import annotations
-
 import json
 import uuid
 from pathlib import Path
@@ -49,9 +47,8 @@ def _restart(nodes: Nodes, node: str, client: Client) -> None:
     mirror = f"{_SYSTEM}/pods/kube-controller-manager-{node}"
     text = nodes.engine.execute(node, "sh", "-c", _PARK)
     pod = yaml.parse_one(text, Location(Path(_MANIFEST)))
-    pod["metadata"].setdefault("annotations", {})[_RESTART_ANNOTATION] = restart_id = str(
-        uuid.uuid4()
-    )
+    restart_id = str(uuid.uuid4())
+    pod["metadata"].setdefault("annotations", {})[_RESTART_ANNOTATION] = restart_id
     try:
         poll_until(lambda: _is_gone(mirror, client), "kind's controller manager did not stop")
     finally:

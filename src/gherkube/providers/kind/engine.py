@@ -1,7 +1,5 @@
 """The container engine: which one works here, and the commands that Docker and Podman share."""
 
-from __future__ import annotations
-
 import os
 import shutil
 from dataclasses import dataclass

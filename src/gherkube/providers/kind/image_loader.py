@@ -1,7 +1,5 @@
 """Builds a system's images and puts them on the nodes, each build and each load only once."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 import re
@@ -109,11 +107,8 @@ class ImageLoader:
         return {row[0]: row[2] for row in rows if len(row) > 2}
 
     def _loaded_marker(self, reference: str) -> Path:
-        return (
-            self._nodes.directory
-            / f"{self._nodes.name}-images"
-            / _digest(canonical_reference(reference))
-        )
+        markers = self._nodes.directory / f"{self._nodes.name}-images"
+        return markers / _digest(canonical_reference(reference))
 
 
 def _build_options(build: Build, name: str) -> list[str]:

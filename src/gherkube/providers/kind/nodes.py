@@ -107,11 +107,8 @@ class Nodes:
 
     @property
     def _env(self) -> dict[str, str]:
-        return {
-            **os.environ,
-            ENGINE_VARIABLE: self.engine.name,
-            "KUBECONFIG": str(self._kubeconfig),
-        }
+        own = {ENGINE_VARIABLE: self.engine.name, "KUBECONFIG": str(self._kubeconfig)}
+        return {**os.environ, **own}
 
 
 def _without_go_stack(output: str) -> str:

@@ -1,7 +1,5 @@
 """A detached process that deletes a cluster and its directory if their owner dies first."""
 
-from __future__ import annotations
-
 import shutil
 import subprocess
 import sys

@@ -1,7 +1,5 @@
 """Starts a local cluster's supervisor, and calls it from any process."""
 
-from __future__ import annotations
-
 import base64
 import contextlib
 import importlib
@@ -23,7 +21,7 @@ from gherkube.files import write_atomically
 from gherkube.kube.connection import Connection, from_token
 from gherkube.kube.login import Login
 from gherkube.kube.objects import Object, uid_of
-from gherkube.kube.workloads import familiar_repository
+from gherkube.kube.workloads import familiar_repository, statuses_of
 from gherkube.providers.local import rpc
 from gherkube.providers.local.layout import Layout
 from gherkube.providers.local.threads import in_background
@@ -158,13 +156,8 @@ class LocalCluster(Cluster):
         from gherkube.providers.local.http_probe import http_get
 
         try:
-            connection = rpc.call(
-                self._layout.control_socket,
-                "dial",
-                timeout=_REPLY_SECONDS,
-                uid=uid_of(pod),
-                port=port,
-            )
+            control, uid = self._layout.control_socket, uid_of(pod)
+            connection = rpc.call(control, "dial", timeout=_REPLY_SECONDS, uid=uid, port=port)
             assert connection is not None
             return http_get(connection, port, path, tls=tls, timeout=_REPLY_SECONDS)
         except (SetupError, OSError) as error:
@@ -223,8 +216,7 @@ def _interpreter_environment() -> dict[str, str]:
 
 
 def _last_ended_run(pod: Object, container: str) -> int | None:
-    status = pod.get("status", {})
-    for each in (*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])):
+    for each in statuses_of(pod):
         if each["name"] == container and (end := each.get("lastState", {}).get("terminated")):
             run = end.get("containerID", "").rpartition("/")[2]
             return int(run) if run.isdigit() else None

@@ -1,7 +1,5 @@
 """Caches the digests of large files. A Go binary takes longer to hash than a scenario to run."""
 
-from __future__ import annotations
-
 import contextlib
 import hashlib
 import os

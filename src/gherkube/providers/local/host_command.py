@@ -1,7 +1,5 @@
 """Resolves an `images` entry of the config to a command of the host, in the user's process."""
 
-from __future__ import annotations
-
 import contextlib
 import glob
 import hashlib
@@ -46,6 +44,7 @@ def resolve_image(
     code: list[str | Path] = [workdir, sys.prefix, sys.base_prefix, *filter(None, sys.path)]
     code += _named_files(command, workdir) + _python_path(image, workdir)
     paths = [Path(path).absolute() for path in code]
+    visible = {os.path.normpath(each) for path in paths for each in (path, path.resolve())}
     return HostImage(
         repository=familiar_repository(reference),
         command=command,
@@ -54,9 +53,7 @@ def resolve_image(
         default_env=env,
         workdir=str(workdir),
         python=sys.executable,
-        visible=sorted(
-            {os.path.normpath(each) for path in paths for each in (path, path.resolve())}
-        ),
+        visible=sorted(visible),
         network=image.network,
         bwrap=bwrap,
         why_no_sandbox=why_no_sandbox,
@@ -90,9 +87,8 @@ def find_sandbox(settings: ClusterSettings) -> tuple[str | None, str]:
 
 def code_id(image: Image, workdir: Path, digests: Path) -> str:
     """Return an id that changes when the image's code, or the way that it starts, does."""
-    digest = hashlib.sha256(
-        json.dumps([image.command, image.args, image.env, image.network], sort_keys=True).encode()
-    )
+    start = json.dumps([image.command, image.args, image.env, image.network], sort_keys=True)
+    digest = hashlib.sha256(start.encode())
     for file in sorted({file for root in _sources(image, workdir) for file in _files(root)}):
         with contextlib.suppress(OSError):
             digest.update(os.fsencode(file) + file_digest(file, digests))

@@ -1,7 +1,5 @@
 """Sends an HTTP GET over a socket that is already connected to a pod."""
 
-from __future__ import annotations
-
 import contextlib
 import http.client
 import socket

@@ -1,7 +1,5 @@
 """Records which images really run, and how. `LocalCluster` writes, and the kubelet reads."""
 
-from __future__ import annotations
-
 import dataclasses
 import json
 from pathlib import Path

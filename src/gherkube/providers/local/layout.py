@@ -3,8 +3,6 @@
 A kept cluster outlives the release that started it, so the names must not change.
 """
 
-from __future__ import annotations
-
 import contextlib
 import os
 import shutil

@@ -3,8 +3,6 @@
 The supervisor of a kept cluster may be of an earlier release, so the commands must not change.
 """
 
-from __future__ import annotations
-
 import contextlib
 import json
 import logging

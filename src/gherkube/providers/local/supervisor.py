@@ -1,7 +1,5 @@
 """The process that owns a local cluster. `LocalCluster.start` runs it."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import logging

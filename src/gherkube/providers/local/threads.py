@@ -1,7 +1,5 @@
 """Daemon threads, for background work and for serving connections."""
 
-from __future__ import annotations
-
 import socket
 import threading
 from collections.abc import Callable

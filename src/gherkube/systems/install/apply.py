@@ -1,7 +1,5 @@
 """Applies a system's objects in dependency order, and only when something has changed."""
 
-from __future__ import annotations
-
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 

@@ -62,7 +62,7 @@ class Issuer:
                 "tls.crt": _encoded(issued.cert_chain_pems[0].bytes()),
                 "tls.key": _encoded(issued.private_key_pem.bytes()),
                 "ca.crt": _encoded(self._ca.cert_pem.bytes()),
-            },
+            }
         }
 
     def injected(self, obj: Object, certificates: list[Object]) -> Object:

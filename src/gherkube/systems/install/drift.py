@@ -1,7 +1,5 @@
 """Finds a system's objects in the cluster, and detects changes to them."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 

@@ -1,7 +1,5 @@
 """Makes a system's images runnable on the cluster."""
 
-from __future__ import annotations
-
 import copy
 import re
 

@@ -1,7 +1,5 @@
 """Keeps an installation on a shared cluster from overwriting or leaving anything."""
 
-from __future__ import annotations
-
 from gherkube.clusters.base import Cluster
 from gherkube.clusters.session import ClusterSession
 from gherkube.config.model import Config, SystemSettings

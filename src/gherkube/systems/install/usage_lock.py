@@ -1,7 +1,5 @@
 """Tracks which runs use a system on a kept cluster. The kernel frees a dead run's lock."""
 
-from __future__ import annotations
-
 import fcntl
 from typing import IO
 

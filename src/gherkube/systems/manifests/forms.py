@@ -1,7 +1,5 @@
 """Reads a system's `forms`: other packagings, such as a chart, which are never installed."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from gherkube.config.model import Config, Variation

@@ -1,7 +1,5 @@
 """Recognises the kinds of manifest that installing and readiness treat specially."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from gherkube.kube.objects import Object

@@ -1,7 +1,5 @@
 """Changes a system's manifests before they are applied: skip, patch, env and args."""
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Collection, Sequence
 

@@ -1,7 +1,5 @@
 """Reads a system's `install` list: files, URLs, kustomizations and charts."""
 
-from __future__ import annotations
-
 import functools
 import json
 import os

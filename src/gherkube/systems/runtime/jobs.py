@@ -1,7 +1,5 @@
 """The Jobs among a system's manifests, which must finish before it is ready."""
 
-from __future__ import annotations
-
 from gherkube.checks.selectors import Selector
 from gherkube.clusters.base import is_simulated
 from gherkube.clusters.session import ClusterSession
@@ -10,7 +8,7 @@ from gherkube.kube.discovery import PODS
 from gherkube.kube.objects import Object, name_of, namespace_of, title_of, uid_of
 from gherkube.kube.view import Query, View
 from gherkube.kube.workloads import exit_statuses_of, statuses_of
-from gherkube.systems.runtime.pods import log_tail, logs_for_message, ref_of
+from gherkube.systems.runtime.pods import log_tail, logs_for_message, view_of
 
 # By default a Job tries for several minutes before it gives up.
 _MAX_FAILURES = 3
@@ -22,7 +20,7 @@ class Job:
     def __init__(self, session: ClusterSession, manifest: Object) -> None:
         self._cluster = session.cluster
         self._title = title_of(manifest)
-        self._job = View(session.journal, Query.of(ref_of(session, manifest)))
+        self._job = view_of(session, manifest)
         selector = Selector.of({"matchLabels": {"job-name": name_of(manifest)}})
         self._pods = View(session.journal, Query(PODS, namespace_of(manifest), selector=selector))
         self.views = [self._job, self._pods]

@@ -1,7 +1,5 @@
 """What a system has logged during one scenario, and whether any of it may be missing."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Iterator
 

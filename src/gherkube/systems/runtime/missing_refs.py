@@ -1,7 +1,5 @@
 """Finds Secrets and ConfigMaps that a pod waits for. Its status names no missing volume."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from gherkube.kube.api import Api, Ref

@@ -1,7 +1,5 @@
 """The pods of a system's workloads, and their logs."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from gherkube.checks.selectors import Selector
@@ -12,13 +10,7 @@ from gherkube.kube.client import ApiError
 from gherkube.kube.discovery import PODS
 from gherkube.kube.objects import Object, is_terminating, name_of, namespace_of, uid_of
 from gherkube.kube.view import Query, View
-from gherkube.kube.workloads import (
-    exits_of,
-    is_between_runs,
-    is_workload,
-    pod_spec_of,
-    statuses_of,
-)
+from gherkube.kube.workloads import exits_of, is_between_runs, is_workload, pod_spec_of, statuses_of
 from gherkube.process import last_lines
 from gherkube.rbac.permissions import account_user
 
@@ -32,13 +24,7 @@ class Pods:
     def __init__(self, session: ClusterSession, objects: list[Object]) -> None:
         self._cluster = session.cluster
         self.workloads = [obj for obj in objects if is_workload(obj)]
-        self.views = [
-            View(
-                session.journal,
-                Query(PODS, namespace_of(obj), selector=Selector.of(obj["spec"]["selector"])),
-            )
-            for obj in self.workloads
-        ]
+        self.views = [View(session.journal, _pods_of(obj)) for obj in self.workloads]
 
     @property
     def all(self) -> list[Object]:
@@ -74,10 +60,8 @@ class Pods:
                         yield (uid_of(pod), name, run + 1), latest
                     continue
                 if run and "waiting" not in status.get("state", {}):
-                    yield (
-                        (uid_of(pod), name, run - 1),
-                        self._cluster.pod_log(pod, name, previous=True),
-                    )
+                    previous = self._cluster.pod_log(pod, name, previous=True)
+                    yield (uid_of(pod), name, run - 1), previous
                 yield (uid_of(pod), name, run), self._cluster.pod_log(pod, name)
 
     def follow_logs(self) -> Iterator[tuple[ContainerRun, LogEnding]]:
@@ -144,6 +128,15 @@ def belongs_to(pod: Object, workload: Object) -> bool:
         template = pod["metadata"].get("labels", {}).get("pod-template-hash")
         owner = "ReplicaSet", f"{name_of(workload)}-{template}"
     return owner in ((o["kind"], o["name"]) for o in pod["metadata"].get("ownerReferences", []))
+
+
+def _pods_of(workload: Object) -> Query:
+    return Query(PODS, namespace_of(workload), selector=Selector.of(workload["spec"]["selector"]))
+
+
+def view_of(session: ClusterSession, obj: Object) -> View:
+    """Start following the object that a manifest describes."""
+    return View(session.journal, Query.of(ref_of(session, obj)))
 
 
 def ref_of(session: ClusterSession, obj: Object) -> Ref:

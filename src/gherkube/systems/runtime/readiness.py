@@ -1,7 +1,5 @@
 """Waits until a system is ready, and fails at once if it never can be."""
 
-from __future__ import annotations
-
 import contextlib
 import re
 import time
@@ -24,7 +22,7 @@ from gherkube.systems.manifests.kinds import is_cert_manager, is_job
 from gherkube.systems.runtime import webhooks
 from gherkube.systems.runtime.jobs import Job
 from gherkube.systems.runtime.missing_refs import missing_ref
-from gherkube.systems.runtime.pods import Pods, log_tail, ref_of
+from gherkube.systems.runtime.pods import Pods, log_tail, view_of
 
 _POLL_SECONDS = 0.05
 _PROGRESS_SECONDS = 10
@@ -52,9 +50,7 @@ class Readiness:
         self._settings: SystemSettings = session.config.systems[name]
         self._objects = objects
         self._pods = Pods(session, objects)
-        self._views = [
-            View(session.journal, Query.of(ref_of(session, w))) for w in self._pods.workloads
-        ]
+        self._views = [view_of(session, workload) for workload in self._pods.workloads]
         self._exits = {name_of(pod): exits_of(pod) for pod in self._pods.all}
         self._jobs = [Job(session, obj) for obj in objects if with_jobs and is_job(obj)]
         self._views += [view for job in self._jobs for view in job.views]
@@ -69,11 +65,8 @@ class Readiness:
         """Return once the system is ready. Raises SetupError with the cause if it is not."""
         self._until(lambda: self._job_problem() or self._rollout_problem())
         ready, servers = self._settings.ready, webhooks.servers_of(self._objects)
-        if (
-            (ready.lease or ready.log or servers)
-            and self._pods.live
-            and all(map(is_simulated, self._pods.live))
-        ):
+        must_run = ready.lease or ready.log or servers
+        if must_run and self._pods.live and all(map(is_simulated, self._pods.live)):
             raise SetupError(
                 "its pods are only simulated, so they will never log, lead or answer a webhook. "
                 "Give its image a `command` in gherkube.yaml, or use `--cluster kind`."
@@ -123,9 +116,8 @@ class Readiness:
         for pod in self._pods.live:
             if not is_ready(pod):
                 conditions = pod.get("status", {}).get("conditions") or []
-                why = next(
-                    (c["message"] for c in conditions if c.get("message")), "no reason given"
-                )
+                messages = (c["message"] for c in conditions if c.get("message"))
+                why = next(messages, "no reason given")
                 return f"{title_of(pod)} is not ready ({self._config_problem(pod) or why})"
         for wanted, view in zip(self._pods.workloads, self._views, strict=False):
             if not view.objects:
@@ -173,9 +165,8 @@ class Readiness:
         """Fail for a missing Secret or ConfigMap, once no Job or pod could still create it."""
         unready = [p for p in self.all_pods if not is_ready(p) and not _has_ended(p)]
         missing = [self._config_problem(pod) for pod in unready]
-        is_job_running = any(
-            is_ready(p) and not is_simulated(p) for j in self._jobs for p in j.pods
-        )
+        job_pods = (pod for job in self._jobs for pod in job.pods)
+        is_job_running = any(is_ready(pod) and not is_simulated(pod) for pod in job_pods)
         if not missing or not all(missing) or is_job_running:
             self._last_busy = time.monotonic()
         elif time.monotonic() - self._last_busy > _LATE_SECONDS:

@@ -1,7 +1,5 @@
 """Tracks the runs of a system's containers, from start to exit, across restarts."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from gherkube.kube.api import Listing

@@ -1,17 +1,14 @@
 """Stops and starts a system by scaling its workloads, which works alike on every cluster."""
 
-from __future__ import annotations
-
 from gherkube.checks.patches import merge_patch
 from gherkube.clusters.session import ClusterSession
 from gherkube.kube.api import Ref
 from gherkube.kube.client import ApiError
 from gherkube.kube.discovery import LEASES
 from gherkube.kube.objects import Object, name_of, namespace_of, title_of, uid_of
-from gherkube.kube.view import Query, View
 from gherkube.kube.wait import wait_until
 from gherkube.kube.workloads import is_workload
-from gherkube.systems.runtime.pods import Pods, ref_of
+from gherkube.systems.runtime.pods import Pods, ref_of, view_of
 from gherkube.systems.runtime.readiness import holds_lease
 
 _NO_NODE = "gherkube/stopped"
@@ -26,9 +23,7 @@ def stop(session: ClusterSession, name: str, objects: list[Object]) -> list[Obje
     seen = {uid_of(pod): pod for pod in pods.all}
     for workload in pods.workloads:
         _scale(session, workload, stopped=True)
-    views = [
-        View(session.journal, Query.of(ref_of(session, workload))) for workload in pods.workloads
-    ]
+    views = [view_of(session, workload) for workload in pods.workloads]
 
     def problem() -> str | None:
         for obj in (obj for view in views for obj in view.objects):
@@ -40,9 +35,8 @@ def stop(session: ClusterSession, name: str, objects: list[Object]) -> list[Obje
         return f'Pod "{name_of(pods.all[0])}" is still there' if pods.all else None
 
     seconds = session.config.systems[name].start_timeout
-    wait_until(
-        session.journal, [*views, *pods.views], problem, seconds, f'System "{name}" did not stop'
-    )
+    failure = f'System "{name}" did not stop'
+    wait_until(session.journal, [*views, *pods.views], problem, seconds, failure)
     bindings = [obj for obj in objects if obj["kind"] == "RoleBinding"]
     namespaces = set(map(namespace_of, [*pods.workloads, *bindings])) if seen else set()
     leases = [

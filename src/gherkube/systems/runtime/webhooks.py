@@ -1,7 +1,5 @@
 """Tells whether the API server can reach a system's webhook servers."""
 
-from __future__ import annotations
-
 import re
 import secrets
 from dataclasses import dataclass
@@ -102,9 +100,8 @@ class Probe:
                 _webhook(_BACKSTOP, nowhere, self._name),
             ],
         }
-        self._ref, located = api.locate(
-            with_run_label(configuration, self._session.run_id), "default"
-        )
+        labelled = with_run_label(configuration, self._session.run_id)
+        self._ref, located = api.locate(labelled, "default")
         api.apply(self._ref, located)
         self._client = client
 
@@ -115,6 +112,7 @@ def _address(client: Object) -> tuple[str, str, int]:
 
 
 def _webhook(name: str, client: Object, label: str) -> Object:
+    config_maps = {"apiGroups": [""], "apiVersions": ["v1"], "resources": ["configmaps"]}
     return {
         "name": name,
         "clientConfig": client,
@@ -122,12 +120,5 @@ def _webhook(name: str, client: Object, label: str) -> Object:
         "sideEffects": "None",
         "timeoutSeconds": 1,
         "objectSelector": {"matchLabels": {_PROBE: label}},
-        "rules": [
-            {
-                "operations": ["CREATE"],
-                "apiGroups": [""],
-                "apiVersions": ["v1"],
-                "resources": ["configmaps"],
-            }
-        ],
+        "rules": [{"operations": ["CREATE"], **config_maps}],
     }

@@ -1,7 +1,5 @@
 """Keeps one program of the control plane running."""
 
-from __future__ import annotations
-
 import logging
 import subprocess
 import threading

@@ -1,7 +1,5 @@
 """Creates a cluster's certificates and tokens."""
 
-from __future__ import annotations
-
 import base64
 import json
 import os
@@ -46,13 +44,11 @@ class Credentials:
         write_atomically(directory / "serving.crt", serving.cert_chain_pems[0].bytes())
         write_atomically(directory / "serving.key", serving.private_key_pem.bytes())
         write_atomically(directory / "accounts.key", trustme.CA().private_key_pem.bytes())
-        write_atomically(
-            directory / "tokens.csv",
-            "".join(
-                f'{self.tokens[role]},{user},{role},"{groups}"\n'
-                for role, (user, groups) in _USERS.items()
-            ),
+        rows = (
+            f'{self.tokens[role]},{user},{role},"{groups}"\n'
+            for role, (user, groups) in _USERS.items()
         )
+        write_atomically(directory / "tokens.csv", "".join(rows))
 
     def kubeconfig(self, token: str, namespace: str = "default") -> str:
         """Return the text of a kubeconfig that logs in with a token."""

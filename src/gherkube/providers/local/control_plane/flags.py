@@ -1,7 +1,5 @@
 """The flags and config files of the control plane's programs."""
 
-from __future__ import annotations
-
 from gherkube.clusters.audit_policy import AUDIT_FLAGS
 from gherkube.providers.local.control_plane.credentials import SERVICE_RANGE
 from gherkube.providers.local.layout import Layout

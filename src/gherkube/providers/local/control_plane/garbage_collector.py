@@ -1,17 +1,11 @@
 """Makes the garbage collector see new CRDs now; by itself it looks for them every 30 s."""
 
-from __future__ import annotations
-
 import threading
 
 from gherkube.clusters.garbage_collector import CRDS, create_canary, list_crds
+from gherkube.kube.discovery import AGGREGATED
 from gherkube.kube.objects import Object, name_of, uid_of
 from gherkube.providers.local.control_plane.plane import ControlPlane
-
-_DISCOVERY = ",".join(
-    f"application/json;g=apidiscovery.k8s.io;v={version};as=APIGroupDiscoveryList"
-    for version in ("v2", "v2beta1")
-)
 
 
 class GarbageCollector:
@@ -42,7 +36,7 @@ class GarbageCollector:
             self._covered = {_identity(crd) for crd in listed if name_of(crd) in discovered}
 
     def _discovered(self) -> set[str]:
-        reply = self._plane.client.request("GET", "/apis", accept=_DISCOVERY)
+        reply = self._plane.client.request("GET", "/apis", accept=AGGREGATED)
         return {
             f"{resource['resource']}.{name_of(group)}"
             for group in reply.json()["items"]

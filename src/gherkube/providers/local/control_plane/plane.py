@@ -47,10 +47,8 @@ class ControlPlane:
         self.wait_for(self.etcd, (layout.plane / flags.ETCD_CLIENTS.removeprefix("unix://")).exists)
         self.api_server.start()
         self.controllers = component("kube-controller-manager", flags.controller_manager())
-        for role, path in (
-            ("admin", layout.kubeconfig),
-            ("controllers", layout.plane / "controllers"),
-        ):
+        kubeconfigs = {"admin": layout.kubeconfig, "controllers": layout.plane / "controllers"}
+        for role, path in kubeconfigs.items():
             write_atomically(path, self.credentials.kubeconfig(self.credentials.tokens[role]))
         self._restarting = threading.Lock()
 
@@ -60,10 +58,8 @@ class ControlPlane:
         from gherkube.kube.client import Client
         from gherkube.kube.connection import from_token
 
-        credentials = self.credentials
-        connection = from_token(
-            credentials.server, credentials.ca.decode(), credentials.tokens["kubelet"]
-        )
+        credentials, token = self.credentials, self.credentials.tokens["kubelet"]
+        connection = from_token(credentials.server, credentials.ca.decode(), token)
         return Client(connection, patience=_RETRY_SECONDS, resend_writes=True, user_agent="kubelet")
 
     def await_api_server(self) -> None:

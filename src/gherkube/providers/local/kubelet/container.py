@@ -1,7 +1,5 @@
 """Runs one container of a real pod."""
 
-from __future__ import annotations
-
 import contextlib
 import logging
 import signal
@@ -103,10 +101,8 @@ class Container:
                 waiting = {"reason": status.CREATING, "message": str(error)}
             except Exception as error:
                 logging.exception("Could not start %s", self._container_id())
-                waiting = {
-                    "reason": status.CREATE_ERROR,
-                    "message": f"Could not start it: {error!r}",
-                }
+                message = f"Could not start it: {error!r}"
+                waiting = {"reason": status.CREATE_ERROR, "message": message}
             with self._lock:
                 self._prober, self._state = None, {"waiting": waiting}
             self._changed()

@@ -1,7 +1,5 @@
 """Resolves a container's environment variables, and the sources that its volumes share."""
 
-from __future__ import annotations
-
 import base64
 import json
 import math
@@ -86,11 +84,8 @@ def read_data(
 def downward(pod: Object, ip: str, container: Object | None, source: Object) -> str:
     """Return the value of a `fieldRef` or `resourceFieldRef`."""
     if reference := source.get("resourceFieldRef"):
-        named = (
-            each
-            for each in all_containers_of(pod)
-            if each["name"] == reference.get("containerName")
-        )
+        name = reference.get("containerName")
+        named = (each for each in all_containers_of(pod) if each["name"] == name)
         return _resource(next(named, container or {}), reference)
     if "fieldRef" not in source:
         raise CannotStart(

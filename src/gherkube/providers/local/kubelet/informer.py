@@ -1,7 +1,5 @@
 """Lists and watches a collection. Unlike `kube.watch`, it needs only each object's latest state."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import logging

@@ -1,7 +1,5 @@
 """Binds every pod to the one node, then simulates it or really runs it."""
 
-from __future__ import annotations
-
 import itertools
 import logging
 import os

@@ -1,7 +1,5 @@
 """Starts a container's process with its command line, variables and view of the host."""
 
-from __future__ import annotations
-
 import os
 import subprocess
 import threading
@@ -38,15 +36,9 @@ class Launch:
             (self._scratch / name).mkdir(parents=True)
         self._hostname = pod["spec"].get("hostname") or name_of(pod)
         identity = self._in_cluster_config() if image.bwrap else self._kubeconfig()
-        given = {
-            **image.default_env,
-            "HOSTNAME": self._hostname,
-            "PYTHONUNBUFFERED": "1",
-            **identity,
-        }
-        self._variables = resolve_variables(
-            node.client, pod, environment.network.ip, container, given
-        )
+        own = {"HOSTNAME": self._hostname, "PYTHONUNBUFFERED": "1"}
+        given, ip = image.default_env | own | identity, environment.network.ip
+        self._variables = resolve_variables(node.client, pod, ip, container, given)
         self._variables |= {
             name: expand(value, self._variables) for name, value in image.env.items()
         }
@@ -84,9 +76,8 @@ class Launch:
         """Run an exec probe's command in the container, and return whether it succeeded."""
         name, *rest = (expand(word, self._variables) for word in command)
         children = self._environment.node.children
-        child = self.spawn(
-            [self.image.python if name in PYTHONS else name, *rest], subprocess.DEVNULL
-        )
+        program = self.image.python if name in PYTHONS else name
+        child = self.spawn([program, *rest], subprocess.DEVNULL)
         timer = threading.Timer(timeout, children.kill, [child])
         timer.start()
         status = children.wait(child)
@@ -105,9 +96,8 @@ class Launch:
     def _kubeconfig(self) -> dict[str, str]:
         environment, file = self._environment, self._scratch / "kubeconfig"
         namespace = environment.current_pod()["metadata"]["namespace"]
-        write_atomically(
-            file, environment.node.credentials.kubeconfig(environment.volumes.token(), namespace)
-        )
+        token = environment.volumes.token()
+        write_atomically(file, environment.node.credentials.kubeconfig(token, namespace))
         temporary = str(self._scratch / "tmp")
         return {"KUBECONFIG": str(file), "HOME": temporary, "TMPDIR": temporary}
 

@@ -1,7 +1,5 @@
 """What the node gives its pods, and what a pod gives its containers."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Runs the startup, readiness and liveness probes of a container's process."""
 
-from __future__ import annotations
-
 import threading
 import time
 from collections.abc import Callable, Sequence

@@ -1,7 +1,5 @@
 """Runs a pod of which at least one container has a command on the host."""
 
-from __future__ import annotations
-
 import logging
 import socket
 import threading
@@ -24,9 +22,8 @@ _FORCED_GRACE_SECONDS = 2.0  # what a kubelet gives a pod that was deleted by fo
 
 def host_images_of(layout: Layout, pod: Object) -> dict[str, HostImage]:
     """Return the pod's images that really run, by container name."""
-    found = {
-        each["name"]: find_image(layout, each["image"]) for each in status.all_containers_of(pod)
-    }
+    containers = status.all_containers_of(pod)
+    found = {each["name"]: find_image(layout, each["image"]) for each in containers}
     return {name: image for name, image in found.items() if image}
 
 
@@ -133,18 +130,16 @@ class RealPod:
         status.remove(node.client, self.pod)
 
     def _make_network(self) -> HostNetwork:
-        modes = {image.network for image in self._images.values()}
+        node, modes = self._node, {image.network for image in self._images.values()}
         if "private" in modes or (
             "host" not in modes
-            and (any(declared_ports(self.pod)) or self._node.services.selects(self.pod))
+            and (any(declared_ports(self.pod)) or node.services.selects(self.pod))
         ):
             try:
                 for image in self._images.values():
                     if not image.bwrap:
                         raise OSError(image.why_no_sandbox)
-                return PrivateNetwork(
-                    self._node.children, self._private_ip, self._node.services.dial
-                )
+                return PrivateNetwork(node.children, self._private_ip, node.services.dial)
             except OSError as error:
                 if "private" in modes:
                     raise OSError(

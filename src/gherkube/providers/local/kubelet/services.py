@@ -1,7 +1,5 @@
 """Stands in for kube-proxy and DNS: connects the API server and pods to Services."""
 
-from __future__ import annotations
-
 import contextlib
 import itertools
 import socket
@@ -18,15 +16,11 @@ from gherkube.providers.local.control_plane.flags import EGRESS_SOCKET
 from gherkube.providers.local.kubelet.informer import Informer
 from gherkube.providers.local.kubelet.status import PROBES, all_containers_of
 from gherkube.providers.local.layout import Layout
-from gherkube.providers.local.linux.network import (
-    HOST_IP,
-    Address,
-    HostNetwork,
-    PrivateNetwork,
-    connect,
-    splice,
-)
+from gherkube.providers.local.linux import network
+from gherkube.providers.local.linux.network import HOST_IP, Address, HostNetwork, PrivateNetwork
 from gherkube.providers.local.threads import accept_each, in_background
+
+_PROBES_WITH_PORT = ("httpGet", "tcpSocket", "grpc")
 
 
 class Backend(Protocol):
@@ -76,18 +70,16 @@ class Services:
         """Update each private pod's forwarded addresses and hosts file."""
         with self._lock:
             for backend in self._backends:
-                if isinstance(backend.network, PrivateNetwork):
-                    forwarded = (
-                        [] if backend.network.redirects else self._free_addresses(backend.pod)
-                    )
+                if isinstance(private := backend.network, PrivateNetwork):
+                    forwarded = [] if private.redirects else self._free_addresses(backend.pod)
                     with contextlib.suppress(OSError):
-                        backend.network.forward([self._api_address, *forwarded])
+                        private.forward([self._api_address, *forwarded])
                     _rewrite(backend.hosts_file, "".join(self._hosts(backend)))
 
     def dial(self, address: Address) -> socket.socket:
         """Connect to the pod at, or a ready one behind, an address; or raise OSError."""
         if address in (self._api_address, (API_SERVICE_IP, 443)):
-            return connect(socket.socket(), self._api_address)
+            return network.connect(socket.socket(), self._api_address)
         with self._lock:
             found = [
                 (service, port)
@@ -140,9 +132,8 @@ class Services:
     def _own_ports(self, pod: Object) -> set[int | None]:
         selecting = (each for each in self._services.values() if _selects(each, pod))
         targets = [port["targetPort"] for service in selecting for port in _ports(service)]
-        return {
-            port_number(port, all_containers_of(pod)) for port in (*declared_ports(pod), *targets)
-        }
+        containers = all_containers_of(pod)
+        return {port_number(port, containers) for port in (*declared_ports(pod), *targets)}
 
     def _hosts(self, backend: Backend) -> Iterator[str]:
         yield f"{HOST_IP} localhost\n::1 localhost\n{backend.network.ip} {name_of(backend.pod)}\n"
@@ -164,7 +155,7 @@ class Services:
             try:
                 host, _, port = request.decode().split()[1].rpartition(":")
                 if host in (HOST_IP, "localhost"):  # an ExternalName Service
-                    upstream = connect(socket.socket(), (HOST_IP, int(port)))
+                    upstream = network.connect(socket.socket(), (HOST_IP, int(port)))
                 else:
                     upstream = self.dial((host, int(port)))
             except (OSError, ValueError, IndexError) as error:
@@ -172,7 +163,7 @@ class Services:
                 return
             with upstream:
                 caller.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
-                splice(caller, upstream)
+                network.splice(caller, upstream)
 
 
 def declared_ports(pod: Object) -> Iterator[int | str]:
@@ -180,9 +171,7 @@ def declared_ports(pod: Object) -> Iterator[int | str]:
     for container in all_containers_of(pod):
         yield from (port["containerPort"] for port in container.get("ports", []))
         for probe in (container.get(kind, {}) for kind in PROBES):
-            yield from (
-                probe[way]["port"] for way in ("httpGet", "tcpSocket", "grpc") if way in probe
-            )
+            yield from (probe[way]["port"] for way in _PROBES_WITH_PORT if way in probe)
 
 
 def port_number(port: int | str, containers: Iterable[Object]) -> int | None:
@@ -195,11 +184,8 @@ def port_number(port: int | str, containers: Iterable[Object]) -> int | None:
 
 def _selects(service: Object, pod: Object) -> bool:
     selector, labels = service["spec"].get("selector"), pod["metadata"].get("labels", {})
-    return bool(
-        selector
-        and namespace_of(service) == namespace_of(pod)
-        and selector.items() <= labels.items()
-    )
+    is_beside = namespace_of(service) == namespace_of(pod)
+    return bool(selector and is_beside and selector.items() <= labels.items())
 
 
 def _ports(service: Object) -> list[Object]:

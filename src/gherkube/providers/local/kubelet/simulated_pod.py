@@ -1,7 +1,5 @@
 """Writes the status of a pod of which nothing runs."""
 
-from __future__ import annotations
-
 import threading
 import time
 from collections.abc import Callable
@@ -29,9 +27,8 @@ class SimulatedPod:
             self._run(pod)
         elif not self._removed:
             if pod["metadata"].get("finalizers") and pod["status"].get("phase") == "Running":
-                ended = [
-                    self._status(pod, each, ended=True) for each in status.all_containers_of(pod)
-                ]
+                containers = status.all_containers_of(pod)
+                ended = [self._status(pod, each, ended=True) for each in containers]
                 self._status_writer.report(pod, "Failed", ended)  # a Job's finalizer waits for this
             status.remove(self._node.client, pod)
             self._removed = True

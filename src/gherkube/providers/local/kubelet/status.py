@@ -1,7 +1,5 @@
 """Builds and writes a pod's status, as a kubelet does."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Sequence
 
@@ -115,12 +113,9 @@ class StatusWriter:
         if status != self._written:
             # The uid keeps the write off a later pod of the same name.
             patch = {"metadata": {"uid": uid_of(pod)}, "status": status}
+            path = f"{path_of(pod)}/status"
             self._client.request(
-                "PATCH",
-                f"{path_of(pod)}/status",
-                body=patch,
-                content_type=STRATEGIC_MERGE,
-                tolerate=(404, 409, 422),
+                "PATCH", path, body=patch, content_type=STRATEGIC_MERGE, tolerate=(404, 409, 422)
             )
             self._written = status
 

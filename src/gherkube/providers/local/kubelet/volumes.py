@@ -1,7 +1,5 @@
 """Provides a pod's volumes as directories below the cluster's directory."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import re
@@ -12,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from gherkube.kube.client import Client
-from gherkube.kube.objects import Object, uid_of
+from gherkube.kube.objects import Object, name_of, namespace_of, uid_of
 from gherkube.providers.local.kubelet.env_vars import COLLECTIONS, downward, expand, read_data
 from gherkube.providers.local.kubelet.informer import Informer
 from gherkube.providers.local.kubelet.status import CREATING, CannotStart
@@ -38,6 +36,7 @@ class Volumes:
     def __init__(self, client: Client, layout: Layout, ca: bytes, pod: Object, ip: str) -> None:
         self._client, self._layout, self._ca, self._pod, self._ip = client, layout, ca, pod, ip
         self._directory = layout.pods / uid_of(pod) / "volumes"
+        self._namespace_path = f"/api/v1/namespaces/{namespace_of(pod)}"
         self._lock = threading.RLock()
         self._tokens: dict[str, str] = {}
         self._written: dict[str, _Files] = {}
@@ -55,19 +54,14 @@ class Volumes:
 
     def token(self, audience: str = "") -> str:
         """Return a ServiceAccount token that is bound to the pod."""
-        metadata, account = self._pod["metadata"], self._pod["spec"]["serviceAccountName"]
-        owner = {
-            "apiVersion": "v1",
-            "kind": "Pod",
-            "name": metadata["name"],
-            "uid": metadata["uid"],
-        }
+        pod, account = self._pod, self._pod["spec"]["serviceAccountName"]
+        owner = {"apiVersion": "v1", "kind": "Pod", "name": name_of(pod), "uid": uid_of(pod)}
         spec = {
             "audiences": [audience] if audience else [],
             "expirationSeconds": _TOKEN_SECONDS,
             "boundObjectRef": owner,
         }
-        path = f"/api/v1/namespaces/{metadata['namespace']}/serviceaccounts/{account}/token"
+        path = f"{self._namespace_path}/serviceaccounts/{account}/token"
         with self._lock:
             if audience not in self._tokens:
                 reply = self._client.request("POST", path, body={"spec": spec})
@@ -123,8 +117,7 @@ class Volumes:
         return Mount(target, source, read_only)
 
     def _claim_id(self, name: str) -> str:
-        namespace = self._pod["metadata"]["namespace"]
-        path = f"/api/v1/namespaces/{namespace}/persistentvolumeclaims/{name}"
+        path = f"{self._namespace_path}/persistentvolumeclaims/{name}"
         reply = self._client.request("GET", path, tolerate=(404,))
         if reply.status == 404:
             raise CannotStart(f'persistentvolumeclaim "{name}" not found', reason=CREATING)
@@ -138,15 +131,12 @@ class Volumes:
             self._written[volume["name"]] = files
         if is_new:
             for kind, reference in self._references(volume):
-                path = (
-                    f"/api/v1/namespaces/{self._pod['metadata']['namespace']}/{COLLECTIONS[kind]}"
-                )
+                path = f"{self._namespace_path}/{COLLECTIONS[kind]}"
                 selector = f"metadata.name={reference['name']}"
-                self._informers.append(
-                    Informer(
-                        self._client, path, lambda *_: self._refresh(volume), fieldSelector=selector
-                    )
+                informer = Informer(
+                    self._client, path, lambda *_: self._refresh(volume), fieldSelector=selector
                 )
+                self._informers.append(informer)
 
     def _refresh(self, volume: Object) -> None:
         # If a source has gone, the files stay as they are.

@@ -1,7 +1,5 @@
 """Starts the supervisor's children so that none outlives it, however it ends."""
 
-from __future__ import annotations
-
 import contextlib
 import ctypes
 import os

@@ -1,7 +1,5 @@
 """Gives a pod the host's network, or a namespace whose connections the supervisor forwards."""
 
-from __future__ import annotations
-
 import contextlib
 import ctypes
 import logging

@@ -3,8 +3,6 @@
 # os.path answers False where Path raises for a directory that the user may not enter.
 # ruff: noqa: PTH110, PTH112, PTH114
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
