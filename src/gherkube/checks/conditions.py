@@ -4,15 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from gherkube.checks.mismatch import ABSENT, Check, Mismatch
-from gherkube.checks.segments import Segments
-from gherkube.checks.staleness import (
-    CONDITIONS,
-    main_conditions,
-    observed_generation,
-    stale_condition,
-    stale_status,
-)
+from gherkube.checks import staleness
+from gherkube.checks.mismatch import Check, Mismatch
+from gherkube.checks.segments import ABSENT, Segments
+from gherkube.checks.staleness import CONDITIONS, main_conditions, observed_generation
 from gherkube.errors import InputError, suggest
 from gherkube.kube.objects import Object
 
@@ -62,10 +57,10 @@ def has_condition(
         if found:
             reported = {mismatch.path[-1] for mismatch in found}
             found += _explanation(path, condition, [k for k in _EXPLAINING if k not in reported])
-        return found + stale_condition(obj, path)
+        return found + staleness.stale_condition(obj, path)
 
     def check(obj: Object) -> list[Mismatch]:
-        conditions = _of_type(obj, type)
+        conditions = [(at, item) for at, item in main_conditions(obj) if item.get("type") == type]
         if conditions:
             return [found for path, item in conditions for found in compare(obj, path, item)]
         types = [str(item.get("type")) for _, item in main_conditions(obj)]
@@ -85,16 +80,12 @@ def has_no_condition(type: str) -> Check:
             Mismatch(path, expected=ABSENT, actual=item, label=f'condition "{item["type"]}"')
             for path, item in main_conditions(obj)
             if str(item.get("type", "")).casefold() == type.casefold()
-        ] or stale_status(obj)
+        ] or staleness.stale_status(obj)
 
     return check
 
 
 _EXPLAINING = ("reason", "message")
-
-
-def _of_type(obj: Object, type: str) -> list[tuple[Segments, Object]]:
-    return [(path, item) for path, item in main_conditions(obj) if item.get("type") == type]
 
 
 def _explanation(path: Segments, condition: Object, keys: list[str]) -> list[Mismatch]:

@@ -61,9 +61,8 @@ def field_is_not(path: FieldPath, value: Any) -> Check:
     """Check that the field exists and differs from the value, whose type it must have."""
 
     def problem_of(hits: list[Hit], actual: Any) -> str | None:
-        quantities = is_quantity_path(hits[0][0]) and None not in map(
-            parse_quantity, (value, actual)
-        )
+        parsed = map(parse_quantity, (value, actual))
+        quantities = is_quantity_path(hits[0][0]) and None not in parsed
         if value is not None and type_of(value) != type_of(actual) and not quantities:
             return _other_type(actual, value)
         return _unless(not _equal(value, hits, actual))
@@ -90,9 +89,8 @@ def field_contains(path: FieldPath, value: Any) -> Check:
         require_text(value, "fragment")
 
     def members(hits: list[Hit], actual: Any) -> list[Segments]:
-        if not _is_single(hits, actual):
-            items = hits
-        else:
+        items = hits
+        if _is_single(hits, actual):
             items = [((*hits[0][0], index), item) for index, item in enumerate(actual)]
         return [segments for segments, item in items if same_value(value, item, segments)]
 
@@ -250,9 +248,7 @@ def _equal(value: Any, hits: list[Hit], actual: Any) -> bool:
         return same_value(value, actual, hits[0][0])
     if not isinstance(value, list) or len(value) != len(hits):
         return False
-    return all(
-        same_value(value[index], item, segments) for index, (segments, item) in enumerate(hits)
-    )
+    return all(same_value(value[index], item, at) for index, (at, item) in enumerate(hits))
 
 
 def _common_prefix(hits: list[Hit]) -> Segments:
@@ -267,9 +263,7 @@ def _reads_generation(path: FieldPath) -> bool:
 def _stale_around(obj: Object, locations: list[Segments]) -> list[Mismatch]:
     """Staleness for presence and absence: of the enclosing condition, or else of the status."""
     conditions = [segments for segments, _ in staleness.all_conditions(obj)]
-    around = [
-        one for one in conditions if any(segments[: len(one)] == one for segments in locations)
-    ]
+    around = [one for one in conditions if any(at[: len(one)] == one for at in locations)]
     if around:
         return staleness.stale_at(obj, around)
     in_list = any(segments[:2] == staleness.CONDITIONS for segments in locations)

@@ -7,7 +7,8 @@ from typing import Any
 from gherkube.checks.conditions import require_text
 from gherkube.checks.fields import field_present
 from gherkube.checks.mismatch import Check, Mismatch
-from gherkube.checks.paths import FieldPath, Segments, value_at
+from gherkube.checks.paths import FieldPath
+from gherkube.checks.segments import Segments, value_at
 from gherkube.errors import InputError
 from gherkube.kube.objects import Object
 
@@ -52,9 +53,8 @@ def not_owned_by(path: FieldPath, manager: str, operation: str | None = None) ->
             return f"it is owned by {_describe_owners(obj, segments)}"
         return None
 
-    return _check_each_field(
-        path, problem_of, f"expected no ownership by {_name(manager, operation)}"
-    )
+    expectation = f"expected no ownership by {_name(manager, operation)}"
+    return _check_each_field(path, problem_of, expectation)
 
 
 def owners_of(obj: Object, path: Segments) -> list[Object]:
@@ -80,9 +80,7 @@ def _check_each_field(
         problems = [(segments, problem_of(obj, segments)) for segments, _ in path.locate(obj)]
         if not problems:
             return field_present(path)(obj)
-        return [
-            Mismatch(segments, f"{expectation}, but {why}") for segments, why in problems if why
-        ]
+        return [Mismatch(at, f"{expectation}, but {why}") for at, why in problems if why]
 
     return check
 

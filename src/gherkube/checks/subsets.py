@@ -8,6 +8,7 @@ from gherkube.checks.keys import key_is
 from gherkube.checks.matching import match
 from gherkube.checks.mismatch import Check, Mismatch
 from gherkube.checks.segments import ABSENT, Segments, value_at, with_value
+from gherkube.checks.staleness import names_generation
 from gherkube.errors import InputError
 from gherkube.kube.objects import Object
 
@@ -27,7 +28,7 @@ def matches(expected: Any, *, exactly: bool = False) -> Check:
         pinned = _at_named_generation(obj, expected)
 
         def veto(path: Segments, item: Any) -> list[Mismatch]:
-            if staleness.is_condition(path) and not staleness.names_generation(item):
+            if staleness.is_condition(path) and not names_generation(item):
                 return staleness.stale_condition(pinned, path)
             return []
 
@@ -50,9 +51,7 @@ def does_not_match(expected: Any) -> Check:
         touched = _touched(expected.get("status"), obj.get("status"), ("status",))
         found = [stale for path in touched for stale in staleness.stale_condition(pinned, path)]
         listed = value_at(expected, staleness.CONDITIONS)
-        exempt = (
-            isinstance(listed, list) and listed and all(map(staleness.names_generation, listed))
-        )
+        exempt = isinstance(listed, list) and listed and all(map(names_generation, listed))
         return found or ([] if listed is ABSENT or exempt else staleness.stale_status(pinned))
 
     return check
@@ -96,9 +95,7 @@ def _touched(expected: Any, actual: Any, path: Segments) -> Iterator[Segments]:
         if not staleness.is_condition(path):
             for key, value in expected.items():
                 yield from _touched(value, actual.get(key), (*path, key))
-        elif expected.get("type") in (None, actual.get("type")) and not staleness.names_generation(
-            expected
-        ):
+        elif expected.get("type") in (None, actual.get("type")) and not names_generation(expected):
             yield path
     elif isinstance(expected, list) and isinstance(actual, list):
         for index, item in enumerate(actual):

@@ -46,9 +46,8 @@ def program(name: str, settings: ClusterSettings) -> Path:
 def is_cached(name: str, settings: ClusterSettings) -> bool:
     """Whether `program` would answer without fetching."""
     try:
-        return bool(_supplied(name, settings)) or (
-            _cached_path(name, _packages(name, settings)).is_file()
-        )
+        supplied = _supplied(name, settings)
+        return bool(supplied) or _cached_path(name, _packages(name, settings)).is_file()
     except (InputError, SetupError):
         return False
 

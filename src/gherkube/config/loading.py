@@ -159,9 +159,8 @@ def _known_keys(schema: dict[str, Any], path: _KeyPath) -> list[str]:
         if isinstance(part, int):
             return node.get("items")
         by_pattern = next(iter(node.get("patternProperties", {}).values()), None)
-        return (
-            node.get("properties", {}).get(part) or by_pattern or node.get("additionalProperties")
-        )
+        by_name = node.get("properties", {}).get(part)
+        return by_name or by_pattern or node.get("additionalProperties")
 
     nodes = [schema]
     for part in path:

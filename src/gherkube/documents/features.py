@@ -161,26 +161,12 @@ class _Reader:
             last.docstring_line + (last.docstring or "").count("\n") + 1,
         )
         start = min([heading.line, *map(_line, node["tags"])])
-        lines = frozenset(
-            [
-                self._feature.line,
-                *([rule.line] if rule else []),
-                *range(start, max(end, last.line) + 1),
-            ]
-        )
+        parents = [self._feature.line, *([rule.line] if rule else [])]
+        lines = frozenset([*parents, *range(start, max(end, last.line) + 1)])
         tags = (*self._feature.tags, *(rule.tags if rule else ()), *heading.tags)
-        name = heading.name or f"line {heading.line}"
-        case = Case(
-            self._result.file,
-            self._feature,
-            rule,
-            heading,
-            name,
-            heading.line,
-            lines,
-            tags,
-            tuple(steps),
-        )
+        file, line = self._result.file, heading.line
+        name = heading.name or f"line {line}"
+        case = Case(file, self._feature, rule, heading, name, line, lines, tags, tuple(steps))
         if node["examples"]:
             for examples in node["examples"]:
                 self._read_examples(case, examples, steps[len(background) :])
@@ -237,19 +223,15 @@ class _Reader:
         self._names[case.name] += 1
         count = self._names[case.name]
         name = case.name if count == 1 else f"{case.name} ({count})"
-        self._result.cases.append(
-            dataclasses.replace(case, name=name, tags=tuple(dict.fromkeys(case.tags)))
-        )
+        tags = tuple(dict.fromkeys(case.tags))
+        self._result.cases.append(dataclasses.replace(case, name=name, tags=tags))
 
     def _heading(self, node: Node) -> Heading:
         description = [text.strip() for text in node["description"].split("\n")]
         line = _line(node)
         for text in filter(None, description):
-            line = next(
-                n
-                for n in range(line + 1, len(self._lines) + 1)
-                if self._lines[n - 1].strip() == text
-            )
+            below = range(line + 1, len(self._lines) + 1)
+            line = next(number for number in below if self._lines[number - 1].strip() == text)
             if hidden := gherkin_errors.hidden_keyword(text, self._result.language):
                 self._problem(line, hidden)
             else:
@@ -289,15 +271,13 @@ def _steps(node: Node, before: list[Step]) -> list[Step]:
 def _placeholders(step: Step) -> Iterator[tuple[int, str]]:
     texts = [(step.line, step.text)]
     texts += enumerate((step.docstring or "").split("\n"), step.docstring_line)
-    texts += [
-        (line, cell) for line, row in enumerate(step.table or (), step.line + 1) for cell in row
-    ]
+    rows = enumerate(step.table or (), step.line + 1)
+    texts += [(line, cell) for line, row in rows for cell in row]
     whole = "\n".join(text for _, text in texts)
     for line, text in texts:
         # Markup has a closing tag; a placeholder has none.
-        yield from (
-            (line, name) for name in _PLACEHOLDER.findall(text) if f"</{name}>" not in whole
-        )
+        names = _PLACEHOLDER.findall(text)
+        yield from ((line, name) for name in names if f"</{name}>" not in whole)
 
 
 def _filled(text: str, values: Mapping[str, str]) -> str:

@@ -40,9 +40,8 @@ def explain(error: ParserException, file: Path, lines: list[str]) -> InputError:
     word = line.split(" ")[0].rstrip(":")
     language = _LANGUAGE.search("\n".join(lines[:10]))
     if "unexpected end of file" in said and "#DocStringSeparator, #Other" in said:
-        number = max(
-            n for n, text in enumerate(lines, 1) if text.strip().startswith(('"""', "```"))
-        )
+        fences = ('"""', "```")
+        number = max(n for n, text in enumerate(lines, 1) if text.strip().startswith(fences))
         message = 'This doc string is never closed. End it with """.'
     elif "unexpected end of file" in said:
         message = "The file ends where a scenario should follow."

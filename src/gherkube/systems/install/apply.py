@@ -14,27 +14,20 @@ from gherkube.kube.client import ApiError
 from gherkube.kube.discovery import CRD, LEASES, UnknownKind
 from gherkube.kube.objects import Object, is_terminating, name_of, title_of, uid_of
 from gherkube.kube.removal import Created, await_absence, remove
-from gherkube.kube.view import Query, View
 from gherkube.kube.wait import wait_until
 from gherkube.kube.workloads import images_of, is_workload, pod_spec_of
-from gherkube.systems.install import shared_cluster
+from gherkube.systems.install import drift
 from gherkube.systems.install.certificates import Issuer, blank_secret_of
-from gherkube.systems.install.drift import (
-    created_refs,
-    digest_of,
-    dropped,
-    find,
-    identity_of,
-    live_digests,
-)
+from gherkube.systems.install.drift import created_refs, digest_of, find, identity_of
 from gherkube.systems.install.images import provide_images
+from gherkube.systems.install.shared_cluster import installed_already, without_existing
 from gherkube.systems.install.state import Installation
 from gherkube.systems.install.usage_lock import InUse, UsageLock
 from gherkube.systems.manifests.kinds import is_cert_manager, is_job, is_webhook_configuration
 from gherkube.systems.manifests.overrides import with_variation
 from gherkube.systems.manifests.sources import read_system
 from gherkube.systems.runtime import scaling
-from gherkube.systems.runtime.pods import ref_of
+from gherkube.systems.runtime.pods import view_of
 from gherkube.systems.runtime.readiness import Readiness
 
 _REMOVAL_SECONDS = 120
@@ -68,13 +61,11 @@ class Installer:
             objects = self._without_cert_manager(objects)
         secrets = list(map(blank_secret_of, self._certificates))
         if session.cluster.is_shared:
-            if not is_fault_swap and (
-                live := shared_cluster.installed_already(session, settings, objects)
-            ):
+            if not is_fault_swap and (live := installed_already(session, settings, objects)):
                 self._use_as_it_is(live)
                 return
-            shared_cluster.without_existing(session, secrets)
-            objects = shared_cluster.without_existing(session, objects)
+            without_existing(session, secrets)
+            objects = without_existing(session, objects)
         objects, state.images = provide_images(session, self._name, objects)
         fingerprint = digest_of([objects, self._certificates, state.images, repr(settings.ready)])
         changed = [] if is_fault_swap else self._changed_in_cluster()
@@ -91,16 +82,14 @@ class Installer:
         if not is_fault_swap:
             again, reason = "re" if state.objects else "", f": {why}" if state.fingerprint else ""
             progress.say(f'{again}installing system "{self._name}"{reason}')
-        self._to_recreate = {
-            identity_of(obj) for obj in changed if obj["kind"] not in _PARENT_KINDS
-        }
+        self._to_recreate = {identity_of(o) for o in changed if o["kind"] not in _PARENT_KINDS}
         self._to_recreate |= {identity_of(obj) for obj in state.objects if is_job(obj)}
         state.fingerprint, state.stamps = "", {}
         state.save(self._file)  # a run that is killed from here on leaves it marked incomplete
-        if problems := self._stop_and_remove(dropped(state.objects, [*objects, *secrets])):
+        if problems := self._stop_and_remove(drift.dropped(state.objects, [*objects, *secrets])):
             raise SetupError(" ".join(problems))
         self._apply_in_order(objects)
-        state.objects, state.stamps = self._applied, live_digests(session, self._applied)
+        state.objects, state.stamps = self._applied, drift.live_digests(session, self._applied)
         state.fingerprint = fingerprint
 
     def uninstall(self) -> list[str]:
@@ -114,7 +103,7 @@ class Installer:
 
     def _changed_in_cluster(self) -> list[Object]:
         before, objects = self._state.stamps, self._state.objects
-        now = live_digests(self._session, objects) if before else {}
+        now = drift.live_digests(self._session, objects) if before else {}
         return [o for o in objects if now.get(identity_of(o)) != before.get(identity_of(o))]
 
     def _stop_and_remove(self, objects: list[Object]) -> list[str]:
@@ -184,9 +173,8 @@ class Installer:
         state, stored = self._state, []
         for obj in objects:
             try:
-                ref, located = self._session.api.locate(
-                    with_run_label(obj, self._session.run_id), "default"
-                )
+                labelled = with_run_label(obj, self._session.run_id)
+                ref, located = self._session.api.locate(labelled, "default")
                 result, is_new = self._write(ref, located)
             except (ApiError, UnknownKind) as error:
                 fix = " Or set `certificates: generate`." if is_cert_manager(obj) else ""
@@ -218,9 +206,8 @@ class Installer:
             self._delete_own(obj)
             return api.apply(ref, obj)
         if is_terminating(result):
-            if problems := await_absence(
-                self._session.journal, [(ref, uid_of(result))], _REMOVAL_SECONDS
-            ):
+            deleted = [(ref, uid_of(result))]
+            if problems := await_absence(self._session.journal, deleted, _REMOVAL_SECONDS):
                 raise SetupError(problems[0])
             return api.apply(ref, obj)
         return result, is_new
@@ -249,9 +236,7 @@ class Installer:
 
     def _await_established(self, definitions: list[Object]) -> None:
         established = has_condition("Established", "True")
-        views = [
-            View(self._session.journal, Query.of(ref_of(self._session, d))) for d in definitions
-        ]
+        views = [view_of(self._session, definition) for definition in definitions]
 
         def problem() -> str | None:
             waiting = (obj for view in views for obj in view.objects if established(obj))

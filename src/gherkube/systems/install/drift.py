@@ -51,11 +51,8 @@ def created_refs(session: ClusterSession, created: list[Object]) -> list[Created
 def live_digests(session: ClusterSession, objects: list[Object]) -> dict[str, str]:
     """For each object, a digest of its live content; empty if it is gone."""
     # A Job has done its work, and may be deleted when its time to live is over.
-    return {
-        identity_of(obj): _live_digest(obj, find(session, obj))
-        for obj in objects
-        if not is_job(obj)
-    }
+    others = (obj for obj in objects if not is_job(obj))
+    return {identity_of(obj): _live_digest(obj, find(session, obj)) for obj in others}
 
 
 def digest_of(value: object) -> str:

@@ -14,7 +14,7 @@ def provide_images(
     session: ClusterSession, name: str, objects: list[Object]
 ) -> tuple[list[Object], dict[str, str | None]]:
     """Provide the images. Returns the objects, adapted to the cluster, and each image's id."""
-    images = session.config.systems[name].images
+    images, directory = session.config.systems[name].images, session.config.directory
     used = sorted({image for obj in objects for image in images_of(obj)})
     # Beside the operator's own image, one for the pods that it makes is no misspelling.
     is_any_used = any(key in (r, repository_of(r)) for key in images for r in used)
@@ -31,9 +31,7 @@ def provide_images(
             own = {reference: _own_name(name, reference) for reference in references}
             objects = [_renamed(obj, own) for obj in objects]
             references, key = list(own.values()), _own_name(name, key)
-        ids[key] = session.cluster.provide_image(
-            references or [key], image, session.config.directory
-        )
+        ids[key] = session.cluster.provide_image(references or [key], image, directory)
         provided += references
     return [session.cluster.adapt(o, provided) if pod_spec_of(o) else o for o in objects], ids
 

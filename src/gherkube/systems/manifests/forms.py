@@ -41,10 +41,8 @@ def _unpacked(bundle: Object) -> Iterator[Object]:
     for field, kind in (("permissions", "Role"), ("clusterPermissions", "ClusterRole")):
         for index, entry in enumerate(spec.get(field) or []):
             name = f"{name_of(bundle)} {field}[{index}]"
-            common = {
-                "apiVersion": f"{_RBAC}/v1",
-                "metadata": {"name": name, "namespace": namespace},
-            }
+            metadata = {"name": name, "namespace": namespace}
+            common = {"apiVersion": f"{_RBAC}/v1", "metadata": metadata}
             account = {"kind": "ServiceAccount", "name": entry.get("serviceAccountName", "")}
             yield {**common, "kind": kind, "rules": entry.get("rules")}
             yield {

@@ -51,16 +51,11 @@ def render_chart(chart: HelmSource, release: str, directory: Path, config: Confi
     with tempfile.NamedTemporaryFile("w", suffix=".json") as values:
         json.dump(chart.values, values, ensure_ascii=False)
         values.flush()
-        arguments: list[str | Path] = [
-            program("helm", config.cluster),
-            "template",
-            "--include-crds",
-        ]
-        arguments += ["--skip-tests", f"--kube-version={version}", f"--values={values.name}"]
-        arguments += [f"--namespace={chart.namespace}", "--", release]
-        objects = _rendered(
-            [*arguments, local if local.exists() else chart.chart], directory, local
-        )
+        arguments: list[str | Path] = [program("helm", config.cluster), "template"]
+        arguments += ["--include-crds", "--skip-tests", f"--kube-version={version}"]
+        arguments += [f"--values={values.name}", f"--namespace={chart.namespace}"]
+        arguments += ["--", release, local if local.exists() else chart.chart]
+        objects = _rendered(arguments, directory, local)
     return [obj for obj in objects if _is_installed_by_helm(obj)]
 
 
@@ -82,9 +77,8 @@ def _read(source: InstallSource, name: str, config: Config) -> list[Object]:
                 f'There is no directory "{source.kustomize}".{suggest_sibling(directory)}'
             )
         target = directory if directory.is_dir() else source.kustomize
-        return _rendered(
-            [program("kustomize", config.cluster), "build", target], config.directory, directory
-        )
+        kustomize = program("kustomize", config.cluster)
+        return _rendered([kustomize, "build", target], config.directory, directory)
     pattern = source.manifests or ""
     if is_url(pattern):
         texts = [(_download(pattern), Path(pattern))]
