@@ -1,5 +1,7 @@
 """Checks of the keys of Secrets and ConfigMaps."""
 
+from __future__ import annotations
+
 import base64
 
 from gherkube.checks.mismatch import Check, Mismatch, missing

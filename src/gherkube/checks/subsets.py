@@ -1,5 +1,7 @@
 """Checks of an object against a partial one."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator
 from typing import Any
 
