@@ -1,7 +1,5 @@
 """Behaviour-driven end-to-end tests for Kubernetes operators."""
 
-from __future__ import annotations
-
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 

@@ -1,7 +1,5 @@
 """The `gherkube` command. Each subcommand becomes one pytest run or one call below."""
 
-from __future__ import annotations
-
 import atexit
 import gc
 import os

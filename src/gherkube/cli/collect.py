@@ -1,7 +1,5 @@
 """Collects a suite with pytest without running it, for `gherkube lint` and `steps`."""
 
-from __future__ import annotations
-
 import argparse
 import contextlib
 import io

@@ -1,7 +1,5 @@
 """`gherkube doctor`: what this machine can run, and how to fix the rest. It starts no cluster."""
 
-from __future__ import annotations
-
 import argparse
 import platform
 import sys

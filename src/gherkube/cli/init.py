@@ -1,7 +1,5 @@
 """`gherkube init`: writes a small suite to start from."""
 
-from __future__ import annotations
-
 import argparse
 import shlex
 import shutil

@@ -1,7 +1,5 @@
 """`gherkube up` and `down`: keep a cluster for a directory, and remove it."""
 
-from __future__ import annotations
-
 import argparse
 import contextlib
 import os
@@ -50,9 +48,8 @@ def down(given: argparse.Namespace) -> int:
     file = config_file(given)
     kept = lifecycle.kept_directory(file.parent if file else Path.cwd())
     abandoned = lifecycle.abandoned_directories()
-    print(
-        "Removing the cluster of this directory." if kept.exists() else "No cluster is kept here."
-    )
+    is_kept = kept.exists()
+    print("Removing the cluster of this directory." if is_kept else "No cluster is kept here.")
     _remove_copies(ClusterFiles(kept))
     for directory in abandoned:
         _clean_shared_cluster(directory)

@@ -1,13 +1,12 @@
 """`gherkube lint`: checks features and config without a cluster."""
 
-from __future__ import annotations
-
 import argparse
 
 from gherkube.cli.collect import collect
 from gherkube.errors import ExitStatus, InputError
 from gherkube.lint.systems import system_problems, unknown_ids
 from gherkube.plugin.items import ScenarioItem, planned_result
+from gherkube.report.text import counted
 
 
 def lint(args: argparse.Namespace) -> int:
@@ -15,10 +14,8 @@ def lint(args: argparse.Namespace) -> int:
     if suite is None or suite.collection is None:
         return ExitStatus.BAD_INPUT
     collection, config = suite.collection, suite.collection.options.config
-    errors = [
-        *collection.problems,
-        *(p for name in config.systems for p in system_problems(name, config)),
-    ]
+    errors = list(collection.problems)
+    errors += [problem for name in config.systems for problem in system_problems(name, config)]
     warnings = list(collection.warnings)
     cases = [item.case for item in suite.items if isinstance(item, ScenarioItem)]
     if not args.rest and not errors:
@@ -28,7 +25,7 @@ def lint(args: argparse.Namespace) -> int:
         print("No scenario was found.")
         return ExitStatus.NOTHING_SELECTED
     counts = [_show(errors, "error"), _show(warnings, "warning")]
-    print(f"{len(cases)} scenario{'' if len(cases) == 1 else 's'}: {', '.join(counts)}")
+    print(f"{counted(len(cases), 'scenario')}: {', '.join(counts)}")
     return ExitStatus.BAD_INPUT if errors else ExitStatus.PASSED
 
 
@@ -38,4 +35,4 @@ def _show(problems: list[InputError], level: str) -> str:
     )
     for line in lines:
         print(line)
-    return f"{len(lines)} {level}{'' if len(lines) == 1 else 's'}"
+    return counted(len(lines), level)

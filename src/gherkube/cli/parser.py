@@ -1,7 +1,5 @@
 """Parses the command line. A subcommand's module is imported only when it runs."""
 
-from __future__ import annotations
-
 import argparse
 import importlib
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """`gherkube prove`: one pytest run with a run loop of its own."""
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """`gherkube report`: the reports of one run, from its record or those of its shards."""
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """`gherkube run`: one pytest run."""
 
-from __future__ import annotations
-
 import argparse
 from collections.abc import Sequence
 from pathlib import Path

@@ -1,7 +1,5 @@
 """`gherkube schema`: prints the JSON Schema of gherkube.yaml."""
 
-from __future__ import annotations
-
 import argparse
 import json
 

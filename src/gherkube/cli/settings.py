@@ -1,7 +1,5 @@
 """Finds and loads the config that a command works with."""
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
 
@@ -14,11 +12,8 @@ def config_file(args: argparse.Namespace) -> Path | None:
     if args.config:
         return Path(args.config).absolute()
     written = (Path(word.partition(".feature")[0]) for word in getattr(args, "rest", []))
-    paths = [
-        p if p.is_dir() else p.parent
-        for p in written
-        if p.is_dir() or Path(f"{p}.feature").is_file()
-    ]
+    existing = [path for path in written if path.is_dir() or Path(f"{path}.feature").is_file()]
+    paths = [path if path.is_dir() else path.parent for path in existing]
     return (find_config(paths[0]) if paths else None) or find_config(Path.cwd())
 
 

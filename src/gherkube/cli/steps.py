@@ -1,7 +1,5 @@
 """`gherkube steps`: lists the sentences that a suite can use."""
 
-from __future__ import annotations
-
 import argparse
 
 from gherkube.cli.collect import collect
@@ -12,10 +10,8 @@ from gherkube.lint import reference
 
 def steps(args: argparse.Namespace) -> int:
     directory = config_of(args).directory
-    has_features = (directory / "features").is_dir()
-    args.rest = (
-        [str(directory / "features")] if has_features else [str(directory), "--ignore-glob=*"]
-    )
+    features = directory / "features"
+    args.rest = [str(features)] if features.is_dir() else [str(directory), "--ignore-glob=*"]
     if (suite := collect(args)) is None:
         return ExitStatus.BAD_INPUT
     words = " ".join(args.words).casefold().split()

@@ -1,7 +1,5 @@
 """Finds in the audit log who removed a field or an object, which managedFields do not record."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -24,9 +22,8 @@ def with_authors(state: ScenarioState, changes: list[ObjectChange]) -> list[Obje
     attributed = list(changes)
     for subject, requests in writes.items():
         positions = [n for n, change in enumerate(changes) if change.subject == subject]
-        for position, found in zip(
-            positions, candidate_writes([changes[n] for n in positions], requests), strict=True
-        ):
+        candidates = candidate_writes([changes[n] for n in positions], requests)
+        for position, found in zip(positions, candidates, strict=True):
             if authors := dict.fromkeys(_author(state, write) for write in found):
                 attributed[position] = replace(changes[position], managers=[" or ".join(authors)])
     return attributed

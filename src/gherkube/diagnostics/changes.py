@@ -1,7 +1,5 @@
 """Lists how a scenario's objects changed, from the versions in the journal."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -67,18 +65,15 @@ def _events(state: ScenarioState, subjects: list[Object]) -> Iterator[tuple[int,
             if about and is_recent(state.namespace, event, listing.resource_version):
                 when = datetime.fromisoformat(time_of(event)).timestamp()
                 line = state.run.masker.text(describe_event(event))
-                yield (
-                    resource_version_of(event),
-                    ObjectChange(when, title_of(about), HAD_EVENT, [], [line]),
-                )
+                change = ObjectChange(when, title_of(about), HAD_EVENT, [], [line])
+                yield resource_version_of(event), change
 
 
 def _diff_lines(masker: Masker, before: Object, after: Object) -> Iterator[str]:
     masker.learn(before)
     show = masker.formatter_for(after)
-    for path, old, new in differences(
-        *(_conditions_by_type(without_bookkeeping(o)) for o in (before, after))
-    ):
+    versions = [_conditions_by_type(without_bookkeeping(obj)) for obj in (before, after)]
+    for path, old, new in differences(*versions):
         if path[-1] in ("lastTransitionTime", "lastUpdateTime"):
             continue
         for inner, was, now in _flatten(path, old, new):
@@ -95,10 +90,9 @@ def _flatten(path: Segments, old: Any, new: Any) -> list[tuple[Segments, Any, An
     whole = new if old is ABSENT else old if new is ABSENT else None
     if not (isinstance(whole, dict) and whole) or path[-2:-1] == ("conditions",):
         return [(path, old, new)]
-    pairs = [
-        ((*path, k), *((ABSENT, v) if old is ABSENT else (v, ABSENT))) for k, v in whole.items()
-    ]
-    return [leaf for inner, was, now in pairs for leaf in _flatten(inner, was, now)]
+    if old is ABSENT:
+        return [leaf for key in whole for leaf in _flatten((*path, key), ABSENT, whole[key])]
+    return [leaf for key in whole for leaf in _flatten((*path, key), whole[key], ABSENT)]
 
 
 def _conditions_by_type(obj: Object) -> Object:
@@ -128,9 +122,8 @@ def _managers(before: Object | None, after: Object) -> list[str]:
     if writers or before is None:
         return sorted(writers)
     changed = differences(without_bookkeeping(before), without_bookkeeping(after))
-    return sorted(
-        {m for path, _, new in changed if new is not ABSENT for m in managers_of(after, path)}
-    )
+    paths = [path for path, _, new in changed if new is not ABSENT]
+    return sorted({manager for path in paths for manager in managers_of(after, path)})
 
 
 def _managed_fields(obj: Object | None) -> list[Object]:

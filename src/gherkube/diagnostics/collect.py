@@ -1,12 +1,9 @@
 """Collects the diagnostics of a failure, before clean-up destroys it."""
 
-from __future__ import annotations
-
 from gherkube.diagnostics.attribution import with_authors
 from gherkube.diagnostics.changes import HAD_EVENT, object_changes
-from gherkube.diagnostics.denials import denial_entries
 from gherkube.diagnostics.events import event_entries
-from gherkube.diagnostics.logs import log_entries
+from gherkube.diagnostics.logs import denial_entries, log_entries
 from gherkube.diagnostics.objects import current_objects, learn_secrets, masked_yaml
 from gherkube.errors import GherkubeError
 from gherkube.kube.client import Unreachable
@@ -56,12 +53,9 @@ class _DiagnosticsBuilder:
         for obj in self._objects.values():
             masker.learn(obj)
         for obj in list(self._objects.values())[:_MAX_OBJECTS]:
-            title = title_of(obj)
-            if title in diagnostics.objects or namespace_of(obj) not in (
-                None,
-                diagnostics.namespace,
-            ):
-                title += f' in namespace "{namespace_of(obj)}"'
+            title, namespace = title_of(obj), namespace_of(obj)
+            if title in diagnostics.objects or namespace not in (None, diagnostics.namespace):
+                title += f' in namespace "{namespace}"'
             diagnostics.objects[title] = masked_yaml(masker, obj)
         self._note_omitted(len(self._objects) - _MAX_OBJECTS, "more objects")
 

@@ -1,7 +1,5 @@
 """Turns a scenario's Kubernetes Events into timeline entries."""
 
-from __future__ import annotations
-
 from collections.abc import Container, Iterable, Iterator
 from datetime import datetime
 

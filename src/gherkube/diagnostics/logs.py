@@ -1,13 +1,11 @@
-"""Turns a system's log lines into timeline entries, by their timestamps."""
-
-from __future__ import annotations
+"""Turns a system's log lines, and its denials in the audit log, into timeline entries."""
 
 import re
 import time
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from gherkube.diagnostics.other_scenarios import is_about_other_scenario
+from gherkube.rbac.permissions import Permission
 from gherkube.report.entries import TimelineEntry
 from gherkube.scenario.state import ScenarioState
 
@@ -16,6 +14,7 @@ _MAX_LINE_CHARACTERS = 2000
 _ISO_TIME = re.compile(r"\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?")
 _KLOG_TIME = re.compile(r"[IWEF](\d\d)(\d\d) (\d\d:\d\d:\d\d\.\d+)")
 _EPOCH_TIME = re.compile(r'"ts": ?(\d{10}(?:\.\d+)?)[,}]')
+_SCENARIO_NAMESPACE = re.compile(r"\bgherkube-([a-z][a-z0-9]{7})\b(?!-)")
 
 
 def log_entries(state: ScenarioState, system: str, began: float) -> Iterator[TimelineEntry]:
@@ -25,7 +24,7 @@ def log_entries(state: ScenarioState, system: str, began: float) -> Iterator[Tim
     now, when, is_unrelated = time.time(), 0.0, False
     for line in log.splitlines():
         if timestamp := log_time(line, now):  # a line without one continues the line before
-            when, is_unrelated = timestamp, is_about_other_scenario(line, state.namespace.id)
+            when, is_unrelated = timestamp, _is_about_other_scenario(line, state.namespace.id)
         earliest = int(began) if when.is_integer() else began
         if line.strip() and not is_unrelated and not 0 < when < earliest:
             text = line[:_MAX_LINE_CHARACTERS]
@@ -49,3 +48,21 @@ def log_time(line: str, now: float) -> float | None:
         return min((each.timestamp() for each in candidates), key=lambda t: abs(t - now))
     except (ValueError, OverflowError):
         return None
+
+
+def denial_entries(state: ScenarioState) -> Iterator[TimelineEntry]:
+    """Yield the requests that were denied during the scenario. Needs an audit log."""
+    systems = state.systems
+    for name in systems.names if systems.has_audit_log else ():
+        for request in systems.requests(name):
+            if request.denied and not _is_about_other_scenario(request.uri, state.namespace.id):
+                permission = Permission(request.verb, request.group, request.resource)
+                user = request.impersonated or request.user
+                when = datetime.fromisoformat(request.received).timestamp()
+                text = f"Denied: {permission} as {user} ({request.uri.partition('?')[0]})"
+                yield TimelineEntry("denial", when, name, text)
+
+
+def _is_about_other_scenario(text: str, scenario_id: str) -> bool:
+    """Whether a log line or URI names another scenario's namespace, and not this scenario."""
+    return scenario_id not in text and bool(_SCENARIO_NAMESPACE.search(text))

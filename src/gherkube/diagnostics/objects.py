@@ -1,14 +1,14 @@
-"""Reads a scenario's objects as they are now, and formats them as masked YAML."""
-
-from __future__ import annotations
+"""Reads a scenario's objects as they are now: as masked YAML, and which pods are simulated."""
 
 import contextlib
 from collections.abc import Iterator
 
+from gherkube.clusters.base import REAL_PODS, is_simulated
 from gherkube.documents.yaml import dump
+from gherkube.errors import GherkubeError
 from gherkube.kube.client import ApiError
 from gherkube.kube.discovery import PODS, SECRETS
-from gherkube.kube.objects import Object
+from gherkube.kube.objects import Object, name_of, namespace_of
 from gherkube.kube.view import Query
 from gherkube.masking.masker import Masker
 from gherkube.scenario.state import ScenarioState
@@ -50,3 +50,18 @@ def _without_field_sets(obj: Object) -> Object:
             for entry in entries
         ]
     return {"apiVersion": obj["apiVersion"], "kind": obj["kind"], **obj, "metadata": metadata}
+
+
+def simulated_pods(state: ScenarioState) -> list[str]:
+    """Describe each simulated pod that has the scenario's id in its namespace or name."""
+    if REAL_PODS in state.run.cluster.capabilities:
+        return []
+    client = state.run.session.api.client
+    with contextlib.suppress(GherkubeError):
+        pods = client.request("GET", PODS.path(None, None), patience=0).json()["items"]
+        return [
+            f"{name_of(pod)} ({', '.join(c['image'] for c in pod['spec']['containers'])})"
+            for pod in pods
+            if is_simulated(pod) and state.namespace.id in f"{namespace_of(pod)}/{name_of(pod)}"
+        ]
+    return []

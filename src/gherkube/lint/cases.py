@@ -1,7 +1,5 @@
 """Lints one scenario, and works out what it needs to run."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -49,11 +47,9 @@ class _KnownNames(Mapping[str, Any]):
         self.allows_any = False
 
     def __getitem__(self, name: str) -> Any:
-        return (
-            self.values_by_name.get(name, _UNKNOWN_YET)
-            if self.allows_any
-            else self.values_by_name[name]
-        )
+        if self.allows_any:
+            return self.values_by_name.get(name, _UNKNOWN_YET)
+        return self.values_by_name[name]
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.values_by_name)
@@ -117,9 +113,8 @@ def _read_step(
         linted.systems += [] if system in linted.systems else [system]
     if "path" in known:
         FieldPath(known["path"])
-    if (
-        selector := known.get("selector", getattr(known.get("target"), "selector", None))
-    ) is not None:
+    selector = known.get("selector", getattr(known.get("target"), "selector", None))
+    if selector is not None:
         Selector(selector)
     if "regex" in known:
         field_matches(FieldPath(".any"), known["regex"])

@@ -1,7 +1,5 @@
 """Finds the definition of a step, or explains why there is none."""
 
-from __future__ import annotations
-
 import difflib
 import inspect
 import re
@@ -48,9 +46,8 @@ class StepDefinitions:
     def _why_unknown(self, step: Step) -> str:
         if others := self.matching(step.text):
             return f"This sentence is defined for {str(others[0].type).capitalize()} only."
-        if step.text.translate(_STRAIGHT) != step.text and self.matching(
-            step.text.translate(_STRAIGHT)
-        ):
+        straight = step.text.translate(_STRAIGHT)
+        if straight != step.text and self.matching(straight):
             return 'This step has curly quotes. Write straight ones: ".'
         if self.matching(f"{step.text}:"):
             return "This sentence ends with a colon."
@@ -68,9 +65,8 @@ class StepDefinitions:
 def location_of(definition: StepFunctionContext) -> Location:
     """The file and line of the definition's function."""
     parser = definition.parser
-    code = inspect.unwrap(
-        parser.function if isinstance(parser, Sentence) else definition.step_func
-    ).__code__
+    function = parser.function if isinstance(parser, Sentence) else definition.step_func
+    code = inspect.unwrap(function).__code__
     return Location(Path(code.co_filename), code.co_firstlineno)
 
 
@@ -81,9 +77,8 @@ def _forms(definition: StepFunctionContext) -> list[str]:
 
 def _example(definition: StepFunctionContext) -> str:
     parser = definition.parser
-    return (
-        parser.traits.get("example", "").partition("\n")[0] if isinstance(parser, Sentence) else ""
-    )
+    example = parser.traits.get("example", "") if isinstance(parser, Sentence) else ""
+    return example.partition("\n")[0]
 
 
 def _shape(text: str) -> str:

@@ -1,7 +1,5 @@
 """Finds steps and headings that a misspelt keyword has turned into description."""
 
-from __future__ import annotations
-
 import difflib
 from collections.abc import Iterator
 
@@ -57,6 +55,5 @@ def _looks_like_a_step(word: str, rest: str, keywords: set[str]) -> bool:
     """Whether the first word is a mistyped keyword: `Givn` is, but `when` or `The` is not."""
     if word.casefold() in {keyword.casefold() for keyword in keywords}:
         return word.isupper() or (rest.count('"') >= 2 and not rest.endswith("."))
-    return (
-        word.istitle() and word.isalpha() and word.casefold() not in _ORDINARY_WORDS and '"' in rest
-    )
+    is_ordinary = word.casefold() in _ORDINARY_WORDS
+    return word.istitle() and word.isalpha() and not is_ordinary and '"' in rest

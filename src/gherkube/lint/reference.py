@@ -33,35 +33,20 @@ class SentenceDoc:
     def of(cls, definition: StepFunctionContext) -> SentenceDoc:
         sentence, line = definition.parser, location_of(definition).line or 0
         if not isinstance(sentence, Sentence):
-            function = definition.step_func
-            return cls(
-                function.__module__,
-                line,
-                sentence.name,
-                definition.type or "step",
-                _description(function),
-                "",
-            )
+            function, role = definition.step_func, definition.type or "step"
+            return cls(function.__module__, line, sentence.name, role, _description(function), "")
         traits, notes = sentence.traits, [_description(sentence.function)]
         notes += ["Needs evidence."] if traits.get("needs_evidence") else []
         notes += ["Runs alone."] if traits.get("exclusive") else []
         notes += [f"Needs `{traits['requires']}`."] if "requires" in traits else []
         step, _, attachment = traits.get("example", "").partition("\n")
-        example = (
-            f"{_KEYWORDS[sentence.role]} {step}\n{textwrap.indent(attachment, '  ')}"
-            if step
-            else ""
-        )
+        attachment = textwrap.indent(attachment, "  ")
+        example = f"{_KEYWORDS[sentence.role]} {step}\n{attachment}".rstrip() if step else ""
         template = re.sub(r"\(\w+=", "(", sentence.name)
         template = re.sub(r"\(([^()|]*)\)", r"\1", template)
         description = " ".join(filter(None, notes))
         return cls(
-            sentence.function.__module__,
-            line,
-            template,
-            sentence.role,
-            description,
-            example.rstrip(),
+            sentence.function.__module__, line, template, sentence.role, description, example
         )
 
     @property
@@ -80,11 +65,8 @@ def as_text(entries: list[SentenceDoc]) -> str:
         lines += [f"# {topic}", ""]
         for entry in group:
             details = filter(None, [textwrap.fill(entry.description, 92), entry.example])
-            lines += [
-                f"{entry.template}  ({entry.role})",
-                *(textwrap.indent(d, "    ") for d in details),
-                "",
-            ]
+            lines.append(f"{entry.template}  ({entry.role})")
+            lines += [*(textwrap.indent(detail, "    ") for detail in details), ""]
     return "\n".join(lines).rstrip()
 
 

@@ -1,7 +1,5 @@
 """Lints a system's settings and manifests."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator
 
 from gherkube.checks.paths import FieldPath
@@ -26,10 +24,8 @@ def system_problems(name: str, config: Config) -> Iterator[InputError]:
                 at = error.at or _locate(config, "systems", name, "install", index)
                 yield InputError(error.message, at=at)
     for kind, recipe in settings.reconcile.items():
-        for key, path in (
-            ("toggle", recipe.toggle),
-            ("tamper", recipe.tamper.path if recipe.tamper else None),
-        ):
+        tampered = recipe.tamper.path if recipe.tamper else None
+        for key, path in (("toggle", recipe.toggle), ("tamper", tampered)):
             try:
                 if path is not None:
                     FieldPath(path)

@@ -1,7 +1,5 @@
 """Warns of what is allowed, but probably not meant. No warning stops a run."""
 
-from __future__ import annotations
-
 import difflib
 from collections.abc import Iterator, Sequence
 

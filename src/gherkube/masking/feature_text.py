@@ -1,7 +1,5 @@
 """Finds the values of Secrets in a scenario's own text, before any step has run."""
 
-from __future__ import annotations
-
 import dataclasses
 import functools
 import re

@@ -1,7 +1,5 @@
 """Keeps the values of Secrets, tokens and keys out of everything that is shown or stored."""
 
-from __future__ import annotations
-
 import base64
 import binascii
 import hashlib

@@ -3,8 +3,6 @@
 They lie beside the cluster because its logs may outlive the run.
 """
 
-from __future__ import annotations
-
 import contextlib
 import json
 

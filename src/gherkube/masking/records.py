@@ -1,7 +1,5 @@
 """Applies a Masker to the entries of a record."""
 
-from __future__ import annotations
-
 import dataclasses
 from collections.abc import Callable
 from typing import Any, TypeVar

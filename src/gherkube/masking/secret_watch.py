@@ -1,7 +1,5 @@
 """Teaches the masker the Secrets that no step names: a system may log what it made or read."""
 
-from __future__ import annotations
-
 import contextlib
 import threading
 from collections.abc import Iterable
@@ -28,9 +26,8 @@ class SecretWatch:
                 masker.learn_value((entry.get("user") or {}).get(field))
         if not session.cluster.is_shared:
             resource_version = self._learn_listed(None)
-            self._watch = Watch(
-                session.api.client, SECRETS, resource_version, threading.Condition()
-            )
+            client = session.api.client
+            self._watch = Watch(client, SECRETS, resource_version, threading.Condition())
             masker.set_secret_source(self._new_secrets)
 
     def learn_namespaces(self, namespaces: Iterable[str | None]) -> None:

@@ -1,7 +1,5 @@
 """Finds any of many texts in another, at a cost that hardly grows with their number."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """The pytest plugin. It stays out of every run that has no gherkube.yaml and did not ask for it."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import pytest
@@ -35,8 +33,7 @@ def _find_config(config: pytest.Config) -> Path | None:
         for directory in (path, *path.parents):
             if not directory.is_relative_to(config.rootpath.resolve()):
                 break
-            if found := [
-                directory / name for name in _CONFIG_NAMES if (directory / name).is_file()
-            ]:
-                return found[0]
+            for name in _CONFIG_NAMES:
+                if (directory / name).is_file():
+                    return directory / name
     return None

@@ -1,7 +1,5 @@
 """Turns the plugin on: registers the sentences, and the parts that this process needs."""
 
-from __future__ import annotations
-
 import importlib.util
 import sys
 from dataclasses import dataclass

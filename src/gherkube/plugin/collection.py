@@ -1,10 +1,8 @@
 """Collects bare .feature files, lints them, and selects what to run."""
 
-from __future__ import annotations
-
 import dataclasses
 import re
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -37,19 +35,12 @@ class CollectionPlugin:
         self.options = options
         self.masker = masker
         self.problems: list[InputError] = []
+        """Any that is added before the items have been selected stops the run."""
         self.warnings: list[InputError] = []
         self._worker_input = worker_input
         self._definitions: dict[Path, StepDefinitions] = {}
         self._lines: dict[Path, set[int]] = {}
         self._read_paths(config)
-
-    @property
-    def has_problems(self) -> bool:
-        return bool(self.problems)
-
-    def add_problems(self, errors: Iterable[InputError]) -> None:
-        """Stop the run with these errors. Call it before the items have been selected."""
-        self.problems += errors
 
     def definitions_of(self, node: pytest.Collector) -> StepDefinitions:
         """Return the sentences that a node's directory can use."""
@@ -141,9 +132,8 @@ class CollectionPlugin:
                 problems, key=lambda p: (str(p.at.file), p.at.line or 0) if p.at else ("", 0)
             )
             collected.problems = list(dict.fromkeys(map(str, ordered)))
-            collected.exit_status = int(
-                ExitStatus.BAD_INPUT if self.problems else ExitStatus.NOTHING_SELECTED
-            )
+            status = ExitStatus.BAD_INPUT if self.problems else ExitStatus.NOTHING_SELECTED
+            collected.exit_status = int(status)
         collected.scenarios = [planned_result(item) for item in items]
         if self.masker.has_values:
             collected = masked(collected, self.masker)
@@ -155,13 +145,9 @@ class CollectionPlugin:
         for file, lines in self._lines.items():
             own = [case for case in cases if case.file.resolve() == file]
             starts = ", ".join(map(str, sorted({case.scenario.line for case in own})))
-            problems += [
-                InputError(
-                    f"No scenario is on this line; they begin on {starts}.", at=Location(file, line)
-                )
-                for line in lines
-                if not any(line in case.lines for case in own)
-            ]
+            message = f"No scenario is on this line; they begin on {starts}."
+            stray = [line for line in lines if not any(line in case.lines for case in own)]
+            problems += [InputError(message, at=Location(file, line)) for line in stray]
         return problems
 
 

@@ -1,7 +1,5 @@
 """The terminal during a run: progress on lines of its own, and the pause after a failure."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os

@@ -1,7 +1,5 @@
 """The options of a run: `--NAME` for `gherkube run`, `--gherkube-NAME` for plain pytest."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from gherkube.config.providers import provider_names

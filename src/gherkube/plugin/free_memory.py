@@ -1,7 +1,5 @@
 """Frees what pytest's reports would keep of each scenario until the run ends."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 
 import pytest

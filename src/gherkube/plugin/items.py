@@ -1,7 +1,5 @@
 """A scenario as a pytest item, and the traits and record entry of any item."""
 
-from __future__ import annotations
-
 import os
 from collections import OrderedDict
 from collections.abc import Callable
@@ -31,9 +29,8 @@ class ScenarioItem(pytest.Function):
         self.shown_steps = shown_steps
         """With the values of Secrets masked."""
         self.linted = linted
-        self.extra_keyword_matches.update(
-            [*case.tags, case.feature.name, case.rule.name if case.rule else ""]
-        )
+        rule = case.rule.name if case.rule else ""
+        self.extra_keyword_matches.update([*case.tags, case.feature.name, rule])
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException]) -> Any:  # type: ignore[override]
         """Render a traceback only on request: that takes longer than most scenarios run."""
@@ -61,18 +58,11 @@ def planned_result(item: pytest.Item) -> ScenarioResult:
         file, line = shown_path(item.path), traits.at.line or 1
         return ScenarioResult(item.nodeid, item.name, file, line, tags=traits.tags)
     case = item.case
-    steps = [
-        StepResult(
-            s.keyword,
-            s.type,
-            s.text,
-            s.line,
-            role,
-            s.docstring,
-            (s.table and [list(row) for row in s.table]) or None,
-        )
-        for s, role in zip(item.shown_steps, item.linted.roles, strict=True)
-    ]
+    steps = []
+    for step, role in zip(item.shown_steps, item.linted.roles, strict=True):
+        table = [list(row) for row in step.table] if step.table else None
+        written = (step.keyword, step.type, step.text, step.line)
+        steps.append(StepResult(*written, role, step.docstring, table))
     return ScenarioResult(
         item.nodeid,
         case.name,
@@ -106,11 +96,8 @@ def _test_function(case: Case) -> Callable[..., None]:
         feature, case.scenario.keyword, case.name, case.line, False, case.scenario.description
     )
     for step in case.steps:
-        template.add_step(
-            parser.Step(
-                step.text, step.type, 0, step.line, step.keyword, _table(step), step.docstring
-            )
-        )
+        written = (step.text, step.type, 0, step.line, step.keyword)
+        template.add_step(parser.Step(*written, _table(step), step.docstring))
     feature.scenarios[case.name] = template
     features[file] = feature
     try:

@@ -1,7 +1,5 @@
 """Applies `knownDefects`: an item that is listed there must fail, and with the listed text."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from gherkube.config.model import Config, KnownDefect

@@ -1,7 +1,5 @@
 """The one process that owns a run: its cluster's lifetime, its record and its exit status."""
 
-from __future__ import annotations
-
 import dataclasses
 import os
 import secrets
@@ -59,9 +57,8 @@ class MainProcessPlugin:
             self.record = Record(info, options.report)
             self.record.add(run_metadata.shard_scope(options))
         except OSError as error:
-            raise InputError(
-                f"--report cannot write to {options.report}: {error.strerror}."
-            ) from None
+            message = f"--report cannot write to {options.report}: {error.strerror}."
+            raise InputError(message) from None
 
     def pytest_sessionstart(self, session: pytest.Session) -> None:
         self._session = session
@@ -155,9 +152,8 @@ class MainProcessPlugin:
 
     def _record_environment(self) -> None:
         if self._reports and self._run.has_cluster:
-            self.record.add(
-                run_metadata.environment_of(self._run, self.record.environment.kubernetes)
-            )
+            version = self.record.environment.kubernetes
+            self.record.add(run_metadata.environment_of(self._run, version))
 
     def _exit_status(self, session: pytest.Session) -> int:
         status, counts = int(session.exitstatus), self.record.counts()

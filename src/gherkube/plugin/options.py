@@ -44,28 +44,23 @@ class Options:
 
         config = load_config(file)
         kubeconfig = Path(given("kubeconfig")).absolute() if given("kubeconfig") else None
-        cluster = {
-            "provider": given("cluster"),
-            "kubeconfig": kubeconfig,
-            "context": given("context"),
-        }
+        provider, context, timeout = given("cluster"), given("context"), given("timeout")
+        cluster = {"provider": provider, "kubeconfig": kubeconfig, "context": context}
         settings = config.cluster.model_copy(update={k: v for k, v in cluster.items() if v})
-        if (kubeconfig or given("context")) and not provider_class(settings.provider).is_shared:
+        if (kubeconfig or context) and not provider_class(settings.provider).is_shared:
             raise InputError("--kubeconfig and --context need `--cluster existing`.")
         if given("pause_on_failure") and pytest_config.getoption("tx", None):
             raise InputError("--pause-on-failure needs the terminal, so leave out -n.")
         changes: dict[str, Any] = {
             "cluster": settings,
             "variables": config.variables | _variables(given("set") or []),
-            "timeout": _timeout(given("timeout"))
-            if given("timeout") is not None
-            else config.timeout,
+            "timeout": config.timeout if timeout is None else _timeout(timeout),
         }
         if taken := [name for name in BUILT_IN if name in changes["variables"]]:
             raise InputError(f"${{{taken[0]}}} is built in, and cannot be set.")
         return cls(
             config.model_copy(update=changes),
-            given("cluster"),
+            provider,
             _tag_matcher(given("tags")),
             _shard(given("shard")) if given("shard") is not None else None,
             Path(given("report")).absolute() if given("report") else None,

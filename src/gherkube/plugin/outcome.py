@@ -1,7 +1,5 @@
 """Turns what happened to one item into its entry in the record, and into pytest's report."""
 
-from __future__ import annotations
-
 import time
 import traceback
 from pathlib import Path
@@ -36,12 +34,9 @@ class Outcome:
         self._step_index: int | None = None
         self._steps_begun = 0
         self.state: ScenarioState | None = None
+        """The item's scenario, once it is open: for diagnostics and known defects."""
         self.result = planned_result(item)
         self.result.started = time.time()
-
-    def attach(self, state: ScenarioState) -> None:
-        """Use the item's open scenario for diagnostics and known defects."""
-        self.state = state
 
     def begin_step(self) -> int:
         """Start timing the next step, and return its index."""

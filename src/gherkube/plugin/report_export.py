@@ -1,7 +1,5 @@
 """Writes the reports and the cluster's logs, masked, to the directory that `--report` names."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import tempfile

@@ -1,7 +1,5 @@
 """Running a scenario again: the command for it, and which failures `--reruns` leaves alone."""
 
-from __future__ import annotations
-
 import shlex
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Phrases of failure messages that changed after 0.1.0, which a known defect may still quote."""
 
-from __future__ import annotations
-
 import re
 
 REWORDED = [

@@ -1,7 +1,5 @@
 """Describes a run for its record: the commit, how much of the suite ran, and the systems."""
 
-from __future__ import annotations
-
 import contextlib
 import dataclasses
 import hashlib
@@ -76,9 +74,8 @@ def scope_of(
 
 
 def shard_scope(options: Options) -> Scope:
-    return (
-        Scope(shards=[options.shard[0]], shard_count=options.shard[1]) if options.shard else Scope()
-    )
+    shard = options.shard
+    return Scope(shards=[shard[0]], shard_count=shard[1]) if shard else Scope()
 
 
 def environment_of(run: Run, kubernetes: str = "") -> Environment:
@@ -92,17 +89,10 @@ def environment_of(run: Run, kubernetes: str = "") -> Environment:
         state = Installation.load(run.cluster.files.system(name).state)
         if state and run.id in state.runs:
             digest = state.manifests_digest and f"sha256:{state.manifests_digest}"
-            systems.append(
-                SystemInfo(
-                    name,
-                    settings.description,
-                    digest,
-                    _images(state),
-                    state.simulated_pods,
-                    state.preinstalled,
-                    started=state.failure is None,
-                )
-            )
+            info = SystemInfo(name, settings.description, digest, _images(state))
+            info.simulated_pods, info.preinstalled = state.simulated_pods, state.preinstalled
+            info.started = state.failure is None
+            systems.append(info)
     return Environment(kubernetes, REAL_PODS in run.cluster.capabilities, systems)
 
 
@@ -122,11 +112,7 @@ def _commit(root: Path, report: Path) -> tuple[str, bool]:
     untracked = [Path(top, change[3:]) for change in changes if change.startswith("?? ")]
     reports = {report.resolve(), *(file.parent for file in untracked if file.name == RECORD_NAME)}
     reports -= {root.resolve(), *root.resolve().parents}
-    added = [
-        file
-        for file in untracked
-        if reports.isdisjoint(file.parents) and "__pycache__" not in file.parts
-    ]
+    added = [f for f in untracked if reports.isdisjoint(f.parents) and "__pycache__" not in f.parts]
     return commit, bool(added) or any(change and change[:2] != "??" for change in changes)
 
 
@@ -137,11 +123,8 @@ def _suite_files(root: Path, read: set[Path], report: Path) -> set[Path]:
     else:
         files = set(filter(_is_feature, _files_below(root, report)))
     beside = {file.parent for file in read - files}
-    return (
-        files
-        | read
-        | {f.resolve() for directory in beside for f in directory.glob("[!.]*.feature")}
-    )
+    siblings = {f.resolve() for directory in beside for f in directory.glob("[!.]*.feature")}
+    return files | read | siblings
 
 
 def _files_below(top: Path, report: Path) -> Iterator[Path]:

@@ -1,7 +1,5 @@
 """Ctrl-C, SIGTERM and SIGHUP end a run cleanly, and no worker outlives the main process."""
 
-from __future__ import annotations
-
 import fcntl
 import os
 import signal

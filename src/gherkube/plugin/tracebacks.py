@@ -1,7 +1,5 @@
 """Renders the traceback of a Python test that failed."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import pytest

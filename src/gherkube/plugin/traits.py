@@ -1,7 +1,5 @@
 """What an item asks of the run: read from a scenario's tags and steps, or a test's markers."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 

@@ -1,7 +1,5 @@
 """Runs scenarios in one process: the `scenario` fixture, skips, and each step's outcome."""
 
-from __future__ import annotations
-
 import dataclasses
 import time
 from collections.abc import Generator, Iterator
@@ -11,7 +9,7 @@ import pytest
 from pytest_bdd import parser
 
 from gherkube.clusters.base import AUDIT, REAL_PODS
-from gherkube.diagnostics.pods import simulated_pods
+from gherkube.diagnostics.objects import simulated_pods
 from gherkube.errors import Location
 from gherkube.masking.pattern_files import PatternWriter
 from gherkube.plugin.console import pause
@@ -53,7 +51,7 @@ class WorkerPlugin:
         ) as state:
             if traits.expects_crash:
                 state.systems.allow_crashes()
-            request.node.stash[_OUTCOME].attach(state)
+            request.node.stash[_OUTCOME].state = state
             yield state
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -117,16 +115,10 @@ class WorkerPlugin:
             return "tagged @skip"
         systems, cluster = self.run.config.systems, self.run.cluster
         names = [name for name in traits.systems or systems if name in systems]
-        offered = {
-            *cluster.capabilities,
-            *(c for name in names for c in systems[name].capabilities),
-        }
+        offered = set(cluster.capabilities).union(*(systems[name].capabilities for name in names))
         for needed in traits.requires:
             if needed not in offered:
-                lacking = (
-                    f"the {cluster.provider} cluster"
-                    if needed in _CLUSTER_CAPABILITIES
-                    else "the system"
-                )
+                is_of_cluster = needed in _CLUSTER_CAPABILITIES
+                lacking = f"the {cluster.provider} cluster" if is_of_cluster else "the system"
                 return f'needs "{needed}", which {lacking} lacks'
         return None

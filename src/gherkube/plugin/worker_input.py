@@ -1,7 +1,5 @@
 """What the main process tells its workers, and what they report of their collection."""
 
-from __future__ import annotations
-
 import dataclasses
 import json
 from dataclasses import dataclass, field

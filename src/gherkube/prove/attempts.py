@@ -1,7 +1,5 @@
 """Runs a collected scenario, with optional time-outs per step, and records how it ended."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field
@@ -62,9 +60,8 @@ class Attempt:
             return False
         step = self.result.steps[self.failed_step]
         is_check = step.role in ("check", "trial") or (step.role, step.type) == ("step", "then")
-        return is_check and isinstance(
-            self.error, CheckFailed | AssertionError | pytest.fail.Exception
-        )
+        check_errors = (CheckFailed, AssertionError, pytest.fail.Exception)
+        return is_check and isinstance(self.error, check_errors)
 
     @property
     def timed_out(self) -> bool:

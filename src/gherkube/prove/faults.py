@@ -1,7 +1,5 @@
 """Runs scenarios against each fault, and verifies that those that fail pass without it."""
 
-from __future__ import annotations
-
 import contextlib
 import time
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """Reruns scenarios with their systems stopped at the first When."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Collection, Iterable
 from functools import partial
@@ -53,10 +51,8 @@ class NoOperatorRunner:
 
     def in_order(self, scenarios: Iterable[Attempt]) -> list[Attempt]:
         """Sort clean runs so that those that can share a stop are adjacent."""
-        return sorted(
-            scenarios,
-            key=lambda clean: (clean.item not in self._sharing_stop, sorted(clean.installed)),
-        )
+        sharing = self._sharing_stop
+        return sorted(scenarios, key=lambda c: (c.item not in sharing, sorted(c.installed)))
 
     def try_scenario(self, clean: Attempt) -> tuple[ScenarioVerdict, str]:
         """Rerun a scenario without its systems, and return the verdict and its reason."""
@@ -135,17 +131,12 @@ class NoOperatorRunner:
     def _stop(self, system: System) -> None:
         """Stop a system, and make its webhooks admit everything instead of failing requests."""
         self._stopped.append(system)
-        patches = [
-            Patch.model_validate(
-                {
-                    "kind": obj["kind"],
-                    "name": name_of(obj),
-                    "with": {"webhooks": [w | {"failurePolicy": "Ignore"} for w in webhooks]},
-                }
-            )
-            for obj in system.installation.objects
-            if obj["kind"].endswith("WebhookConfiguration") and (webhooks := obj.get("webhooks"))
-        ]
+        patches = []
+        for obj in system.installation.objects:
+            if obj["kind"].endswith("WebhookConfiguration") and obj.get("webhooks"):
+                webhooks = [hook | {"failurePolicy": "Ignore"} for hook in obj["webhooks"]]
+                patch = {"kind": obj["kind"], "name": name_of(obj), "with": {"webhooks": webhooks}}
+                patches.append(Patch.model_validate(patch))
         if patches and not system.is_preinstalled:
             system.reconfigure(Variation(patch=patches))  # first, so that it applies once stopped
         system.keep_stopped()

@@ -1,7 +1,5 @@
 """Compares what a system's roles grant with what its audit log shows."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The pytest plugin that takes over the run loop: a clean run, then the reruns."""
 
-from __future__ import annotations
-
 import dataclasses
 from collections.abc import Callable, Generator, Sequence
 
@@ -59,13 +57,13 @@ class Prover:
         self._selected = [item for item in items if isinstance(item, ScenarioItem)]
         declared = {name for item in self._selected for name in item.linted.systems}
         faults: list[ConfiguredFault] = []
+        problems = self._collection.problems
         try:
             faults = select_faults(self._fault_names, self._run.config)
             relevant = [fault for fault in faults if fault.system in declared]
-            errors = validate_faults(relevant, self._collected, self._run.config)
-            self._collection.add_problems(errors)
+            problems += validate_faults(relevant, self._collected, self._run.config)
         except GherkubeError as error:
-            self._collection.add_problems([InputError(error.message, at=error.at)])
+            problems.append(InputError(error.message, at=error.at))
         faults.sort(key=lambda fault: fault.system not in declared)  # to shard evenly
         number, count = self._shard or (1, 1)
         self._faults = faults[number - 1 :: count]
@@ -75,11 +73,7 @@ class Prover:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool | None:
-        if (
-            session.testsfailed
-            or session.config.option.collectonly
-            or self._collection.has_problems
-        ):
+        if session.testsfailed or session.config.option.collectonly or self._collection.problems:
             return None
         self._to_rerun = set() if self._fault_names else set(session.items)
         try:
@@ -111,13 +105,10 @@ class Prover:
             self.proof.notes.append("Permissions are not listed: this cluster has no audit log.")
             return None
         was_up, audit = run.has_cluster, run.session.audit_from_now()
-        scenarios = [
-            item
-            for item in self._selected
-            if item in self._to_rerun and "skip" not in item.case.tags
-        ]
-        for name in dict.fromkeys(name for item in scenarios for name in item.linted.systems):
-            if was_up:  # it may be running already; restart it to see what start-up needs
+        if was_up:  # a system may be running already; restart it to see what start-up needs
+            own = filter(self._to_rerun.__contains__, self._selected)
+            scenarios = [item for item in own if "skip" not in item.case.tags]
+            for name in dict.fromkeys(name for item in scenarios for name in item.linted.systems):
                 run.system(name).reinstall(None)
         return audit
 
@@ -126,9 +117,8 @@ class Prover:
         planned = set(session.items)
         needed = {*planned, *_scenarios_for(self._faults, self._selected)}
         for item in filter(needed.__contains__, self._selected):
-            clean = (
-                self._no_operator.clean_attempt(item) if item in self._to_rerun else Attempt(item)
-            )
+            is_rerun = item in self._to_rerun
+            clean = self._no_operator.clean_attempt(item) if is_rerun else Attempt(item)
             self._runner.run(clean, report=item in planned or not planned)
             self._clean.append(clean)
             self.proof.scenarios[item.nodeid] = self._entry(clean)

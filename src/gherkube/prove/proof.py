@@ -1,7 +1,5 @@
 """The results of `prove`. All text in them is masked."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -79,9 +77,7 @@ class Proof:
     def exit_status(self) -> ExitStatus:
         if self.findings(*BAD_VERDICTS):
             return ExitStatus.FAILED
-        is_incomplete = any(
-            fault.is_requested and fault.verdict == "not tried" for fault in self.faults
-        )
+        is_incomplete = any(f.is_requested and f.verdict == "not tried" for f in self.faults)
         if is_incomplete or not self.findings("can fail", "static", "caught"):
             return ExitStatus.NOTHING_SELECTED
         return ExitStatus.PASSED

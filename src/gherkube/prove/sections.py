@@ -1,7 +1,5 @@
 """Formats the results of `prove` as sections of report.html."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from gherkube.prove.proof import BAD_VERDICTS, Proof

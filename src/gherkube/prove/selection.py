@@ -1,7 +1,5 @@
 """Selects the faults that `prove` tries and their scenarios, and validates the faults."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -51,9 +49,8 @@ def select_faults(names: Sequence[str], config: Config) -> list[ConfiguredFault]
         if not any(name in (fault.name, fault.title) for fault in faults):
             known = [fault.title if "/" in name else fault.name for fault in faults]
             listed = f" It has {', '.join(known)}." if known else " Add it under `faults:`."
-            raise InputError(
-                f'gherkube.yaml has no fault "{name}".{suggest(name, known) or listed}'
-            )
+            advice = suggest(name, known) or listed
+            raise InputError(f'gherkube.yaml has no fault "{name}".{advice}')
     return [fault for fault in faults if not names or {fault.name, fault.title} & set(names)]
 
 

@@ -1,7 +1,5 @@
 """Formats the results of `prove` for the terminal."""
 
-from __future__ import annotations
-
 import textwrap
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence

@@ -1,7 +1,5 @@
 """Renders cucumber.json. Viewers take a scenario's status from its steps, so each goes in one."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -18,9 +16,7 @@ Node = dict[str, Any]
 
 def render_cucumber(record: Record) -> Iterator[str]:
     verdict = verdict_of(record)
-    description = " ".join(
-        [f"Run: {verdict.headline}.", *(reason.text for reason in verdict.reasons)]
-    )
+    description = " ".join([f"Run: {verdict.headline}.", *(r.text for r in verdict.reasons)])
     began = record.info.started
     features = [
         _feature(file, results[0].feature or file, description, results)
@@ -86,10 +82,8 @@ def _steps(result: ScenarioResult) -> list[Node]:
             steps.append(_added_step("*", result.name, result.line, "skipped"))
     elif not steps:  # a Python test
         steps.append(_added_step("*", result.name, result.line, "passed"))
-    if result.cleanup_failure:
-        steps.append(
-            _added_step("After", "clean-up", result.line, "failed", result.cleanup_failure)
-        )
+    if message := result.cleanup_failure:
+        steps.append(_added_step("After", "clean-up", result.line, "failed", message))
     return steps
 
 

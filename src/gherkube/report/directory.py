@@ -1,7 +1,5 @@
 """The directory that `--report` names. It may contain other files, which are left alone."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Callable, Iterator
 from pathlib import Path

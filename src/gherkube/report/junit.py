@@ -1,7 +1,5 @@
 """Renders junit.xml in Maven Surefire's format, which has elements for reruns."""
 
-from __future__ import annotations
-
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from gherkube.errors import ExitStatus
@@ -53,9 +51,8 @@ def _add_case(suite: Element, result: ScenarioResult) -> None:
     _add_properties(case, properties + ([("rule", result.rule)] if result.rule else []))
     if result.status == "failed":
         is_failure = result.failure and result.failure.exit_status == ExitStatus.FAILED
-        _add(
-            case, "failure" if is_failure else "error", full_failure_text(result), **_cause(result)
-        )
+        tag = "failure" if is_failure else "error"
+        _add(case, tag, full_failure_text(result), **_cause(result))
     elif result.status not in ("passed", "flaky"):
         message = ": ".join(filter(None, [result.status, result.reason]))
         _add(case, "skipped", full_failure_text(result), message=message)

@@ -1,7 +1,6 @@
 """Renders summary.md, for a CI job's page."""
 
-from __future__ import annotations
-
+import html
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -24,7 +23,6 @@ _SIGNS = {
     Level.NO_SIGN_OFF: "☑️",
     Level.ACCEPTED: "✅",
 }
-_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 
 
 def render_markdown(record: Record) -> str:
@@ -44,15 +42,10 @@ def _blocks(record: Record) -> Iterator[str]:
 
     if not_passed := [r for r in record.scenarios.values() if r.status != "passed"]:
         yield "### Scenarios that did not pass at the first attempt"
-        rows = [
-            [
-                r.status,
-                r.name,
-                f"{r.file}:{r.line}",
-                "clean-up failed" if r.cleanup_failure else r.reason,
-            ]
-            for r in not_passed
-        ]
+        rows = []
+        for result in not_passed:
+            note = "clean-up failed" if result.cleanup_failure else result.reason
+            rows.append([result.status, result.name, f"{result.file}:{result.line}", note])
         yield _table(["Result", "Scenario", "Where", "Note"], rows)
 
     failures = failed_attempts(record)
@@ -93,7 +86,7 @@ def _escape(text: str) -> str:
     """Escape text as one line without markup."""
     line = " ".join(printable(text).split())[:1000]
     line = re.sub(r"[\\`*_\[\]|~#$]|^[-+]|(?<=^\d)[.)]", r"\\\g<0>", line)
-    return re.sub("[&<>]", lambda found: _ENTITIES[found[0]], line)
+    return html.escape(line, quote=False)
 
 
 def _fenced(text: str) -> str:

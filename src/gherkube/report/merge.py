@@ -1,7 +1,5 @@
 """Merges the records of shards into one."""
 
-from __future__ import annotations
-
 import dataclasses
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
@@ -31,9 +29,7 @@ def merge(parts: Parts) -> Record:
     """Merge shards, refusing those of different runs or that overlap. Note lesser differences."""
     for what, value_of in _MUST_AGREE.items():
         if len(_distinct(map(value_of, parts.values()))) > 1:
-            found = "".join(
-                f"\n  {directory}: {value_of(part)}" for directory, part in parts.items()
-            )
+            found = "".join(f"\n  {path}: {value_of(part)}" for path, part in parts.items())
             raise InputError(f"These are not shards of one run. They have different {what}:{found}")
     _refuse_overlap(parts)
     records = sorted(parts.values(), key=lambda record: record.scope.shards)

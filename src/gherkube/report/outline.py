@@ -1,12 +1,9 @@
 """Groups a record's results as the reports show them: by feature, requirement and failure."""
 
-from __future__ import annotations
-
-import dataclasses
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from gherkube.report.entries import ScenarioResult, Status, SystemInfo
+from gherkube.report.entries import ScenarioResult, Status
 from gherkube.report.record import Record
 from gherkube.report.text import counted, date, duration, slug
 
@@ -64,15 +61,10 @@ class FailedAttempt:
 
 def all_scenarios(record: Record) -> list[ScenarioResult]:
     """List the scenarios in file order, with the deselected ones as not run."""
-    deselected = [
-        dataclasses.replace(result, reason=reason)
-        for results, reason in [
-            (record.scope.left_out, "left out by the filter"),
-            (record.scope.elsewhere, "left to another shard"),
-        ]
-        for result in results
-    ]
-    return _in_file_order([*record.scenarios.values(), *deselected])
+    scope = record.scope
+    left_out = [replace(result, reason="left out by the filter") for result in scope.left_out]
+    elsewhere = [replace(result, reason="left to another shard") for result in scope.elsewhere]
+    return _in_file_order([*record.scenarios.values(), *left_out, *elsewhere])
 
 
 def _in_file_order(results: list[ScenarioResult]) -> list[ScenarioResult]:
@@ -92,9 +84,8 @@ def features_of(record: Record) -> list[Feature]:
     features: dict[str, Feature] = {}
     found: dict[tuple[object, ...], Requirement] = {}
     for result in all_scenarios(record):
-        feature = features.setdefault(
-            result.file, Feature(result.feature or result.file, result.file, [])
-        )
+        name = result.feature or result.file
+        feature = features.setdefault(result.file, Feature(name, result.file, []))
         ids = result.requirements
         key = (result.file, result.rule, *(ids or ([] if result.rule else [str(result.line)])))
         if key not in found:
@@ -107,9 +98,7 @@ def features_of(record: Record) -> list[Feature]:
 def failed_attempts(record: Record) -> list[FailedAttempt]:
     """List the failed attempts: failures first, then known defects and flakes."""
     attempts = []
-    failed = [
-        r for r in _in_file_order(list(record.scenarios.values())) if r.has_failure or r.attempts
-    ]
+    failed = _in_file_order([r for r in record.scenarios.values() if r.has_failure or r.attempts])
     failed.sort(key=lambda result: WORST_FIRST.index(result.status))
     for index, result in enumerate(failed, start=1):
         stem = f"evidence/{index:03}-{slug(result.name)[:50].strip('-') or 'scenario'}"
@@ -122,21 +111,17 @@ def failed_attempts(record: Record) -> list[FailedAttempt]:
 
 def simulated_pods(record: Record) -> list[str]:
     """List the simulated pods of systems and of scenarios."""
-    owners: list[SystemInfo | ScenarioResult] = [
-        *record.environment.systems,
-        *record.scenarios.values(),
-    ]
-    return list(dict.fromkeys(pod for owner in owners for pod in owner.simulated_pods))
+    pods = [pod for system in record.environment.systems for pod in system.simulated_pods]
+    pods += [pod for result in record.scenarios.values() for pod in result.simulated_pods]
+    return list(dict.fromkeys(pods))
 
 
 def run_details(record: Record) -> dict[str, str]:
     """Describe the commit, cluster and selection of the run, by label."""
-    info, scope, environment = record.info, record.scope, record.environment
+    info, scope, kubernetes = record.info, record.scope, record.environment.kubernetes
     state = "with uncommitted changes" if info.dirty else "clean"
     took = f", took {duration(record.end.finished - info.started)}" if record.end else ""
-    version = (
-        f"Kubernetes {environment.kubernetes}" if environment.kubernetes else "version not known"
-    )
+    version = f"Kubernetes {kubernetes}" if kubernetes else "version not known"
     details = {
         "Commit": f"{info.commit} ({state})" if info.commit else "not in a Git repository",
         "Cluster": f"{info.provider}, {version}",

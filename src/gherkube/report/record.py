@@ -3,8 +3,6 @@
 All text is masked before it gets here.
 """
 
-from __future__ import annotations
-
 import dataclasses
 import functools
 import json

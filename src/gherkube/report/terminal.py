@@ -1,7 +1,5 @@
 """Formats failures, the summary and the verdict for the terminal."""
 
-from __future__ import annotations
-
 import re
 import textwrap
 from pathlib import Path
@@ -57,31 +55,20 @@ def full_failure_text(result: ScenarioResult) -> str:
 
 def headline_of(result: ScenarioResult) -> str:
     """Return the failure's message on one line."""
-    text = (
-        result.failure.message if result.failure else f"Clean-up failed. {result.cleanup_failure}"
-    )
+    failure = result.failure
+    text = failure.message if failure else f"Clean-up failed. {result.cleanup_failure}"
     line = " ".join(printable(text).split())
     return line if len(line) <= 300 else f"{line[:297]}..."
 
 
 def _hints(diagnostics: Diagnostics, shown_objects: set[str]) -> list[str]:
     """List Warning events and logged errors. The report has the other events and lines."""
-    entries = diagnostics.sightings
-    hints = {
-        "Warning events": [
-            s.text
-            for s in entries
-            if s.kind == "warning" and not s.text.startswith(tuple(shown_objects))
-        ],
-        "Errors in the log": [
-            f"[{s.source}] {s.text[:300]}"
-            for s in entries
-            if s.kind == "log" and s.time and _ERROR_LINE.search(s.text)
-        ],
-    }
-    return [
-        "\n  ".join([f"{title}:", *lines[-_MAX_HINTS:]]) for title, lines in hints.items() if lines
-    ]
+    entries, shown = diagnostics.sightings, tuple(shown_objects)
+    warnings = [e.text for e in entries if e.kind == "warning" and not e.text.startswith(shown)]
+    logged = [e for e in entries if e.kind == "log" and e.time and _ERROR_LINE.search(e.text)]
+    errors = [f"[{entry.source}] {entry.text[:300]}" for entry in logged]
+    hints = {"Warning events:": warnings, "Errors in the log:": errors}
+    return ["\n  ".join([title, *lines[-_MAX_HINTS:]]) for title, lines in hints.items() if lines]
 
 
 def _changes_text(changes: list[ObjectChange]) -> str:

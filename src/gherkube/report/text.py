@@ -1,7 +1,5 @@
 """Formats counts, times and text in the same way for every report."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from datetime import UTC, datetime
@@ -44,9 +42,8 @@ def date(timestamp: float) -> str:
 
 
 def iso_time(timestamp: float) -> str:
-    return (
-        datetime.fromtimestamp(timestamp, UTC).isoformat("T", "milliseconds").replace("+00:00", "Z")
-    )
+    moment = datetime.fromtimestamp(timestamp, UTC)
+    return moment.isoformat("T", "milliseconds").replace("+00:00", "Z")
 
 
 def clock(timestamp: float) -> str:

@@ -1,7 +1,5 @@
 """Steps, object changes, events, denials and log lines of one failure, in time order."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 from gherkube.report.entries import ScenarioResult, TimelineEntry
@@ -25,22 +23,13 @@ def timeline_of(result: ScenarioResult) -> list[TimelineRow]:
     zero = steps[0].started if steps else result.started
     rows = [TimelineRow(s.started - zero, "step", f"{s.keyword} {s.text}") for s in steps]
     if diagnostics := result.evidence:
-        rows += [
-            TimelineRow(
-                c.time - zero, "change", f"{c.subject} {c.what}", ", ".join(c.managers), c.lines
-            )
-            for c in diagnostics.changes
-        ]
-        rows += [
-            TimelineRow(s.time - zero, s.kind, s.text, s.source)
-            for s in diagnostics.sightings
-            if s.time
-        ]
-    rows += [
-        TimelineRow(s.started + s.seconds - zero, "failure", "The step failed")
-        for s in steps
-        if s.status == "failed"
-    ]
+        for change in diagnostics.changes:
+            title, by = f"{change.subject} {change.what}", ", ".join(change.managers)
+            rows.append(TimelineRow(change.time - zero, "change", title, by, change.lines))
+        timed = [entry for entry in diagnostics.sightings if entry.time]
+        rows += [TimelineRow(e.time - zero, e.kind, e.text, e.source) for e in timed]
+    failed_at = [step.started + step.seconds for step in steps if step.status == "failed"]
+    rows += [TimelineRow(time - zero, "failure", "The step failed") for time in failed_at]
     return sorted(rows, key=lambda row: row.offset)
 
 

@@ -1,7 +1,5 @@
 """Decides a run's verdict. Every format takes it from here."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
@@ -85,17 +83,10 @@ class Verdict:
 
 
 def verdict_of(record: Record) -> Verdict:
-    reasons = [
-        *_exit_reasons(record),
-        *_result_reasons(record),
-        *_scope_reasons(record),
-        *_environment_reasons(record),
-    ]
-    reasons += [
-        Reason(Level.FAILED, f"{section.title}: {section.finding}")
-        for section in record.sections.values()
-        if not section.holds
-    ]
+    sources = (_exit_reasons, _result_reasons, _scope_reasons, _environment_reasons)
+    reasons = [reason for source in sources for reason in source(record)]
+    failed = [section for section in record.sections.values() if not section.holds]
+    reasons += [Reason(Level.FAILED, f"{section.title}: {section.finding}") for section in failed]
     return Verdict(sorted(reasons, key=lambda reason: list(Level).index(reason.level)))
 
 

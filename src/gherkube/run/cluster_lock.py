@@ -1,7 +1,5 @@
 """A readers-writer lock by which scenarios share the cluster, or have it alone."""
 
-from __future__ import annotations
-
 import contextlib
 import fcntl
 from collections.abc import Iterator

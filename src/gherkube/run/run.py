@@ -1,7 +1,5 @@
 """What the scenarios of one worker share: the cluster, its systems and the journal."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -78,9 +76,7 @@ class Run:
         """Wait until the namespaces that scenarios have deleted are gone."""
         selector = RUN_LABEL if of_any_run else f"{RUN_LABEL}={self.id}"
         namespaces = self.session.api.list(NAMESPACES, selector=selector).items
-        terminating = [
-            (Ref.of(NAMESPACES, ns), uid_of(ns)) for ns in namespaces if is_terminating(ns)
-        ]
+        terminating = [(Ref.of(NAMESPACES, n), uid_of(n)) for n in namespaces if is_terminating(n)]
         return await_absence(self.session.journal, terminating, _NAMESPACE_SECONDS)
 
     def clean_up_shared_cluster(self) -> list[str]:

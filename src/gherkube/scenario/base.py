@@ -164,9 +164,8 @@ class ScenarioBase:
 
     def _watched_until(self, kind: Kind, namespace: str | None) -> int:
         """Return a resourceVersion that is known to precede the next read or write of a kind."""
-        return self._session.journal.watch(
-            kind, self._lookup.namespace_for(kind, namespace)
-        ).past_resource_version
+        watch = self._session.journal.watch(kind, self._lookup.namespace_for(kind, namespace))
+        return watch.past_resource_version
 
     def _describe(self, obj: Object, mismatches: Iterable[Mismatch]) -> list[str]:
         return describe(self._masker, obj, mismatches)

@@ -1,7 +1,5 @@
 """Undoes what a scenario did: restores its systems, and deletes the objects that it created."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Callable
 from functools import partial

@@ -1,7 +1,5 @@
 """Resolves the kinds and objects that steps name, and keeps track of those that they named."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from gherkube.checks.selectors import Selector

@@ -1,7 +1,5 @@
 """Tracks whether a reconcile has followed the scenario's last action."""
 
-from __future__ import annotations
-
 import itertools
 
 from gherkube.errors import Inconclusive

@@ -1,7 +1,5 @@
 """`Scenario`, put together from one class per topic."""
 
-from __future__ import annotations
-
 from gherkube.scenario.actions.fields import FieldActions
 from gherkube.scenario.actions.objects import ObjectActions
 from gherkube.scenario.actions.reconcile import ReconcileActions

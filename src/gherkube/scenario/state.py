@@ -1,7 +1,5 @@
 """Opens a scenario: puts together the parts that live as long as it does, and closes them."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -85,10 +83,8 @@ def _begin(run: Run, steps: Steps, exclusive: bool) -> ScenarioState:
     namespace = ScenarioNamespace.create(session)
     session.journal.begin(namespace.resource_version)
     built_in = {"NAMESPACE": namespace.name, "ID": namespace.id}
-    systems, reconciles = (
-        InstalledSystems(run, namespace.id, exclusive=exclusive),
-        ReconcileTracker(),
-    )
+    systems = InstalledSystems(run, namespace.id, exclusive=exclusive)
+    reconciles = ReconcileTracker()
     return ScenarioState(
         run,
         exclusive,

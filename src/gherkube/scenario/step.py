@@ -1,7 +1,5 @@
 """The step that is running: where it is written, its prefixes, and what it has seen."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace

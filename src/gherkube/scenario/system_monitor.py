@@ -1,7 +1,5 @@
 """Follows the systems that a scenario installed: their crashes, logs, requests and denials."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Iterator
 

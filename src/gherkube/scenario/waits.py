@@ -1,7 +1,5 @@
 """The waits behind every check: until it holds, throughout a window, or by polling."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Sequence
 from typing import NoReturn
@@ -66,17 +64,10 @@ class Waits:
                     self.time_out(problems)
                 return
             timer.report(problems)
-            unwatched = [view for view in views if view.feed.connected_at is None]
-            self.pause(
-                views, min(timer.next_stop, _UNWATCHED_SECONDS if unwatched else timer.next_stop)
-            )
-            _refresh(
-                [
-                    v
-                    for v in views
-                    if v.has_gap or (v.feed.connected_at is None and not v.has_changes())
-                ]
-            )
+            is_unwatched = any(view.feed.connected_at is None for view in views)
+            longest = _UNWATCHED_SECONDS if is_unwatched else timer.next_stop
+            self.pause(views, min(timer.next_stop, longest))
+            _refresh([view for view in views if _is_stale(view)])
 
     def eventually_without_gaps(self, view: View, find_problems: FindProblems) -> None:
         """As `eventually`, for a check that counts and so must see every version."""
@@ -132,11 +123,8 @@ class Waits:
 
     def poll(self, find_problems: FindProblems) -> None:
         """As `expect`, for what cannot be watched: logs, access reviews, admission."""
-        window, timer, pause = (
-            self._steps.current.window,
-            _Timer(self._steps.current, self._masker),
-            0.005,
-        )
+        window, pause = self._steps.current.window, 0.005
+        timer = _Timer(self._steps.current, self._masker)
         while True:
             is_last = timer.elapsed >= (window or self._steps.current.timeout)
             problems = find_problems()
@@ -202,6 +190,10 @@ class _Timer:
 
 def _holds_in_some_version(views: Sequence[View], find_problems: FindProblems) -> bool:
     return any(not find_problems() for view in views for _ in view.advance())
+
+
+def _is_stale(view: View) -> bool:
+    return view.has_gap or (view.feed.connected_at is None and not view.has_changes())
 
 
 def _refresh(views: Sequence[View]) -> None:

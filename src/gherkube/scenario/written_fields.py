@@ -38,9 +38,8 @@ class WrittenField:
     """The resourceVersion of a later write to a part of this value."""
 
     def is_in_force(self, resource_version: int) -> bool:
-        return self.resource_version <= resource_version and (
-            self.until is None or resource_version < self.until
-        )
+        has_ended = self.until is not None and resource_version >= self.until
+        return self.resource_version <= resource_version and not has_ended
 
     def mismatches(self, obj: Object) -> list[Mismatch]:
         actual = value_at(obj, self.path)
@@ -98,9 +97,8 @@ class WrittenFields:
         fields = self.on(ref)
         fresh: list[WrittenField] = []
         for path, value in changes:
-            field = WrittenField(
-                ref, path, _as_stored(path, value, stored), stored, resource_version, at_creation
-            )
+            expected = _as_stored(path, value, stored)
+            field = WrittenField(ref, path, expected, stored, resource_version, at_creation)
             fields = [kept for old in fields for kept in _overwritten(old, field)]
             fresh = [old for old in fresh if not _is_within(old.path, path)] + [field]
         self._fields[ref.key] = fields + fresh
@@ -133,10 +131,8 @@ class WrittenFields:
             is_between = since < resource_version_of(write.after) <= resource_version_of(obj)
             is_ours = write.ref.key == ref.key and is_between
             if is_ours and value_at(obj, write.path) == value_at(write.after, write.path):
-                old = value_at(write.before, write.path)
-                obj = (
-                    without(obj, write.path) if old is ABSENT else with_value(obj, write.path, old)
-                )
+                path, old = write.path, value_at(write.before, write.path)
+                obj = without(obj, path) if old is ABSENT else with_value(obj, path, old)
         return obj
 
 

@@ -1,7 +1,5 @@
 """The sentences. Each is a few lines that call `Scenario`."""
 
-from __future__ import annotations
-
 import importlib
 import pkgutil
 from types import ModuleType

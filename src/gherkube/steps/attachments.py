@@ -1,7 +1,5 @@
 """The doc string or table under a step, read as the parameter that a definition asks for."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Any
 

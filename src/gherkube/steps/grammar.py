@@ -11,8 +11,6 @@
 | `(name=a|b)`           | alternatives                            | `name`, the one written |
 """
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Callable

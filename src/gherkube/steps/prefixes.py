@@ -1,7 +1,5 @@
 """The words that may open any sentence: `within`, `for` and `as`."""
 
-from __future__ import annotations
-
 import contextlib
 import functools
 import re
@@ -40,9 +38,8 @@ def split_prefixes(text: str) -> tuple[tuple[Prefix, ...], str]:
     prefixes = []
     while found := _PREFIX.match(text):
         if found["timing"]:
-            prefixes.append(
-                Prefix(found["timing"], float(found["amount"]) * _SECONDS[found["unit"]])
-            )
+            seconds = float(found["amount"]) * _SECONDS[found["unit"]]
+            prefixes.append(Prefix(found["timing"], seconds))
         else:
             prefixes.append(Prefix(found["role"], name=found["name"], namespace=found["namespace"]))
         text = text[found.end() :]
@@ -67,7 +64,6 @@ def _effect(prefix: Prefix, scenario: Scenario) -> contextlib.AbstractContextMan
         return scenario.acting_as(manager=name)
     if prefix.word == "ServiceAccount":
         written = prefix.namespace
-        name = account_user(
-            unquote(written, scenario.variables) if written else scenario.namespace, name
-        )
+        namespace = unquote(written, scenario.variables) if written else scenario.namespace
+        name = account_user(namespace, name)
     return scenario.acting_as(user=name)

@@ -101,9 +101,8 @@ class FieldActions(StateChecks):
         """Restart a workload's rollout, as kubectl does, and wait until its controller notices."""
         ref = self.ref(target)
         if ref.kind.name not in WORKLOAD_KINDS:
-            raise InputError(
-                f"A {ref.kind.name} has no rollout; only {', '.join(WORKLOAD_KINDS)} do."
-            )
+            kinds = ", ".join(WORKLOAD_KINDS)
+            raise InputError(f"A {ref.kind.name} has no rollout; only {kinds} do.")
         now = datetime.datetime.now(datetime.UTC).isoformat(timespec="microseconds")
         template = {"metadata": {"annotations": {RESTARTED_AT: now}}}
         stored = self.patch(Target.of(ref), {"spec": {"template": template}})
@@ -114,11 +113,8 @@ class FieldActions(StateChecks):
         def noticed(obj: Object) -> list[Mismatch]:
             observed = obj.get("status", {}).get("observedGeneration", 0)
             behind = Mismatch(("status", "observedGeneration"), "", generation, observed)
-            return (
-                []
-                if observed >= generation or obj["metadata"]["uid"] != stored["metadata"]["uid"]
-                else [behind]
-            )
+            is_recreated = obj["metadata"]["uid"] != stored["metadata"]["uid"]
+            return [] if observed >= generation or is_recreated else [behind]
 
         self.expect(Target.of(ref), noticed)
         return stored
@@ -132,9 +128,8 @@ class FieldActions(StateChecks):
             ref = Ref.of(self._lookup.kind(target.kind), before := self.get(target))
             path = field.target(before)
             value = choose(value_at(before, path))
-            guard = _operation(
-                "replace", ("metadata", "resourceVersion"), str(resource_version_of(before))
-            )
+            version = str(resource_version_of(before))
+            guard = _operation("replace", ("metadata", "resourceVersion"), version)
             try:
                 patch = [guard, _operation_for(before, path, value)]
                 after = self._api.patch(ref, patch, self._step.actor, status=path[0] == "status")
@@ -143,17 +138,14 @@ class FieldActions(StateChecks):
                     raise
             else:
                 self._masker.learn(after)
-                return FieldWrite(
-                    ref, path, value, before, after, max(resource_version_of(after), past)
-                )
+                known_until = max(resource_version_of(after), past)
+                return FieldWrite(ref, path, value, before, after, known_until)
         raise GherkubeError(f"{target} changes so fast that {field} could not be set.")
 
     def _record_write(self, write: FieldWrite) -> Object:
         self._reconciles.record_action()
         changes = list(leaves(write.path, write.value))
-        if write.value is ABSENT and isinstance(
-            write.path[-1], int
-        ):  # the items behind it moved up
+        if write.value is ABSENT and isinstance(write.path[-1], int):  # later items moved up
             changes = [(write.path[:-1], value_at(write.after, write.path[:-1]))]
         self._state.written.record(write.ref, changes, write.after, write.resource_version)
         return write.after

@@ -73,9 +73,8 @@ class ObjectActions(StateChecks):
         self._lookup.watch(Query.of(ref))
         self._record_created(ref, stored)
         changes = fields_set_by(_without_ignored_status(ref, sent), stored)
-        self._state.written.record(
-            ref, changes, stored, resource_version_of(stored), at_creation=True
-        )
+        resource_version = resource_version_of(stored)
+        self._state.written.record(ref, changes, stored, resource_version, at_creation=True)
         return stored
 
     def delete(self, target: Target, *, missing_ok: bool = False) -> None:
@@ -144,9 +143,8 @@ class ObjectActions(StateChecks):
         )
 
     def _await_absence(self, ref: Ref, obj: Object) -> None:
-        if problems := await_absence(
-            self._session.journal, [(ref, uid_of(obj))], self._step.timeout
-        ):
+        awaited = [(ref, uid_of(obj))]
+        if problems := await_absence(self._session.journal, awaited, self._step.timeout):
             raise GherkubeError(problems[0])
 
     def _send_write(self, ref: Ref, write: Callable[[], T]) -> T:

@@ -87,29 +87,22 @@ class ReconcileActions(FieldActions):
             shown = (
                 "no observedGeneration" if seen is None else f"only generation {seen} as observed"
             )
-            return [
-                Mismatch(
-                    (), f"generation {generation} was not reconciled; its status shows {shown}"
-                )
-            ]
+            problem = f"generation {generation} was not reconciled; its status shows {shown}"
+            return [Mismatch((), problem)]
 
         obj = self.expect(Target.of(write.ref), observed)[0]
         self.note(f"{write.ref}: generation {generation} was observed")
         by = managers_of(obj, ("status", "observedGeneration"))
-        self._record_reconcile(
-            write.ref, by, is_the_systems=self._is_handled_by_system(write.ref.kind)
-        )
+        is_the_systems = self._is_handled_by_system(write.ref.kind)
+        self._record_reconcile(write.ref, by, is_the_systems=is_the_systems)
 
     def _repair(self, target: Target, path: str, choose: Callable[[Any], Any]) -> None:
         write = self._replace_field(target, FieldPath(path), choose)
         self._state.written.record_reconcile_write(write)
         right = value_at(write.before, write.path)
         if same_value(right, value_at(write.after, write.path), write.path):
-            cause = (
-                "it had that value already"
-                if right == write.value
-                else "the server did not store it"
-            )
+            was_same = right == write.value
+            cause = "it had that value already" if was_same else "the server did not store it"
             raise Inconclusive(f"No repair of {path} on {write.ref} can be shown: {cause}.")
 
         def repaired(obj: Object) -> list[Mismatch]:
@@ -150,9 +143,8 @@ class ReconcileActions(FieldActions):
 
         def find_problems(view: View) -> list[str]:
             candidates = [o for o in view.objects if not is_terminating(o) and field.locate(o)]
-            owned = (
-                Ref.of(kind, o) for o in sorted(candidates, key=name_of) if self._owns(owner, o)
-            )
+            candidates.sort(key=name_of)
+            owned = (Ref.of(kind, obj) for obj in candidates if self._owns(owner, obj))
             found[:] = filter(None, [next(owned, None)])
             lack = f"{title_of(owner)} owns no {kind.name} with {field} to tamper with"
             return [] if found else [lack]
@@ -175,11 +167,8 @@ class ReconcileActions(FieldActions):
             except UnknownKind:
                 continue
             parent = self._api.get(Ref(kind, namespace_of(obj), reference["name"]))
-            if (
-                parent
-                and uid_of(parent) == reference["uid"]
-                and self._owns(owner, parent, depth - 1)
-            ):
+            uid = reference["uid"]
+            if parent and uid_of(parent) == uid and self._owns(owner, parent, depth - 1):
                 return True
         return False
 

@@ -50,9 +50,8 @@ class ScriptActions(ScenarioBase):
             except process.CommandFailed as error:
                 output = process.last_lines(self._masker.text(error.output[-100_000:]))
                 output = output.replace(str(file), "script")
-                raise CheckFailed(
-                    f"The script {error.problem}" + (f":\n{output}" if output else ".")
-                ) from None
+                ending = f":\n{output}" if output else "."
+                raise CheckFailed(f"The script {error.problem}{ending}") from None
             finally:
                 self._api.discovery.forget()
         return self._script_output

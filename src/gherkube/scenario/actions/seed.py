@@ -29,9 +29,8 @@ class SeedActions(ObjectActions):
         if references := located["metadata"].get("ownerReferences"):
             if not isinstance(references, list):
                 raise InputError(f"The ownerReferences of {title_of(located)} must be a list.")
-            located["metadata"]["ownerReferences"] = [
-                self._with_owner_uid(r, ref) for r in references
-            ]
+            with_uids = [self._with_owner_uid(reference, ref) for reference in references]
+            located["metadata"]["ownerReferences"] = with_uids
         status = located.pop("status", None) if ref.kind.has_status else None
         stored = self.create(located)
         ref = Ref.of(ref.kind, stored)

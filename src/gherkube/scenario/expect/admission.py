@@ -41,9 +41,7 @@ class AdmissionChecks(ScenarioBase):
 
         def find_problems() -> list[str]:
             errors = [(obj, self._dry_run(obj)) for obj in objects]
-            return [
-                f"{title_of(obj)} is rejected: {error.message}" for obj, error in errors if error
-            ]
+            return [f"{title_of(obj)} is rejected: {e.message}" for obj, e in errors if e]
 
         self._waits.poll(find_problems)
 

@@ -59,9 +59,8 @@ class EventChecks(ScenarioBase):
 
     def _event_views(self, target: Target) -> tuple[View, View]:
         subject = self._lookup.view(self._lookup.query(target))
-        return subject, View(
-            self._session.journal, Query(EVENTS, subject.query.namespace or "default")
-        )
+        query = Query(EVENTS, subject.query.namespace or "default")
+        return subject, View(self._session.journal, query)
 
     def _events_about(self, subject: View, log: View) -> list[Object]:
         """List the subject's events; a repeated one is listed each time that it was written."""

@@ -6,7 +6,7 @@ done, but it does disprove that nothing was tried.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -66,10 +66,8 @@ class _Scope:
 
     def _is_reached_by(self, request: Request) -> bool:
         kind = self.query.kind
-        return (request.group, request.resource.partition("/")[0]) == (
-            kind.group,
-            kind.plural,
-        ) and (not kind.namespaced or request.namespace in (None, self.query.namespace))
+        is_in_reach = not kind.namespaced or request.namespace in (None, self.query.namespace)
+        return _resource_of(request) == (kind.group, kind.plural) and is_in_reach
 
 
 class RequestChecks(ScenarioBase):
@@ -137,7 +135,8 @@ class RequestChecks(ScenarioBase):
         if count is None:
             self._waits.poll(too_few)
         else:
-            self._poll_unless_window(too_few)
+            if self._step.window is None:
+                self._waits.poll(too_few)
             self._expect_never_sent(system, too_many)
         self._step.notes.extend(map(describe_request, found[:_MOST_SHOWN]))
         return found
@@ -154,14 +153,8 @@ class RequestChecks(ScenarioBase):
 
         def find_problems() -> list[str]:
             current = scope()
-            return _unwanted(
-                system,
-                [
-                    r
-                    for r in self._requests_of(system)
-                    if has_verb(r) and current.may_be_meant_by(r)
-                ],
-            )
+            sent = filter(has_verb, self._requests_of(system))
+            return _unwanted(system, filter(current.may_be_meant_by, sent))
 
         self._expect_never_sent(system, find_problems)
 
@@ -175,21 +168,16 @@ class RequestChecks(ScenarioBase):
         ignored = {(k.group, k.plural) for k in (LEASES, *map(self._lookup.kind, except_for))}
 
         def is_write(request: Request) -> bool:
-            return (
-                request.verb in WRITES
-                and request.group not in _REVIEW_GROUPS
-                and (request.group, request.resource.partition("/")[0]) not in ignored
-            )
+            is_ignored = request.group in _REVIEW_GROUPS or _resource_of(request) in ignored
+            return request.verb in WRITES and not is_ignored
 
         self._expect_never_sent(
-            system, lambda: _unwanted(system, list(filter(is_write, self._requests_of(system))))
+            system, lambda: _unwanted(system, filter(is_write, self._requests_of(system)))
         )
 
     def expect_deletion_order(self, system: str, first: Target, second: Target) -> None:
         """Wait until the system has deleted both objects, and check that `first` came first."""
-        scopes = [
-            (target, self._request_scope(target, must_exist=False)) for target in (first, second)
-        ]
+        scopes = [(each, self._request_scope(each, must_exist=False)) for each in (first, second)]
         found: list[Request] = []
 
         def both_deleted() -> list[str]:
@@ -223,9 +211,8 @@ class RequestChecks(ScenarioBase):
                 f'No verdict: system "{system}" runs in kube-system, and the audit log leaves out '
                 "the requests of that namespace's accounts. Install it in another namespace."
             )
-        return [
-            r for r in self._state.systems.requests(system) if (r.received, r.uri) not in earlier
-        ]
+        requests = self._state.systems.requests(system)
+        return [r for r in requests if (r.received, r.uri) not in earlier]
 
     def _request_filter(
         self, verb: str | None, about: Target | AnyOf, status: bool
@@ -249,10 +236,6 @@ class RequestChecks(ScenarioBase):
         return lambda: _Scope(
             named, [v for v in self._lookup.versions_seen(view) if named.matches(v)]
         )
-
-    def _poll_unless_window(self, find_problems: Callable[[], list[str]]) -> None:
-        if self._step.window is None:
-            self._waits.poll(find_problems)
 
     def _expect_never_sent(self, system: str, find_problems: Callable[[], list[str]]) -> None:
         if problems := find_problems():
@@ -299,6 +282,10 @@ def _verb_test(verb: str | None, about: Target | AnyOf, status: bool) -> Callabl
     return test
 
 
+def _resource_of(request: Request) -> tuple[str, str]:
+    return request.group, request.resource.partition("/")[0]
+
+
 def _deletes(request: Request) -> bool:
     return request.verb in ("delete", "deletecollection")
 
@@ -316,7 +303,7 @@ def _selects(request: Request, obj: Object) -> bool:
     )
 
 
-def _unwanted(system: str, requests: list[Request]) -> list[str]:
+def _unwanted(system: str, requests: Iterable[Request]) -> list[str]:
     return [f'System "{system}" sent {describe_request(r)}' for r in requests if not r.is_dry_run]
 
 

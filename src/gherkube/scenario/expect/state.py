@@ -169,9 +169,7 @@ class StateChecks(ScenarioBase):
         view, owned = self._owned_objects(kind, None, namespace, owner)
 
         def names() -> list[str]:
-            found = (
-                obj for obj in owned() if prefix in (None, obj["metadata"].get("generateName"))
-            )
+            found = [o for o in owned() if prefix in (None, o["metadata"].get("generateName"))]
             return sorted(map(name_of, found))
 
         def find_problems() -> list[str]:
@@ -250,9 +248,8 @@ class StateChecks(ScenarioBase):
             return self._absence(view)
         if len(objects) > 1 and target.quantifier == "the only":
             names = ", ".join(sorted(map(name_of, objects)))
-            return (
-                f'{len(objects)} {view.query.kind.plural} are labelled "{target.selector}": {names}'
-            )
+            plural = view.query.kind.plural
+            return f'{len(objects)} {plural} are labelled "{target.selector}": {names}'
         return None
 
     def _absence(self, view: View) -> str:
@@ -280,9 +277,8 @@ def _owner_uids(obj: Object) -> list[str]:
 
 def _counted(view: View, terminating: bool = False) -> list[Object]:
     """Terminating objects do not count in a selection."""
-    return [
-        obj for obj in view.objects if view.query.name or terminating or not is_terminating(obj)
-    ]
+    counts_all = view.query.name or terminating
+    return [obj for obj in view.objects if counts_all or not is_terminating(obj)]
 
 
 def _presence(obj: Object) -> str:

@@ -35,9 +35,8 @@ class UnchangedChecks(RememberedChecks):
         ref = self.ref(target)
         written = [each for each in self._state.written.on(ref) if not each.at_creation]
         if path is not None:
-            written = self._written_at(
-                ref, FieldPath(path) if isinstance(path, str) else FieldPath.of(path)
-            )
+            field = FieldPath(path) if isinstance(path, str) else FieldPath.of(path)
+            written = self._written_at(ref, field)
         if not written:
             raise InputError(
                 f"This scenario has not changed {ref} since creating it, so nothing can be "
@@ -96,11 +95,8 @@ class UnchangedChecks(RememberedChecks):
 
         def unchanged(obj: Object) -> list[Mismatch]:
             now = field.get(obj)
-            return (
-                []
-                if same_value(before, now, where)
-                else [Mismatch(where, "it changed", before, now)]
-            )
+            changed = Mismatch(where, "it changed", before, now)
+            return [] if same_value(before, now, where) else [changed]
 
         self._expect_always(baseline, self._view_from(baseline), unchanged)
         shown = self._masker.formatter_for(baseline.obj)(where, before)
@@ -120,14 +116,11 @@ class UnchangedChecks(RememberedChecks):
         def at_most(obj: Object) -> list[Mismatch]:
             if obj["spec"]["template"] != templates[-1]:
                 templates.append(obj["spec"]["template"])
-            if len(templates) - 1 <= count:
+            if (begun := len(templates) - 1) <= count:
                 return []
             moved = differences(templates[-2], templates[-1])
             return [
-                Mismatch(
-                    (),
-                    f"expected {count} rollouts, and this change began number {len(templates) - 1}",
-                ),
+                Mismatch((), f"expected {count} rollouts, and this change began number {begun}"),
                 *(Mismatch(("spec", "template", *path), "", old, new) for path, old, new in moved),
             ]
 
@@ -136,9 +129,8 @@ class UnchangedChecks(RememberedChecks):
                 return []  # broken already; reported below
             obj, seen = view.objects[0], len(templates) - 1
             too_few = [Mismatch((), f"expected {count} rollouts, found {seen}")]
-            return self._describe(
-                obj, too_few if seen < count else rolled_out(obj) if count else []
-            )
+            unfinished = rolled_out(obj) if count and seen >= count else []
+            return self._describe(obj, too_few if seen < count else unfinished)
 
         self._waits.eventually_without_gaps(view, reached)
         self._expect_always(baseline, view, at_most)
@@ -163,9 +155,8 @@ class UnchangedChecks(RememberedChecks):
         return find_problems
 
     def _view_from(self, baseline: Baseline) -> View:
-        return self._lookup.view(
-            Query.of(baseline.ref), Listing([baseline.obj], baseline.resource_version)
-        )
+        start = Listing([baseline.obj], baseline.resource_version)
+        return self._lookup.view(Query.of(baseline.ref), start)
 
     def _written_at(self, ref: Ref, field: FieldPath) -> list[WrittenField]:
         all_written = self._state.written.on(ref)

@@ -29,9 +29,7 @@ def sent(
 
 
 @check(
-    f"{_SENT} matching:",
-    requires="audit",
-    example=f'{_PATCH} matching:\n"""\nkind: ConfigMap\n"""',
+    f"{_SENT} matching:", requires="audit", example=f'{_PATCH} matching:\n"""\nkind: ConfigMap\n"""'
 )
 def sent_with_body(
     scenario: Scenario,

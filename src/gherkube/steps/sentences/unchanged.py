@@ -26,13 +26,10 @@ def remember_digest(
     scenario: Scenario, target: Target, name: str, key: str | None = None, path: str = ""
 ) -> None:
     """SHA-256 in hex. A field that is no string is hashed as compact JSON with sorted keys."""
-    is_field = key is None
-    digest = (
-        scenario.digest_of_field(target, path)
-        if is_field
-        else scenario.digest_of_key(target, key or "")
-    )
-    scenario.variables[name] = digest
+    if key is None:
+        scenario.variables[name] = scenario.digest_of_field(target, path)
+    else:
+        scenario.variables[name] = scenario.digest_of_key(target, key)
 
 
 @memory("OBJECT is remembered", example='Deployment "web" is remembered')
