@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from gherkube.checks.conditions import has_condition
-    from gherkube.checks.mismatch import ABSENT, Check, Mismatch
-    from gherkube.checks.paths import FieldPath, Segments
+    from gherkube.checks.mismatch import Check, Mismatch
+    from gherkube.checks.paths import FieldPath
     from gherkube.checks.rollout import rolled_out
+    from gherkube.checks.segments import ABSENT, Segments
     from gherkube.checks.staleness import stale_condition
     from gherkube.config.model import Patch, Variation
     from gherkube.documents.manifests import Manifest
@@ -81,10 +82,11 @@ __all__ = [
 
 _MODULES = {
     "checks.conditions": ("has_condition",),
-    "checks.staleness": ("stale_condition",),
-    "checks.mismatch": ("ABSENT", "Check", "Mismatch"),
-    "checks.paths": ("FieldPath", "Segments"),
+    "checks.mismatch": ("Check", "Mismatch"),
+    "checks.paths": ("FieldPath",),
     "checks.rollout": ("rolled_out",),
+    "checks.segments": ("ABSENT", "Segments"),
+    "checks.staleness": ("stale_condition",),
     "config.model": ("Patch", "Variation"),
     "documents.manifests": ("Manifest",),
     "errors": (

@@ -1,5 +1,5 @@
 from gherkube.checks.differences import differences, without_bookkeeping
-from gherkube.checks.mismatch import ABSENT
+from gherkube.checks.segments import ABSENT
 
 
 def test_differences():

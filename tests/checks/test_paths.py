@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gherkube.checks.mismatch import ABSENT
-from gherkube.checks.paths import FieldPath, from_pointer, to_pointer, value_at, with_value
+from gherkube.checks.paths import FieldPath
+from gherkube.checks.segments import ABSENT, from_pointer, to_pointer, value_at, with_value
 from gherkube.errors import InputError
 
 OBJ = {

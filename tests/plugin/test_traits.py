@@ -7,9 +7,11 @@ from gherkube.plugin.traits import marker_traits, register_markers
 
 @pytest.fixture
 def traits(pytester):
-    def read(*markers, of_module="[]"):
+    def read(*markers, of_module="[]", takes="gherkube_state"):
         decorators = "".join(f"@pytest.mark.{marker}\n" for marker in markers)
-        source = f"import pytest\npytestmark = {of_module}\n{decorators}def test_func(): pass"
+        source = (
+            f"import pytest\npytestmark = {of_module}\n{decorators}def test_func({takes}): pass"
+        )
         file = pytester.makepyfile(source)
         config = pytester.parseconfigure(file, "--assert=plain", "--disable-plugin-autoload")
         register_markers(config)
@@ -23,6 +25,11 @@ def test_markers_become_tags_and_needs(traits):
     read = traits('id("L3", "L4")', 'requires("audit")', "quiet", "usefixtures('tmp_path')")
     assert sorted(read.tags) == ["id:L3", "id:L4", "quiet", "requires:audit"]
     assert (read.requires, read.runs_alone, read.warnings) == (["audit"], True, [])
+
+
+def test_a_test_that_has_no_scenario_keeps_its_markers_to_itself(traits):
+    read = traits('requires("numpy")', takes="")
+    assert (read.tags, read.requires) == (["requires"], [])
 
 
 def test_the_closest_time_out_wins(traits):

@@ -1,3 +1,20 @@
+import pytest
+
+from gherkube import CleanupFailed, Location, Scenario
+from gherkube.scenario.state import open_scenario
+
+
+def test_a_deferred_call_that_raises_does_not_stop_the_rest(run, tmp_path):
+    def clean_up_after_two_deferred_calls():
+        with open_scenario(run, Location(tmp_path / "test.py")) as state:
+            Scenario(state).defer((tmp_path / "undone").touch)
+            Scenario(state).defer((tmp_path / "missing").unlink)
+
+    with pytest.raises(CleanupFailed, match="FileNotFoundError"):
+        clean_up_after_two_deferred_calls()
+    assert (tmp_path / "undone").exists()
+
+
 def test_a_finalizer_that_nobody_removes_fails_the_clean_up(demo):
     ran = demo.run_text(
         '''

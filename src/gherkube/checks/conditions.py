@@ -71,7 +71,7 @@ def has_condition(
 
 
 def has_no_condition(type: str) -> Check:
-    """Check that no condition has this type, in any case, and that the status is not stale."""
+    """Check that no condition has this type, ignoring case, and that the status is not stale."""
     require_text(type, "condition's type")
 
     def check(obj: Object) -> list[Mismatch]:

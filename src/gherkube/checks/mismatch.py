@@ -13,8 +13,6 @@ from gherkube.checks.segments import ABSENT, Segments, format_path
 from gherkube.errors import suggest
 from gherkube.kube.objects import Object
 
-__all__ = ["ABSENT", "UNSET", "Check", "Mismatch", "missing", "show_value", "type_of"]
-
 _LONGEST_VALUE = 300
 _MOST_KEYS = 12
 _TYPES = {bool: "boolean", int: "number", float: "number", str: "string", list: "list", dict: "map"}

@@ -14,19 +14,8 @@ from gherkube.checks.segments import (
     require_writable,
     to_pointer,
     value_at,
-    with_value,
 )
 from gherkube.errors import InputError
-
-__all__ = [
-    "FieldPath",
-    "Segments",
-    "format_path",
-    "from_pointer",
-    "to_pointer",
-    "value_at",
-    "with_value",
-]
 
 Hit = tuple[Segments, Any]
 _Step = str | int | Callable[[Any], Iterator[Hit]]

@@ -116,7 +116,7 @@ class ObjectFilter(Settings):
 
 
 class Patch(ObjectFilter):
-    """A change to the manifests that it picks."""
+    """A change to the manifests of a `kind`, `name` or both: a merge or JSON patch in `with`."""
 
     with_: dict[str, Any] | list[dict[str, Any]] = Field(alias="with")
     """A map is a merge patch, a list a JSON patch."""

@@ -7,9 +7,8 @@ from datetime import datetime
 from typing import Any
 
 from gherkube.checks.differences import differences, without_bookkeeping
-from gherkube.checks.mismatch import ABSENT
-from gherkube.checks.ownership import managers_of
-from gherkube.checks.paths import Segments, format_path
+from gherkube.checks.field_managers import managers_of
+from gherkube.checks.segments import ABSENT, Segments, format_path
 from gherkube.errors import GherkubeError
 from gherkube.kube.discovery import EVENTS
 from gherkube.kube.objects import Object, namespace_of, resource_version_of, title_of, uid_of

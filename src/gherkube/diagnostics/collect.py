@@ -1,9 +1,9 @@
-"""Collects the diagnostics of a failure, before clean-up destroys it."""
+"""Collects the diagnostics of a failure, before clean-up deletes its objects."""
 
 from gherkube.diagnostics.attribution import with_authors
 from gherkube.diagnostics.changes import HAD_EVENT, object_changes
 from gherkube.diagnostics.events import event_entries
-from gherkube.diagnostics.logs import denial_entries, log_entries
+from gherkube.diagnostics.logs import MAX_LOG_LINES, denial_entries, log_entries
 from gherkube.diagnostics.objects import current_objects, learn_secrets, masked_yaml
 from gherkube.errors import GherkubeError
 from gherkube.kube.client import Unreachable
@@ -12,7 +12,7 @@ from gherkube.report.entries import Diagnostics, ObjectChange, TimelineEntry
 from gherkube.scenario.state import ScenarioState
 
 _MAX_CHANGES = 200
-_MAX_ENTRIES = 100
+_MAX_EVENTS = _MAX_DENIALS = 100
 _MAX_OBJECTS = 40
 
 
@@ -69,19 +69,19 @@ class _DiagnosticsBuilder:
 
     def add_events(self) -> None:
         entries = event_entries(self._state, self._began, self._objects, self._event_changes)
-        self._add_entries(entries, "events")
+        self._add_entries(entries, _MAX_EVENTS, "events")
 
     def add_denials(self) -> None:
-        self._add_entries(list(denial_entries(self._state)), "denials")
+        self._add_entries(list(denial_entries(self._state)), _MAX_DENIALS, "denials")
 
     def add_logs(self) -> None:
         for name in self._state.systems.names:
             entries = list(log_entries(self._state, name, self._began))
-            self._add_entries(entries, f'lines of the log of "{name}"')
+            self._add_entries(entries, MAX_LOG_LINES, f'lines of the log of "{name}"')
 
-    def _add_entries(self, entries: list[TimelineEntry], what: str) -> None:
-        self.diagnostics.sightings += entries[-_MAX_ENTRIES:]
-        self._note_omitted(len(entries) - _MAX_ENTRIES, f"earlier {what}")
+    def _add_entries(self, entries: list[TimelineEntry], limit: int, what: str) -> None:
+        self.diagnostics.sightings += entries[-limit:]
+        self._note_omitted(len(entries) - limit, f"earlier {what}")
 
     def _note_omitted(self, count: int, what: str) -> None:
         if count > 0:

@@ -9,6 +9,7 @@ from gherkube.rbac.permissions import Permission
 from gherkube.report.entries import TimelineEntry
 from gherkube.scenario.state import ScenarioState
 
+MAX_LOG_LINES = 100
 _MAX_LOG_CHARACTERS = 2_000_000
 _MAX_LINE_CHARACTERS = 2000
 _ISO_TIME = re.compile(r"\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?")

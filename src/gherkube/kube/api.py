@@ -14,7 +14,7 @@ RUN_LABEL = "gherkube/run"
 PAGE_SIZE = 500
 CONFLICT_TRIES = 50
 
-Patch = Object | list[Object]
+PatchBody = Object | list[Object]
 
 
 @dataclass(frozen=True)
@@ -138,7 +138,7 @@ class Api:
         return reply.json(), reply.status == 201
 
     def patch(
-        self, ref: Ref, patch: Patch, actor: Actor = HARNESS, *, status: bool = False
+        self, ref: Ref, patch: PatchBody, actor: Actor = HARNESS, *, status: bool = False
     ) -> Object:
         """Patch an object. A map is a merge patch, a list a JSON patch."""
         content_type = f"application/{'json' if isinstance(patch, list) else 'merge'}-patch+json"
@@ -167,7 +167,7 @@ class Api:
         method: str,
         ref: Ref,
         path: str,
-        body: Patch,
+        body: PatchBody,
         content_type: str,
         actor: Actor,
         *,

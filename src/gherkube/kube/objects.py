@@ -25,6 +25,7 @@ def resource_version_of(obj: Object) -> int:
 
 
 def is_terminating(obj: Object) -> bool:
+    """Whether the object has been deleted, and something still keeps it."""
     return bool(obj["metadata"].get("deletionTimestamp"))
 
 

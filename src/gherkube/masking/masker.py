@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 from urllib.parse import quote
 
-from gherkube.checks.mismatch import ABSENT, show_value
-from gherkube.checks.paths import Segments
+from gherkube.checks.mismatch import show_value
+from gherkube.checks.segments import ABSENT, Segments
 from gherkube.kube.objects import Object
 from gherkube.masking.text_search import TextSearch
 

@@ -14,7 +14,7 @@ from gherkube.kube.discovery import Kind
 from gherkube.kube.objects import Object, title_of
 from gherkube.masking.masker import Masker
 from gherkube.scenario.state import ScenarioState
-from gherkube.scenario.step import Step
+from gherkube.scenario.step import RunningStep
 from gherkube.scenario.system_handle import SystemHandle
 from gherkube.scenario.system_monitor import SystemMonitor, refuse_simulated
 from gherkube.scenario.target import Quantifier, Target
@@ -138,11 +138,11 @@ class ScenarioBase:
         systems = self._state.systems
         if not any(monitor.system.is_stopped for monitor in systems):
             refuse_simulated([pod for monitor in systems for pod in monitor.pods.live])
-        self._reconciles.require_reconcile(since)
+        self._reconciles.require_evidence(since)
 
     def mark_reconciled(self) -> None:
         """Record that a step of your own has verified a reconcile, which gives evidence."""
-        self._reconciles.record_reconcile()
+        self._reconciles.record_evidence()
 
     def note(self, text: str) -> None:
         """Show a value that this step saw in the reports."""
@@ -156,7 +156,7 @@ class ScenarioBase:
         self._state.cleanup.defer(undo, last=last)
 
     @property
-    def _step(self) -> Step:
+    def _step(self) -> RunningStep:
         return self._state.steps.current
 
     def _monitor(self, system: str | SystemHandle) -> SystemMonitor:

@@ -91,8 +91,8 @@ class Cleanup:
         while self._deferred:
             try:
                 self._deferred.pop()()
-            except GherkubeError as error:
-                problems.append(str(error))
+            except Exception as error:  # noqa: BLE001 - the rest must still be undone
+                problems.append(str(error) if isinstance(error, GherkubeError) else repr(error))
         return problems
 
     def _delete_created(self) -> list[str]:

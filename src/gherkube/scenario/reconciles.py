@@ -19,15 +19,15 @@ class ReconcileTracker:
     def record_action(self) -> None:
         self._last_action, self._why_ignored = self.now(), ""
 
-    def record_reconcile(self) -> None:
+    def record_evidence(self) -> None:
         """Note a verified reconcile, or the end of a window in which there was time for one."""
         self._last_reconcile = self.now()
 
     def record_ignored(self, why: str) -> None:
-        """Note why a reconcile does not count, for the message of `require_reconcile`."""
+        """Note why a reconcile does not count, for the message of `require_evidence`."""
         self._why_ignored = why
 
-    def require_reconcile(self, since: int = 0) -> None:
+    def require_evidence(self, since: int = 0) -> None:
         """Raise Inconclusive unless a reconcile followed both the last action and `since`."""
         if self._last_reconcile <= max(self._last_action, since):
             cause = "No verdict: no reconcile was observed since the last action or remembering."

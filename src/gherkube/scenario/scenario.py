@@ -36,8 +36,8 @@ class Scenario(
 ):
     """A namespace on the run's cluster, and all that a step or test can do and check there.
 
-    The `scenario` fixture gives one. Each `expect…` method waits until its check holds, and
-    raises CheckFailed at the time-out. One that "needs evidence" says that something did not
+    The `scenario` fixture gives one. Most `expect…` methods wait until their check holds, and
+    raise CheckFailed at the time-out. One that "needs evidence" says that something did not
     happen, and raises Inconclusive unless a reconcile or a window followed the last action.
 
     Example:

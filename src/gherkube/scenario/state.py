@@ -45,10 +45,10 @@ class ScenarioState:
         others = [*(q.namespace for q in self.lookup.watched), *map(namespace_of, workloads)]
         return {self.namespace.name, *filter(None, others)}
 
-    def require_exclusive(self, deed: str) -> None:
+    def require_exclusive(self, what: str) -> None:
         if not self.exclusive:
             raise InputError(
-                f"Only a scenario that runs alone may {deed}. Tag it @exclusive; a Python test "
+                f"Only a scenario that runs alone may {what}. Tag it @exclusive; a Python test "
                 "takes @pytest.mark.exclusive."
             )
 
@@ -65,9 +65,9 @@ def open_scenario(
     """Lock the cluster, create a namespace, and clean up afterwards."""
     exclusive = exclusive or quiet
     with lock_cluster(run.session.cluster.files, exclusive=exclusive):
+        if quiet and (problems := run.await_namespaces(of_any_run=True)):
+            raise SetupError(f"The cluster did not fall quiet. {problems[0]}")
         try:
-            if quiet and (problems := run.await_namespaces(of_any_run=True)):
-                raise GherkubeError(f"The cluster did not fall quiet. {problems[0]}")
             state = _begin(run, Steps(at, timeout or run.config.timeout), exclusive)
         except GherkubeError as error:
             raise SetupError(f"The scenario's namespace could not be made: {error}") from error

@@ -11,7 +11,7 @@ from gherkube.kube.view import Query
 
 
 @dataclass(frozen=True)
-class Step:
+class RunningStep:
     """One step. A plain pytest test counts as a single one."""
 
     at: Location
@@ -34,7 +34,7 @@ class Steps:
 
     def __init__(self, at: Location, timeout: float) -> None:
         self._timeout = timeout
-        self.current = Step(at, at, timeout)
+        self.current = RunningStep(at, at, timeout)
 
     def begin(self, at: Location, docstring_at: Location, *, is_then: bool) -> None:
         """Start the next step. A prefix that a fixture holds open stays in force."""

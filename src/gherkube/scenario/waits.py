@@ -10,7 +10,7 @@ from gherkube.kube.journal import Journal
 from gherkube.kube.view import View
 from gherkube.masking.masker import Masker
 from gherkube.scenario.reconciles import ReconcileTracker
-from gherkube.scenario.step import Step, Steps
+from gherkube.scenario.step import RunningStep, Steps
 from gherkube.scenario.system_monitor import InstalledSystems
 
 FindProblems = Callable[[], list[str]]
@@ -101,11 +101,11 @@ class Waits:
         self.catch_up(views, check_arrivals)
         self._systems.raise_on_crash()
         if window:
-            self._reconciles.record_reconcile()
+            self._reconciles.record_evidence()
 
     def catch_up(self, views: Sequence[View], take_arrivals: Callable[[], None]) -> None:
         """Return once the views have had every version up to the present."""
-        began = nudged = time.monotonic()
+        began = reconnected = time.monotonic()
         for view, present in [(view, view.read_present()) for view in views]:
             take_arrivals()
             while not view.has_reached(present):
@@ -115,8 +115,8 @@ class Waits:
                         f"No verdict: the watch of {view.query.kind.resource} has a gap, since it "
                         f"did not catch up within {_CATCH_UP_SECONDS:g} s: {view.feed.problem}"
                     )
-                if now - nudged > _STALLED_SECONDS:
-                    nudged = now
+                if now - reconnected > _STALLED_SECONDS:
+                    reconnected = now
                     view.watch.reconnect()
                 self.pause([view], 0.02)
                 take_arrivals()
@@ -135,7 +135,7 @@ class Waits:
             if is_last and problems:
                 self.time_out(problems)
             if is_last:
-                self._reconciles.record_reconcile()
+                self._reconciles.record_evidence()
                 return
             timer.report(problems)
             pause = min(pause * 1.5, 0.25)
@@ -162,7 +162,7 @@ class Waits:
 class _Timer:
     """Times one wait, and prints what it is waiting for every ten seconds."""
 
-    def __init__(self, step: Step, masker: Masker) -> None:
+    def __init__(self, step: RunningStep, masker: Masker) -> None:
         self._step = step
         self._masker = masker
         self._began = time.monotonic()

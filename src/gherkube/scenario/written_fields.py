@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from gherkube.checks.matching import match
-from gherkube.checks.mismatch import ABSENT, Mismatch
-from gherkube.checks.paths import Segments, from_pointer, value_at, with_value
-from gherkube.kube.api import Patch, Ref
+from gherkube.checks.mismatch import Mismatch
+from gherkube.checks.segments import ABSENT, Segments, from_pointer, value_at, with_value
+from gherkube.kube.api import PatchBody, Ref
 from gherkube.kube.objects import Object, resource_version_of, uid_of
 
 PathValue = tuple[Segments, Any]
@@ -144,7 +144,7 @@ def without(obj: Object, path: Segments) -> Object:
     return dict(obj)
 
 
-def fields_set_by(sent: Patch, stored: Object) -> list[PathValue]:
+def fields_set_by(sent: PatchBody, stored: Object) -> list[PathValue]:
     """The fields that a manifest, merge patch or JSON patch sets."""
     if isinstance(sent, list):
         return [change for operation in sent for change in _operation(operation, stored)]

@@ -1,4 +1,4 @@
-"""`@action`, `@check` and `@trial`: define a sentence, and register it with pytest-bdd."""
+"""`@action`, `@check`, `@trial` and `@memory`: define a sentence for pytest-bdd."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ Role = Literal["action", "check", "trial", "memory"]
 F = TypeVar("F", bound=Callable[..., None])
 
 
-class Traits(TypedDict, total=False):
+class SentenceOptions(TypedDict, total=False):
     """The keywords that the decorators take."""
 
     example: str
@@ -53,7 +53,7 @@ class Sentence(StepParser):
     """A step definition: its template, its function, and the rules of its kind."""
 
     def __init__(
-        self, role: Role, template: str, function: Callable[..., None], traits: Traits
+        self, role: Role, template: str, function: Callable[..., None], traits: SentenceOptions
     ) -> None:
         super().__init__(template)
         self.role = role
@@ -144,27 +144,27 @@ class Sentence(StepParser):
             state.reconciles.record_action()
 
 
-def action(template: str, **traits: Unpack[Traits]) -> Callable[[F], F]:
+def action(template: str, **traits: Unpack[SentenceOptions]) -> Callable[[F], F]:
     """Define a sentence that changes something. It may not stand under Then."""
     return _definer("action", template, traits)
 
 
-def check(template: str, **traits: Unpack[Traits]) -> Callable[[F], F]:
+def check(template: str, **traits: Unpack[SentenceOptions]) -> Callable[[F], F]:
     """Define a sentence that only looks. It may begin with `within` or `for N seconds,`."""
     return _definer("check", template, traits)
 
 
-def trial(template: str, **traits: Unpack[Traits]) -> Callable[[F], F]:
+def trial(template: str, **traits: Unpack[SentenceOptions]) -> Callable[[F], F]:
     """Define a sentence that both acts and checks, under any keyword."""
     return _definer("trial", template, traits)
 
 
-def memory(template: str, **traits: Unpack[Traits]) -> Callable[[F], F]:
+def memory(template: str, **traits: Unpack[SentenceOptions]) -> Callable[[F], F]:
     """Define a sentence that remembers something for later steps, under any keyword."""
     return _definer("memory", template, traits)
 
 
-def _definer(role: Role, template: str, traits: Traits) -> Callable[[F], F]:
+def _definer(role: Role, template: str, traits: SentenceOptions) -> Callable[[F], F]:
     def define(function: F) -> F:
         sentence = Sentence(role, template, function, traits)
         pytest_bdd.step(sentence, stacklevel=2)(sentence.perform)

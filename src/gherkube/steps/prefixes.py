@@ -13,7 +13,7 @@ from gherkube.steps.grammar import QUOTED, unquote
 _PREFIX = re.compile(
     rf"""(?: (?P<timing>within|for)\s+(?P<amount>\d{{1,6}}(?:\.\d+)?)
              \s+(?P<unit>(?:milli)?second|minute)s?
-           | as\s+(?P<role>manager|user|ServiceAccount)\s+(?P<name>{QUOTED})
+           | as\s+(?P<who>manager|user|ServiceAccount)\s+(?P<name>{QUOTED})
              (?:\s+in\s+namespace\s+(?P<namespace>{QUOTED}))?
          )\s*,\s*""",
     re.VERBOSE,
@@ -41,7 +41,7 @@ def split_prefixes(text: str) -> tuple[tuple[Prefix, ...], str]:
             seconds = float(found["amount"]) * _SECONDS[found["unit"]]
             prefixes.append(Prefix(found["timing"], seconds))
         else:
-            prefixes.append(Prefix(found["role"], name=found["name"], namespace=found["namespace"]))
+            prefixes.append(Prefix(found["who"], name=found["name"], namespace=found["namespace"]))
         text = text[found.end() :]
     return tuple(prefixes), text
 

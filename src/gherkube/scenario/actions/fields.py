@@ -8,10 +8,11 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from gherkube.checks.fields import field_present
-from gherkube.checks.mismatch import ABSENT, Mismatch
-from gherkube.checks.paths import FieldPath, Segments, to_pointer, value_at, with_value
+from gherkube.checks.mismatch import Mismatch
+from gherkube.checks.paths import FieldPath
+from gherkube.checks.segments import ABSENT, Segments, to_pointer, value_at, with_value
 from gherkube.errors import GherkubeError, InputError
-from gherkube.kube.api import CONFLICT_TRIES, Patch, Ref
+from gherkube.kube.api import CONFLICT_TRIES, PatchBody, Ref
 from gherkube.kube.client import ApiError
 from gherkube.kube.objects import Object, resource_version_of
 from gherkube.kube.workloads import WORKLOAD_KINDS
@@ -151,13 +152,13 @@ class FieldActions(StateChecks):
         return write.after
 
     def _refuse_path_through_list(self, target: Target, field: FieldPath) -> None:
-        """A merge patch would replace a list with a map, where the schema lets it."""
+        """Raise InputError where a merge patch would replace a list with a map."""
         if not self._lookup.kind(target.kind).is_built_in:
             field.target(self.get(target))
 
 
 def _needs_replacing(value: Any) -> bool:
-    """A merge patch would merge a map, and read null as a removal."""
+    """Whether a merge patch cannot set this value: it merges a map, and removes at null."""
     return value is None or isinstance(value, dict)
 
 
@@ -167,8 +168,8 @@ def _not_empty(pairs: Mapping[str, str]) -> dict[str, str]:
     return dict(pairs)
 
 
-def _refuse_ignored_part(ref: Ref, patch: Patch, status: bool) -> None:
-    """The server would drop it without a word."""
+def _refuse_ignored_part(ref: Ref, patch: PatchBody, status: bool) -> None:
+    """Raise InputError for a part of a patch that the server would silently ignore."""
     if isinstance(patch, dict):
         roots = set(patch)
     else:

@@ -7,10 +7,11 @@ from collections.abc import Callable
 from typing import Any
 
 from gherkube.checks.conditions import observed_generation
+from gherkube.checks.field_managers import managers_of
 from gherkube.checks.matching import same_value
-from gherkube.checks.mismatch import ABSENT, Mismatch
-from gherkube.checks.ownership import managers_of
-from gherkube.checks.paths import FieldPath, value_at
+from gherkube.checks.mismatch import Mismatch
+from gherkube.checks.paths import FieldPath
+from gherkube.checks.segments import ABSENT, value_at
 from gherkube.config.model import Recipe, Tamper
 from gherkube.errors import Inconclusive, InputError
 from gherkube.kube.api import Ref
@@ -121,7 +122,7 @@ class ReconcileActions(FieldActions):
             who = "a built-in controller" if is_built_in else "a controller with no recipe here"
             self._reconciles.record_ignored(f"{ref} was reconciled by {who}, not by the system.")
         else:
-            self._reconciles.record_reconcile()
+            self._reconciles.record_evidence()
 
     def _is_handled_by_system(self, kind: Kind) -> bool:
         objects = self._state.systems.objects

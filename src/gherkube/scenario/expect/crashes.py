@@ -51,7 +51,7 @@ class CrashChecks(ScenarioBase):
         if problems := _restarts(monitor):
             self._waits.fail("It has not kept running:", problems)
         if window:
-            self._reconciles.record_reconcile()
+            self._reconciles.record_evidence()
 
 
 def _restarts(monitor: SystemMonitor) -> list[str]:

@@ -11,7 +11,8 @@ from typing import Any
 from gherkube.checks.fields import field_present, key_bytes
 from gherkube.checks.matching import same_value
 from gherkube.checks.mismatch import Mismatch
-from gherkube.checks.paths import FieldPath, Segments
+from gherkube.checks.paths import FieldPath
+from gherkube.checks.segments import Segments
 from gherkube.errors import InputError
 from gherkube.kube.api import Ref
 from gherkube.kube.objects import Object, resource_version_of

@@ -60,7 +60,7 @@ class _Scope:
         )
 
     def may_be_meant_by(self, request: Request) -> bool:
-        """A denied create is turned away before its name is read."""
+        """As `is_named_by`, and also for a create that was denied before its name was read."""
         is_unread = request.verb == "create" and request.denied and not request.name
         return self.is_named_by(request) or (is_unread and self._is_reached_by(request))
 

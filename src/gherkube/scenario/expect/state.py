@@ -9,7 +9,7 @@ from typing import Any
 from gherkube.checks.differences import differences, without_bookkeeping
 from gherkube.checks.fields import matches
 from gherkube.checks.mismatch import Check, Mismatch
-from gherkube.checks.paths import Segments, format_path
+from gherkube.checks.segments import Segments, format_path
 from gherkube.checks.selectors import Selector
 from gherkube.errors import CheckFailed, InputError
 from gherkube.kube.api import Listing, Ref
@@ -219,7 +219,9 @@ class StateChecks(ScenarioBase):
                 changed = time.monotonic()
 
         while not (view.objects and time.monotonic() - changed >= _QUIET_SECONDS):
-            if time.monotonic() - began > self._step.timeout and changed > began:
+            if time.monotonic() - began > self._step.timeout and (
+                changed > began or not view.objects
+            ):
                 fields = ", ".join(sorted(paths)) or "bookkeeping fields"
                 loop = f"{ref} keeps changing: {versions} versions, in {fields}"
                 self._waits.time_out([loop if view.objects else self._absence(view)])
@@ -276,7 +278,7 @@ def _owner_uids(obj: Object) -> list[str]:
 
 
 def _counted(view: View, terminating: bool = False) -> list[Object]:
-    """Terminating objects do not count in a selection."""
+    """Return the view's objects, without the terminating ones of a selection."""
     counts_all = view.query.name or terminating
     return [obj for obj in view.objects if counts_all or not is_terminating(obj)]
 

@@ -17,14 +17,18 @@ class TextChecks(ScenarioBase):
     def _if_missing(self, what: str, whole: str, text: str) -> list[str]:
         if contains_fragment(whole, text):
             return []
-        end = f"It ends:\n{last_lines(whole, _SHOWN_LINES)}" if whole.strip() else "It is empty."
+        end = f"It ends:\n{self._masked_end(whole)}" if whole.strip() else "It is empty."
         return [self._masker.text(f'{what} lacks "{text}". {end}')]
 
     def _if_present(self, what: str, whole: str, text: str) -> list[str]:
         if not contains_fragment(whole, text):
             return []
-        lines = last_lines("\n".join(_lines_with(whole, text)) or whole, _SHOWN_LINES)
+        lines = self._masked_end("\n".join(_lines_with(whole, text)) or whole)
         return [self._masker.text(f'{what} contains "{text}":\n{lines}')]
+
+    def _masked_end(self, text: str) -> str:
+        """Return a text's last lines, masked before they are shortened, which could cut a value."""
+        return last_lines(self._masker.text(text[-20_000:]), _SHOWN_LINES)
 
     def _note_line_with(self, whole: str, text: str) -> None:
         if line := next(_lines_with(whole, text), None):

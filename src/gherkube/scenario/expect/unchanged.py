@@ -7,9 +7,10 @@ from collections.abc import Callable, Sequence
 from gherkube.checks.differences import differences, without_bookkeeping
 from gherkube.checks.fields import field_present
 from gherkube.checks.matching import same_value
-from gherkube.checks.mismatch import ABSENT, Check, Mismatch
-from gherkube.checks.paths import FieldPath, Segments, format_path
+from gherkube.checks.mismatch import Check, Mismatch
+from gherkube.checks.paths import FieldPath
 from gherkube.checks.rollout import rolled_out
+from gherkube.checks.segments import ABSENT, Segments, format_path
 from gherkube.errors import InputError
 from gherkube.kube.api import Listing, Ref
 from gherkube.kube.objects import Object, is_terminating, uid_of

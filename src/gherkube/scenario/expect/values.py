@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from gherkube.checks import conditions, fields
-from gherkube.checks.paths import FieldPath, Segments
+from gherkube.checks.paths import FieldPath
+from gherkube.checks.segments import Segments
 from gherkube.checks.staleness import main_conditions
 from gherkube.kube.objects import Object
 from gherkube.scenario.expect.state import StateChecks

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from gherkube.checks import ownership
-from gherkube.checks.paths import FieldPath, Segments
+from gherkube.checks import field_managers
+from gherkube.checks.paths import FieldPath
+from gherkube.checks.segments import Segments
 from gherkube.documents.manifests import Manifest
 from gherkube.kube.objects import Object
 from gherkube.scenario.scenario import Scenario
@@ -26,7 +27,7 @@ def owned(
 ) -> None:
     """Others may share it. Of a map or list, the manager must own every part that anyone does."""
     field = FieldPath(path)
-    expectation = ownership.owned_by(field, manager, operation)
+    expectation = field_managers.owned_by(field, manager, operation)
     scenario.expect(target, expectation, seen=lambda obj: _owners(obj, field))
 
 
@@ -39,7 +40,7 @@ def not_owned(
 ) -> None:
     """Nor any part of it. The field must exist."""
     field = FieldPath(path)
-    expectation = ownership.not_owned_by(field, manager, operation)
+    expectation = field_managers.not_owned_by(field, manager, operation)
     scenario.expect(target, expectation, seen=lambda obj: _owners(obj, field))
 
 
@@ -64,4 +65,4 @@ def rejected_unforced(scenario: Scenario, fragment: str, manifests: list[Manifes
 
 def _owners(obj: Object, field: FieldPath) -> list[tuple[Segments, Any]]:
     paths = [path for path, _ in field.locate(obj)]
-    return [(path, {"owners": ownership.managers_of(obj, path)}) for path in paths]
+    return [(path, {"owners": field_managers.managers_of(obj, path)}) for path in paths]
