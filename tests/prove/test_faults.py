@@ -5,6 +5,7 @@ import signal
 import pytest
 
 from gherkube.kube.client import Client
+from gherkube.kube.connection import from_kubeconfig
 
 pytestmark = pytest.mark.cluster
 
@@ -38,7 +39,7 @@ def proved(kept):
 
 def deployment_of(suite):
     path = "/apis/apps/v1/namespaces/demo-system/deployments/demo"
-    return Client(suite.directory / "kubeconfig").request("GET", path).json()
+    return Client(from_kubeconfig(suite.directory / "kubeconfig")).request("GET", path).json()
 
 
 def assert_no_fault_installed(suite):
@@ -81,7 +82,7 @@ def test_a_named_fault_is_tried_and_nothing_else(proved):
 
 def test_nothing_of_a_fault_stays(proved, kept):
     assert_no_fault_installed(kept)
-    widgets = Client(kept.directory / "kubeconfig").request(
+    widgets = Client(from_kubeconfig(kept.directory / "kubeconfig")).request(
         "GET", "/apis/demo.example.com/v1/widgets"
     )
     assert widgets.json()["items"] == []
