@@ -3,82 +3,47 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-if TYPE_CHECKING:
-    from gherkube.checks.conditions import has_condition
-    from gherkube.checks.mismatch import Check, Mismatch
-    from gherkube.checks.paths import FieldPath
-    from gherkube.checks.rollout import rolled_out
-    from gherkube.checks.segments import ABSENT, Segments
-    from gherkube.checks.staleness import stale_condition
-    from gherkube.config.model import Patch, Variation
-    from gherkube.documents.manifests import Manifest
-    from gherkube.errors import (
-        CheckFailed,
-        CleanupFailed,
-        GherkubeError,
-        Inconclusive,
-        InputError,
-        Location,
-        SetupError,
-        SystemCrashed,
-    )
-    from gherkube.kube.api import Ref
-    from gherkube.kube.audit import Request
-    from gherkube.kube.client import ApiError, Unreachable
-    from gherkube.kube.discovery import Kind
-    from gherkube.kube.objects import Object, is_terminating
-    from gherkube.rbac.permissions import Permission
-    from gherkube.scenario.events import EventPattern
-    from gherkube.scenario.expect.manifests import ShippedManifests
-    from gherkube.scenario.expect.state import Seen
-    from gherkube.scenario.scenario import Scenario
-    from gherkube.scenario.system_handle import SystemHandle
-    from gherkube.scenario.target import AnyOf, Quantifier, Target
-    from gherkube.scenario.variables import ScenarioVariables
-    from gherkube.steps.definition import action, check, memory, trial
-
-__all__ = [
-    "ABSENT",
-    "AnyOf",
-    "ApiError",
-    "Check",
-    "CheckFailed",
-    "CleanupFailed",
-    "EventPattern",
-    "FieldPath",
-    "GherkubeError",
-    "Inconclusive",
-    "InputError",
-    "Kind",
-    "Location",
-    "Manifest",
-    "Mismatch",
-    "Object",
-    "Patch",
-    "Permission",
-    "Quantifier",
-    "Ref",
-    "Request",
-    "Scenario",
-    "ScenarioVariables",
-    "Seen",
-    "Segments",
-    "SetupError",
-    "ShippedManifests",
-    "SystemCrashed",
-    "SystemHandle",
-    "Target",
-    "Unreachable",
-    "Variation",
-    "action",
-    "check",
-    "has_condition",
-    "is_terminating",
-    "memory",
-    "rolled_out",
-    "stale_condition",
-    "trial",
-]
+if TYPE_CHECKING:  # `as` marks a name as exported
+    from gherkube.checks.conditions import has_condition as has_condition
+    from gherkube.checks.mismatch import Check as Check
+    from gherkube.checks.mismatch import Mismatch as Mismatch
+    from gherkube.checks.paths import FieldPath as FieldPath
+    from gherkube.checks.rollout import rolled_out as rolled_out
+    from gherkube.checks.segments import ABSENT as ABSENT
+    from gherkube.checks.segments import Segments as Segments
+    from gherkube.checks.staleness import stale_condition as stale_condition
+    from gherkube.config.model import Patch as Patch
+    from gherkube.config.model import Variation as Variation
+    from gherkube.documents.manifests import Manifest as Manifest
+    from gherkube.errors import CheckFailed as CheckFailed
+    from gherkube.errors import CleanupFailed as CleanupFailed
+    from gherkube.errors import GherkubeError as GherkubeError
+    from gherkube.errors import Inconclusive as Inconclusive
+    from gherkube.errors import InputError as InputError
+    from gherkube.errors import Location as Location
+    from gherkube.errors import SetupError as SetupError
+    from gherkube.errors import SystemCrashed as SystemCrashed
+    from gherkube.kube.api import Ref as Ref
+    from gherkube.kube.audit import Request as Request
+    from gherkube.kube.client import ApiError as ApiError
+    from gherkube.kube.client import Unreachable as Unreachable
+    from gherkube.kube.discovery import Kind as Kind
+    from gherkube.kube.objects import Object as Object
+    from gherkube.kube.objects import is_terminating as is_terminating
+    from gherkube.rbac.permissions import Permission as Permission
+    from gherkube.scenario.events import EventPattern as EventPattern
+    from gherkube.scenario.expect.manifests import ShippedManifests as ShippedManifests
+    from gherkube.scenario.expect.state import Seen as Seen
+    from gherkube.scenario.scenario import Scenario as Scenario
+    from gherkube.scenario.system_handle import SystemHandle as SystemHandle
+    from gherkube.scenario.target import AnyOf as AnyOf
+    from gherkube.scenario.target import Quantifier as Quantifier
+    from gherkube.scenario.target import Target as Target
+    from gherkube.scenario.variables import ScenarioVariables as ScenarioVariables
+    from gherkube.steps.definition import action as action
+    from gherkube.steps.definition import check as check
+    from gherkube.steps.definition import memory as memory
+    from gherkube.steps.definition import trial as trial
 
 _MODULES = {
     "checks.conditions": ("has_condition",),
@@ -125,4 +90,8 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return list(__all__)
+    return sorted(name for names in _MODULES.values() for name in names)
+
+
+if not TYPE_CHECKING:  # a type checker would read a computed list as empty
+    __all__ = __dir__()

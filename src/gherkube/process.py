@@ -70,14 +70,8 @@ def run(
     ):
         given.write((stdin or "").encode())
         given.seek(0)
-        child = spawn(
-            arguments,
-            cwd=cwd,
-            env=env,
-            stdin=given,
-            stdout=out,
-            stderr=out if merge_output else err,
-        )
+        errors = out if merge_output else err
+        child = spawn(arguments, cwd=cwd, env=env, stdin=given, stdout=out, stderr=errors)
         with contextlib.ExitStack() as guard:
             try:
                 guard.enter_context(_guarding(child))

@@ -4,16 +4,10 @@ import copy
 import re
 from typing import Any
 
+from gherkube.checks import segments
 from gherkube.checks.mismatch import missing
 from gherkube.checks.paths import FieldPath
-from gherkube.checks.segments import (
-    ABSENT,
-    Segments,
-    from_pointer,
-    to_pointer,
-    value_at,
-    with_value,
-)
+from gherkube.checks.segments import ABSENT, Segments, value_at, with_value
 from gherkube.errors import InputError
 
 _OPERANDS = {
@@ -77,7 +71,7 @@ def _apply(obj: Any, operation: Any) -> Any:
         value = value_at(obj, origin)
         obj, verb = with_value(obj, origin, ABSENT) if verb == "move" else obj, "add"
     target = _insertion_point(obj, pointer) if verb == "add" else _existing(obj, pointer)
-    resolved = {"op": verb, "path": to_pointer(target), "value": copy.deepcopy(value)}
+    resolved = {"op": verb, "path": segments.to_pointer(target), "value": copy.deepcopy(value)}
     try:
         return jsonpath.JSONPatch([resolved], unicode_escape=False).apply(obj)
     except jsonpath.JSONPatchError:
@@ -85,19 +79,19 @@ def _apply(obj: Any, operation: Any) -> Any:
 
 
 def _existing(obj: Any, pointer: str) -> Segments:
-    segments = from_pointer(pointer, obj)
-    if value_at(obj, segments) is ABSENT:
-        hits, rest = FieldPath.of(segments).reach(obj)
+    path = segments.from_pointer(pointer, obj)
+    if value_at(obj, path) is ABSENT:
+        hits, rest = FieldPath.of(path).reach(obj)
         raise InputError(f"{pointer} does not exist; {missing(*hits[0], rest)}")
-    return segments
+    return path
 
 
 def _insertion_point(obj: Any, pointer: str) -> Segments:
     """Where a value is added. A negative index counts in the list as it will be: -1 appends."""
-    segments = from_pointer(pointer, obj)
+    path = segments.from_pointer(pointer, obj)
     parent, _, last = pointer.rpartition("/")
-    if segments:
+    if path:
         _existing(obj, parent)
-    if re.fullmatch("-[1-9][0-9]*", last) and isinstance(index := segments[-1], int) and index >= 0:
-        return (*segments[:-1], index + 1)
-    return segments
+    if re.fullmatch("-[1-9][0-9]*", last) and isinstance(index := path[-1], int) and index >= 0:
+        return (*path[:-1], index + 1)
+    return path

@@ -22,37 +22,31 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     commands = parser.add_subparsers(required=True, metavar="COMMAND", dest="command")
 
     def command(
-        name: str, handler: str, help: str, *flags: str, **settings: Any
+        name: str, handler: str, help: str, *flags: str, takes_rest: bool = False, **settings: Any
     ) -> argparse.ArgumentParser:
+        if takes_rest:
+            settings["usage"] = f"gherkube {name} [PATH ...] [options]"
         added = commands.add_parser(
             name, help=help, description=help, allow_abbrev=False, **settings
         )
-        added.set_defaults(handler=lambda args: _call(handler, args), takes_rest=False)
+        added.set_defaults(handler=lambda args: _call(handler, args), takes_rest=takes_rest)
         for flag in RUN_FLAGS:
             if flag.name in flags:
                 added.add_argument(f"--{flag.name}", **flag.settings)
         return added
 
-    run = command(
+    command(
         "run",
         "run.run",
         "Run feature files (default: features/); FILE:LINE picks one scenario.",
         *(flag.name for flag in RUN_FLAGS),
-        usage="gherkube run [PATH ...] [options]",
+        takes_rest=True,
         epilog="Other options go to pytest: -n, -k, -x, -v, --lf, --reruns, --junitxml. "
         + _EXIT_STATUS,
     )
-    run.set_defaults(takes_rest=True)
 
-    lint = command(
-        "lint",
-        "lint.lint",
-        "Check features and config without a cluster.",
-        "config",
-        "set",
-        usage="gherkube lint [PATH ...] [options]",
-    )
-    lint.set_defaults(takes_rest=True)
+    about = "Check features and config without a cluster."
+    command("lint", "lint.lint", about, "config", "set", takes_rest=True)
     steps = command("steps", "steps.steps", "List the sentences, each with an example.", "config")
     steps.add_argument("words", nargs="*", metavar="WORD", help="list only those that mention it")
     steps.add_argument("--markdown", action="store_true", help="as a page for your docs")
@@ -63,14 +57,13 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         "prove.prove",
         "Show that the scenarios can fail: without their systems, and against seeded faults.",
         *(flag.name for flag in RUN_FLAGS if flag.name not in ("repeat", "pause-on-failure")),
-        usage="gherkube prove [PATH ...] [options]",
+        takes_rest=True,
         epilog="exit status: as for run; 1 also for a vacuous scenario, a surviving fault or an "
         "inconclusive result",
     )
     prove.add_argument(
         "--fault", action="append", metavar="[SYSTEM/]NAME", help="try that fault and nothing else"
     )
-    prove.set_defaults(takes_rest=True)
 
     report = command("report", "report.report", "Merge the results of shards into one report.")
     report.add_argument("directories", nargs="+", metavar="DIR", help="written by `run --report`")
@@ -84,13 +77,8 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     )
     up.add_argument("--kubeconfig", metavar="FILE", help="write the cluster's kubeconfig there")
     command("down", "keep.down", "Remove that cluster, and what killed runs left behind.", "config")
-    command(
-        "doctor",
-        "doctor.run_doctor",
-        "Say what this machine can run, and how to fix the rest.",
-        "cluster",
-        "config",
-    )
+    about = "Say what this machine can run, and how to fix the rest."
+    command("doctor", "doctor.run_doctor", about, "cluster", "config")
 
     args, rest = parser.parse_known_args(arguments)
     if rest and not args.takes_rest:

@@ -1,7 +1,5 @@
 """Fetches pinned conda packages into a directory that either is complete or does not exist."""
 
-from __future__ import annotations
-
 import hashlib
 import io
 import re

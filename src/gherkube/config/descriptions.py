@@ -3,8 +3,6 @@
 Pydantic's `use_attribute_docstrings` reads the source at import, which slows every run.
 """
 
-from __future__ import annotations
-
 import ast
 import functools
 import inspect

@@ -65,11 +65,8 @@ def load_config(file: Path | None) -> Config:
 
 def json_schema() -> dict[str, Any]:
     """The JSON Schema of `gherkube.yaml`."""
-    return {
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
-        **Config.model_json_schema(),
-        "title": CONFIG_NAME,
-    }
+    dialect = "https://json-schema.org/draft/2020-12/schema"
+    return {"$schema": dialect, **Config.model_json_schema(), "title": CONFIG_NAME}
 
 
 def _explain(errors: list[ErrorDetails], document: Document) -> InputError:

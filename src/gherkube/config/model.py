@@ -5,18 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    GetPydanticSchema,
-    PrivateAttr,
-    ValidationInfo,
-    WithJsonSchema,
-    model_validator,
-)
+import pydantic
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
 from pydantic.alias_generators import to_camel
 from pydantic_core.core_schema import literal_schema
 
@@ -24,10 +14,10 @@ from gherkube.config.descriptions import describe_fields
 from gherkube.config.durations import parse_duration
 from gherkube.config.providers import provider_names
 
-Provider = Annotated[str, GetPydanticSchema(lambda *_: literal_schema(provider_names()))]
+Provider = Annotated[str, pydantic.GetPydanticSchema(lambda *_: literal_schema(provider_names()))]
 
 
-def _beside_config(path: Path, info: ValidationInfo) -> Path:
+def _beside_config(path: Path, info: pydantic.ValidationInfo) -> Path:
     directory: Path = (info.context or {}).get("directory", Path.cwd())
     return directory / path.expanduser()
 
@@ -108,7 +98,7 @@ class ObjectFilter(Settings):
     name: str | None = None
     namespace: str | None = None
 
-    @model_validator(mode="after")
+    @pydantic.model_validator(mode="after")
     def _names_something(self) -> Self:
         if not (self.kind or self.name):
             raise ValueError("give a kind, a name or both")
@@ -147,7 +137,7 @@ class InstallSource(Settings):
     patch: list[Patch] = []
     """Changes to make before installing."""
 
-    @model_validator(mode="after")
+    @pydantic.model_validator(mode="after")
     def _has_one_source(self) -> Self:
         return self._require_one_of("manifests", "kustomize", "helm")
 
@@ -162,7 +152,7 @@ class Build(Settings):
     file: ConfigPath | None = None
     """The Dockerfile, if it is not the one in `context`."""
 
-    @model_validator(mode="after")
+    @pydantic.model_validator(mode="after")
     def _has_one_way(self) -> Self:
         return self._require_one_of("command", "context")
 
@@ -194,7 +184,7 @@ class Image(Settings):
     simulate: Literal["probe-delay", "pull-error"] | None = None
     """local: its simulated pods wait out their probes' `initialDelaySeconds`, or never start."""
 
-    @model_validator(mode="after")
+    @pydantic.model_validator(mode="after")
     def _runs_or_is_simulated(self) -> Self:
         if self.command and self.simulate:
             raise ValueError("give command or simulate, not both")
@@ -231,7 +221,7 @@ class Recipe(Settings):
     """Two or more values for `toggle`."""
     tamper: Tamper | None = None
 
-    @model_validator(mode="after")
+    @pydantic.model_validator(mode="after")
     def _proves_something(self) -> Self:
         if not (self.toggle or self.tamper):
             raise ValueError("give toggle, tamper or both")
@@ -269,7 +259,7 @@ class Fault(Variation):
     crashes: str | None = None
     """Declares that the fault makes the system crash, with this text in its log."""
 
-    @model_validator(mode="after")
+    @pydantic.model_validator(mode="after")
     def _changes_something(self) -> Self:
         if not (self.env or self.args or self.patch):
             raise ValueError("give env, args or patch")
@@ -303,7 +293,7 @@ class SystemSettings(Settings):
     faults: dict[str, Fault] = {}
     """Seeded faults for `gherkube prove`."""
 
-    @model_validator(mode="after")
+    @pydantic.model_validator(mode="after")
     def _patches_its_own_forms(self) -> Self:
         if any(p.form for source in (*self.install, *self.forms.values()) for p in source.patch):
             raise ValueError("only a fault's patch can name a form")
@@ -324,8 +314,8 @@ class Config(Settings):
     """Values for `${name}`; `--set` overrides them."""
     systems: dict[Annotated[str, Field(pattern=r"^\w[\w.-]*$")], SystemSettings] = {}
 
-    _directory: Path = PrivateAttr(default_factory=Path.cwd)
-    _file: Path | None = PrivateAttr(default=None)
+    _directory: Path = pydantic.PrivateAttr(default_factory=Path.cwd)
+    _file: Path | None = pydantic.PrivateAttr(default=None)
 
     @property
     def directory(self) -> Path:

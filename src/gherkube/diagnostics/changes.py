@@ -98,10 +98,9 @@ def _conditions_by_type(obj: Object) -> Object:
     """Turn the conditions into a map, so that a new one does not show as a new list."""
     status = obj.get("status")
     conditions = status.get("conditions") if isinstance(status, dict) else None
-    if not (
-        isinstance(conditions, list)
-        and all(isinstance(c, dict) and "type" in c for c in conditions)
-    ):
+    if not isinstance(conditions, list):
+        return obj
+    if not all(isinstance(c, dict) and "type" in c for c in conditions):
         return obj
     by_type = {
         c["type"]: {k: c[k] for k in ("status", "reason", "message") if k in c} for c in conditions

@@ -254,17 +254,12 @@ def _steps(node: Node, before: list[Step]) -> list[Step]:
     for step in node["steps"]:
         type_ = _TYPES.get(step["keywordType"], type_)
         docstring, table = step.get("docString"), step.get("dataTable")
-        steps.append(
-            Step(
-                step["keyword"].strip(),
-                type_,
-                step["text"],
-                _line(step),
-                docstring["content"] if docstring else None,
-                _line(docstring) + 1 if docstring else 0,
-                tuple(map(_cells, table["rows"])) if table else None,
-            )
+        written = (step["keyword"].strip(), type_, step["text"], _line(step))
+        content, content_line = (
+            (docstring["content"], _line(docstring) + 1) if docstring else (None, 0)
         )
+        rows = tuple(map(_cells, table["rows"])) if table else None
+        steps.append(Step(*written, content, content_line, rows))
     return steps
 
 

@@ -84,10 +84,7 @@ def _example(definition: StepFunctionContext) -> str:
 def _shape(text: str) -> str:
     """A step without what varies from use to use."""
     text = re.sub(QUOTED, '""', text.translate(_STRAIGHT))
-    text = re.sub(
-        r'\b(?:SUBJECT|OBJECT)\b|^(?!system |file )[\w.]+ ""|'
-        r'(?:the only|every|some) \S+ labelled ""',
-        "@",
-        text,
-    )
+    named = r'\b(?:SUBJECT|OBJECT)\b|^(?!system |file )[\w.]+ ""'
+    labelled = r'(?:the only|every|some) \S+ labelled ""'
+    text = re.sub(f"{named}|{labelled}", "@", text)
     return re.sub(r"\b(?:VALUE|N|\d+|true|false)\b", '""', text).lower()

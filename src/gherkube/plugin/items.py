@@ -63,34 +63,18 @@ def planned_result(item: pytest.Item) -> ScenarioResult:
         table = [list(row) for row in step.table] if step.table else None
         written = (step.keyword, step.type, step.text, step.line)
         steps.append(StepResult(*written, role, step.docstring, table))
-    return ScenarioResult(
-        item.nodeid,
-        case.name,
-        shown_path(case.file),
-        case.line,
-        case.feature.name,
-        case.rule.name if case.rule else None,
-        list(case.tags),
-        item.linted.systems,
-        steps,
-    )
+    identity = (item.nodeid, case.name, shown_path(case.file), case.line)
+    headings = (case.feature.name, case.rule.name if case.rule else None)
+    return ScenarioResult(*identity, *headings, list(case.tags), item.linted.systems, steps)
 
 
 def _test_function(case: Case) -> Callable[..., None]:
     """Wrap a parsed case for pytest-bdd, whose own reader drops and misreads scenarios."""
     file = os.path.abspath(case.file)  # noqa: PTH100 - the key of pytest-bdd's cache
     heading = case.feature
+    paths, title = (file, shown_path(case.file)), (heading.keyword, heading.name)
     feature = parser.Feature(
-        OrderedDict(),
-        file,
-        shown_path(case.file),
-        "en",
-        heading.keyword,
-        heading.name,
-        set(),
-        None,
-        heading.line,
-        heading.description,
+        OrderedDict(), *paths, "en", *title, set(), None, heading.line, heading.description
     )
     template = parser.ScenarioTemplate(
         feature, case.scenario.keyword, case.name, case.line, False, case.scenario.description

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 import pytest
 
@@ -22,26 +23,21 @@ _USAGE = {"id": '"L3"', "requires": '"audit"', "step_timeout": '"60s"'}
 _NOT_TAGS = {"parametrize", "usefixtures", "filterwarnings"}
 
 
-@dataclass
-class Traits:
-    """An item's tags and needs, whether it is a scenario or a Python test."""
+@dataclass(kw_only=True)
+class Traits(LintResult):
+    """An item's tags and needs, whether it is a scenario or a Python test.
+
+    A Python test names no system before it runs. `problems` are errors in its markers: those of a
+    scenario are reported with its feature file.
+    """
 
     at: Location
     tags: list[str] = field(default_factory=list)
     marker_names: list[str] = field(default_factory=list)
     """`--tags` selects a Python test by these too."""
-    systems: list[str] = field(default_factory=list)
-    """Those that its steps name. A Python test names none before it runs."""
-    requires: list[str] = field(default_factory=list)
-    timeout: float | None = None
-    exclusive: bool = False
     quiet: bool = False
-    expects_crash: bool = False
     skip: bool = False
     """Whether it is tagged @skip. pytest itself acts on a test's marker."""
-    problems: list[InputError] = field(default_factory=list)
-    """Errors in its markers. Those of a scenario are reported with its feature file."""
-    warnings: list[InputError] = field(default_factory=list)
 
     @property
     def runs_alone(self) -> bool:
@@ -55,18 +51,9 @@ def register_markers(config: pytest.Config) -> None:
 
 def scenario_traits(case: Case, linted: LintResult) -> Traits:
     """Read the traits of a scenario from its tags and its linted steps."""
-    return Traits(
-        Location(case.file, case.line),
-        tags=list(case.tags),
-        systems=linted.systems,
-        requires=linted.requires,
-        timeout=linted.timeout,
-        exclusive=linted.exclusive,
-        quiet="quiet" in case.tags,
-        expects_crash=linted.expects_crash,
-        skip="skip" in case.tags,
-        warnings=linted.warnings,
-    )
+    at, tags = Location(case.file, case.line), list(case.tags)
+    needs: dict[str, Any] = vars(linted) | {"problems": []}
+    return Traits(**needs, at=at, tags=tags, quiet="quiet" in tags, skip="skip" in tags)
 
 
 def marker_traits(item: pytest.Item) -> Traits:
@@ -77,12 +64,9 @@ def marker_traits(item: pytest.Item) -> Traits:
     """
     marks = list(item.iter_markers())[::-1]  # the closest last, so that its time-out wins
     names = [mark.name for mark in marks]
-    traits = Traits(
-        Location(item.path, (item.location[1] or 0) + 1),
-        marker_names=names,
-        exclusive="exclusive" in names,
-        quiet="quiet" in names,
-    )
+    at = Location(item.path, (item.location[1] or 0) + 1)
+    exclusive, quiet = "exclusive" in names, "quiet" in names
+    traits = Traits(at=at, marker_names=names, exclusive=exclusive, quiet=quiet)
     tags, is_ours = [], "gherkube_state" in getattr(item, "fixturenames", ())
     for mark in marks:
         if is_ours and mark.name in _USAGE and mark.name not in _registered_by_others(item.config):

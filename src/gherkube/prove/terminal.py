@@ -5,14 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import get_args
 
-from gherkube.prove.proof import (
-    BAD_VERDICTS,
-    FaultProof,
-    FaultVerdict,
-    Proof,
-    ScenarioProof,
-    ScenarioVerdict,
-)
+from gherkube.prove import proof as proofs
+from gherkube.prove.proof import BAD_VERDICTS, FaultProof, Proof, ScenarioProof
 from gherkube.report.text import counted
 
 MARKS = {"caught": "X", "passed": "o", "inconclusive": "?"}
@@ -42,13 +36,13 @@ def proof_lines(proof: Proof) -> Iterator[str]:
 def scenario_total(proof: Proof) -> str:
     """Count the scenarios by verdict, in one line. Empty if none has a verdict."""
     verdicts = [entry.verdict for entry in proof.scenarios.values() if entry.verdict]
-    return _total("scenario", verdicts, get_args(ScenarioVerdict)) if verdicts else ""
+    return _total("scenario", verdicts, get_args(proofs.ScenarioVerdict)) if verdicts else ""
 
 
 def fault_total(faults: Sequence[FaultProof]) -> str:
     """Count the faults by verdict, in one line. Empty if there are none."""
     verdicts = [fault.verdict for fault in faults]
-    return _total("fault", verdicts, get_args(FaultVerdict)) if verdicts else ""
+    return _total("fault", verdicts, get_args(proofs.FaultVerdict)) if verdicts else ""
 
 
 def columns_of(proof: Proof, system: str) -> list[ScenarioProof]:

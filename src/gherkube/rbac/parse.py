@@ -46,14 +46,9 @@ def parse_permission(
 def _declared(manifests: Sequence[Object]) -> Iterator[tuple[Kind, Collection[str]]]:
     for spec in (obj["spec"] for obj in manifests if obj["kind"] == CRD):
         names, versions = spec["names"], spec["versions"]
-        kind = Kind(
-            spec["group"],
-            versions[0]["name"],
-            names["kind"],
-            names["plural"],
-            namespaced=spec["scope"] == "Namespaced",
-            short_names=tuple(names.get("shortNames") or ()),
-        )
+        identity = (spec["group"], versions[0]["name"], names["kind"], names["plural"])
+        short_names = tuple(names.get("shortNames") or ())
+        kind = Kind(*identity, namespaced=spec["scope"] == "Namespaced", short_names=short_names)
         yield kind, {part for version in versions for part in version.get("subresources") or {}}
 
 

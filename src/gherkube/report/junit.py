@@ -38,15 +38,9 @@ def render_junit(record: Record) -> str:
 
 
 def _add_case(suite: Element, result: ScenarioResult) -> None:
-    case = _add(
-        suite,
-        "testcase",
-        classname=result.feature or result.file,
-        name=result.name,
-        file=result.file,
-        line=str(result.line),
-        time=f"{result.seconds:.3f}",
-    )
+    names = {"classname": result.feature or result.file, "name": result.name}
+    source = {"file": result.file, "line": str(result.line)}
+    case = _add(suite, "testcase", **names, **source, time=f"{result.seconds:.3f}")
     properties = [("status", result.status), *(("requirement", id_) for id_ in result.requirements)]
     _add_properties(case, properties + ([("rule", result.rule)] if result.rule else []))
     if result.status == "failed":

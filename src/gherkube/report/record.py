@@ -14,17 +14,8 @@ from typing import Any, TypeVar, cast
 from pydantic import TypeAdapter
 
 from gherkube.errors import InputError, Location
-from gherkube.report.entries import (
-    FORMAT,
-    Entry,
-    Environment,
-    RunEnd,
-    RunInfo,
-    ScenarioResult,
-    Scope,
-    Section,
-    Status,
-)
+from gherkube.report import entries
+from gherkube.report.entries import Entry, RunEnd, RunInfo, ScenarioResult, Section, Status
 
 __all__ = ["RECORD_NAME", "Record", "Section", "from_dict", "load", "result_from"]
 
@@ -34,8 +25,8 @@ T = TypeVar("T")
 
 _TYPES: dict[str, type[Entry]] = {
     "run": RunInfo,
-    "scope": Scope,
-    "setting": Environment,
+    "scope": entries.Scope,
+    "setting": entries.Environment,
     "scenario": ScenarioResult,
     "section": Section,
     "end": RunEnd,
@@ -51,8 +42,8 @@ class Record:
 
     def __init__(self, info: RunInfo, directory: Path | None = None) -> None:
         self.info = info
-        self.scope = Scope()
-        self.environment = Environment()
+        self.scope = entries.Scope()
+        self.environment = entries.Environment()
         self.scenarios: dict[str, ScenarioResult] = {}
         self.sections: dict[str, Section] = {}
         self.end: RunEnd | None = None
@@ -66,9 +57,9 @@ class Record:
         match entry:
             case ScenarioResult():
                 self.scenarios[entry.id] = entry
-            case Scope():
+            case entries.Scope():
                 self.scope = entry
-            case Environment():
+            case entries.Environment():
                 self.environment = entry
             case Section():
                 self.sections[entry.title] = entry
@@ -144,10 +135,10 @@ def _adapter(type_: Any) -> TypeAdapter[Any]:
 def _info_from(line: bytes, at: Location) -> RunInfo:
     try:
         data = json.loads(line)
-        if data["format"] != FORMAT:
+        if data["format"] != entries.FORMAT:
             raise InputError(
-                f"The record has format {data['format']}, and this gherkube reads format {FORMAT}. "
-                "Use the release that wrote it.",
+                f"The record has format {data['format']}, and this gherkube reads format "
+                f"{entries.FORMAT}. Use the release that wrote it.",
                 at=at,
             )
         return from_dict(RunInfo, data)

@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from gherkube.errors import GherkubeError, InputError, Location, SetupError
 from gherkube.kube.objects import namespace_of
@@ -19,24 +18,27 @@ from gherkube.scenario.waits import Waits
 from gherkube.scenario.written_fields import WrittenFields
 
 
-@dataclass(frozen=True)
 class ScenarioState:
     """The parts of one scenario. Each changes only through its own methods.
 
     What outlives the scenario is in `run.session`, and what a step changes is in `steps.current`.
     """
 
-    run: Run
-    exclusive: bool
-    namespace: ScenarioNamespace
-    variables: ScenarioVariables
-    steps: Steps
-    lookup: Lookup
-    systems: InstalledSystems
-    reconciles: ReconcileTracker
-    written: WrittenFields
-    waits: Waits
-    cleanup: Cleanup
+    def __init__(self, run: Run, steps: Steps, exclusive: bool) -> None:
+        """Create the scenario's namespace, and begin the journal there."""
+        self.run, self.steps, self.exclusive = run, steps, exclusive
+        session = run.session
+        run.watch_secrets()
+        self.namespace = ScenarioNamespace.create(session)
+        session.journal.begin(self.namespace.resource_version)
+        built_in = {"NAMESPACE": self.namespace.name, "ID": self.namespace.id}
+        self.systems = InstalledSystems(run, self.namespace.id, exclusive=exclusive)
+        self.reconciles = ReconcileTracker()
+        self.variables = ScenarioVariables({**run.config.variables, **built_in})
+        self.lookup = Lookup(session, self.namespace.name, steps)
+        self.written = WrittenFields()
+        self.waits = Waits(session.journal, steps, self.systems, self.reconciles, run.masker)
+        self.cleanup = Cleanup(run, self.namespace, steps)
 
     @property
     def namespaces(self) -> set[str]:
@@ -68,36 +70,13 @@ def open_scenario(
         if quiet and (problems := run.await_namespaces(of_any_run=True)):
             raise SetupError(f"The cluster did not fall quiet. {problems[0]}")
         try:
-            state = _begin(run, Steps(at, timeout or run.config.timeout), exclusive)
+            state = ScenarioState(run, Steps(at, timeout or run.config.timeout), exclusive)
         except GherkubeError as error:
             raise SetupError(f"The scenario's namespace could not be made: {error}") from error
         try:
             yield state
         finally:
             _end(state)
-
-
-def _begin(run: Run, steps: Steps, exclusive: bool) -> ScenarioState:
-    session = run.session
-    run.watch_secrets()
-    namespace = ScenarioNamespace.create(session)
-    session.journal.begin(namespace.resource_version)
-    built_in = {"NAMESPACE": namespace.name, "ID": namespace.id}
-    systems = InstalledSystems(run, namespace.id, exclusive=exclusive)
-    reconciles = ReconcileTracker()
-    return ScenarioState(
-        run,
-        exclusive,
-        namespace,
-        ScenarioVariables({**run.config.variables, **built_in}),
-        steps,
-        Lookup(session, namespace.name, steps),
-        systems,
-        reconciles,
-        WrittenFields(),
-        Waits(session.journal, steps, systems, reconciles, run.masker),
-        Cleanup(run, namespace, steps),
-    )
 
 
 def _end(state: ScenarioState) -> None:

@@ -153,11 +153,8 @@ class KindCluster(Cluster):
         )
         if has_cni:  # otherwise a system brings the network that the nodes wait for
             poll_until(self._nodes_are_ready, "The nodes did not become Ready")
-        poll_until(
-            self._a_write_is_audited,
-            "Check the API server's audit flags in the kind config: no write was logged",
-            seconds=5,
-        )
+        failure = "Check the API server's audit flags in the kind config: no write was logged"
+        poll_until(self._a_write_is_audited, failure, seconds=5)
 
     def _nodes_are_ready(self) -> bool:
         return all(map(is_ready, self.client.request("GET", "/api/v1/nodes").json()["items"]))

@@ -82,11 +82,8 @@ def _add_audit_log(config: Object, directory: Path, at: Location) -> None:
         defaults["controllerManager"] = {"extraArgs": {"leader-elect": "false"}}
     config[_PATCHES].insert(0, _cluster_patch(defaults))
 
-    flags = {
-        **AUDIT_FLAGS,
-        "audit-policy-file": f"{_AUDIT_MOUNT}/{POLICY_FILE}",
-        "audit-log-path": f"{_AUDIT_MOUNT}/{LOG_FILE}",
-    }
+    policy_path, log_path = f"{_AUDIT_MOUNT}/{POLICY_FILE}", f"{_AUDIT_MOUNT}/{LOG_FILE}"
+    flags = {**AUDIT_FLAGS, "audit-policy-file": policy_path, "audit-log-path": log_path}
     mount = {"hostPath": str(directory.resolve()), "containerPath": _AUDIT_MOUNT}
     for node in control_planes:
         node[_PATCHES].append(_cluster_patch({"apiServer": {"extraArgs": flags}}))

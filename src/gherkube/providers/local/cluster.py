@@ -174,12 +174,8 @@ class LocalCluster(Cluster):
         layout = self._layout
         # Listening before the supervisor exists means that nobody has to poll for it.
         with rpc.listen(layout.control_socket) as listener:
-            options = {
-                "directory": str(layout.directory),
-                "owner": owner,
-                "programs": paths,
-                "listener": listener.fileno(),
-            }
+            locations = {"directory": str(layout.directory), "programs": paths}
+            options = {**locations, "owner": owner, "listener": listener.fileno()}
             write_atomically(layout.log_of("supervisor"), "")
             with layout.log_of("supervisor").open("ab") as log:
                 supervisor = process.spawn(

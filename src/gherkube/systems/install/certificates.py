@@ -57,13 +57,10 @@ class Issuer:
             )
         except ValueError as error:
             raise InputError(f"{title_of(certificate)} cannot be issued: {error}") from error
-        return blank_secret_of(certificate) | {
-            "data": {
-                "tls.crt": _encoded(issued.cert_chain_pems[0].bytes()),
-                "tls.key": _encoded(issued.private_key_pem.bytes()),
-                "ca.crt": _encoded(self._ca.cert_pem.bytes()),
-            }
-        }
+        chain, key, ca = issued.cert_chain_pems[0], issued.private_key_pem, self._ca.cert_pem
+        pems = {"tls.crt": chain, "tls.key": key, "ca.crt": ca}
+        data = {name: _encoded(pem.bytes()) for name, pem in pems.items()}
+        return blank_secret_of(certificate) | {"data": data}
 
     def injected(self, obj: Object, certificates: list[Object]) -> Object:
         """The object with this CA in each `caBundle`, if an annotation asks for that."""

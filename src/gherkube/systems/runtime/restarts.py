@@ -1,6 +1,6 @@
 """Tracks the runs of a system's containers, from start to exit, across restarts."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from gherkube.kube.api import Listing
 from gherkube.kube.journal import Journal
@@ -34,23 +34,23 @@ class RunHistory:
 
 def begun_runs(pods: Iterable[Object]) -> set[ContainerRun]:
     """The container runs that have started, by the pods' statuses."""
-    return {
-        (uid_of(pod), status["name"], run)
-        for pod in pods
-        for status in statuses_of(pod)
-        for run in range(status["restartCount"] + bool(status.get("containerID")))
-    }
+    return _runs(pods, lambda status: bool(status.get("containerID")))
 
 
 def ended_runs(pods: Iterable[Object]) -> set[ContainerRun]:
     """The container runs that have exited, by the pods' statuses."""
-    return {
-        (uid_of(pod), status["name"], run)
-        for pod in pods
-        for status in statuses_of(pod)
-        for run in range(status["restartCount"] + _has_ended(status))
-    }
+    return _runs(pods, _has_ended)
 
 
 def _has_ended(status: Object) -> bool:
     return "terminated" in status.get("state", {}) or is_between_runs(status)
+
+
+def _runs(pods: Iterable[Object], counts_latest: Callable[[Object], bool]) -> set[ContainerRun]:
+    """Each container's earlier runs, and its latest one if that counts."""
+    return {
+        (uid_of(pod), status["name"], run)
+        for pod in pods
+        for status in statuses_of(pod)
+        for run in range(status["restartCount"] + counts_latest(status))
+    }

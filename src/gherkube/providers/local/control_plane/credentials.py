@@ -11,15 +11,9 @@ NODE = "local"
 SERVICE_RANGE = "127.96.0.0/16"
 API_SERVICE_IP = "127.96.0.1"
 
-_SERVER_NAMES = (
-    "127.0.0.1",
-    "localhost",
-    API_SERVICE_IP,
-    "kubernetes",
-    "kubernetes.default",
-    "kubernetes.default.svc",
-    "kubernetes.default.svc.cluster.local",
-)
+_SERVICE = "kubernetes.default.svc"
+_SERVICE_NAMES = ("kubernetes", "kubernetes.default", _SERVICE, f"{_SERVICE}.cluster.local")
+_SERVER_NAMES = ("127.0.0.1", "localhost", API_SERVICE_IP, *_SERVICE_NAMES)
 # The audit policy goes by these names and groups.
 _USERS = {
     "admin": ("gherkube-admin", "system:masters"),

@@ -20,11 +20,11 @@ _CONFIG_ERROR = "CreateContainerConfigError"
 
 def expand(text: str, variables: Mapping[str, str]) -> str:
     """Replace `$(NAME)`. Unknown names stay as written, and `$$` is a `$`."""
-    return re.sub(
-        r"\$\$|\$\(([^)]*)\)",
-        lambda found: "$" if found[0] == "$$" else variables.get(found[1], found[0]),
-        text,
-    )
+
+    def expanded(found: re.Match[str]) -> str:
+        return "$" if found[0] == "$$" else variables.get(found[1], found[0])
+
+    return re.sub(r"\$\$|\$\(([^)]*)\)", expanded, text)
 
 
 def resolve_variables(

@@ -97,13 +97,10 @@ class Prober:
                 if "httpGet" not in probe:
                     return True
                 headers = {each["name"]: each["value"] for each in target.get("httpHeaders", [])}
+                path, tls = target.get("path", "/"), target["scheme"] == "HTTPS"
+                headers, timeout = {"User-Agent": "kube-probe", **headers}, probe["timeoutSeconds"]
                 status, _ = http_get(
-                    connection,
-                    port,
-                    target.get("path", "/"),
-                    tls=target["scheme"] == "HTTPS",
-                    timeout=probe["timeoutSeconds"],
-                    headers={"User-Agent": "kube-probe", **headers},
+                    connection, port, path, tls=tls, timeout=timeout, headers=headers
                 )
                 return 200 <= status < 400
         except (OSError, ValueError, SetupError):
