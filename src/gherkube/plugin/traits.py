@@ -1,8 +1,7 @@
 """What an item asks of the run: read from a scenario's tags and steps, or a test's markers."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, fields
 
 import pytest
 
@@ -52,7 +51,7 @@ def register_markers(config: pytest.Config) -> None:
 def scenario_traits(case: Case, linted: LintResult) -> Traits:
     """Read the traits of a scenario from its tags and its linted steps."""
     at, tags = Location(case.file, case.line), list(case.tags)
-    needs: dict[str, Any] = vars(linted) | {"problems": []}
+    needs = {f.name: getattr(linted, f.name) for f in fields(linted) if f.name != "problems"}
     return Traits(**needs, at=at, tags=tags, quiet="quiet" in tags, skip="skip" in tags)
 
 
