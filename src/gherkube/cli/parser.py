@@ -61,8 +61,13 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         epilog="exit status: as for run; 1 also for a vacuous scenario, a surviving fault or an "
         "inconclusive result",
     )
-    prove.add_argument(
+    faults = prove.add_mutually_exclusive_group()
+    faults.add_argument(
         "--fault", action="append", metavar="[SYSTEM/]NAME", help="try that fault and nothing else"
+    )
+    faults.add_argument("--no-faults", action="store_true", help="leave the seeded faults out")
+    prove.add_argument(
+        "--strict", action="store_true", help="exit 1 if a Then holds whatever the system does"
     )
 
     report = command("report", "report.report", "Merge the results of shards into one report.")

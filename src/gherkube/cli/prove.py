@@ -13,7 +13,7 @@ from gherkube.report.text import printable
 def prove(args: argparse.Namespace) -> int:
     if args.report:
         ReportDirectory(Path(args.report)).clear()
-    prover = Prover(args.fault or [])
+    prover = Prover(args.fault or [], is_strict=args.strict, has_faults=not args.no_faults)
     # Each rerun stops or changes a system, so there is nothing for workers to share.
     status = run_pytest([*pytest_arguments(args), "--numprocesses=0"], [prover])
     proof = prover.proof

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import contextlib
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -54,6 +55,7 @@ class View:
         self.feed = self.watch.feed
         self._api = journal.api
         self.resource_version: int
+        self._objects: dict[tuple[str | None, str], Object]
         self._move_to(start or self.read_present())
 
     @property
@@ -115,6 +117,16 @@ class View:
             return True
         # A listing cannot show an object that came and went, so the watch must be trusted.
         return self.feed.is_steady or not present.resource_version
+
+    @contextlib.contextmanager
+    def showing(self, objects: Iterable[Object]) -> Iterator[None]:
+        """Show those of some other versions that match the query, in a `with` block."""
+        present = self._objects
+        self._objects = {_key(obj): obj for obj in objects if self.query.matches(obj)}
+        try:
+            yield
+        finally:
+            self._objects = present
 
     def _move_to(self, listing: Listing) -> None:
         self._objects = {_key(obj): obj for obj in listing.items}

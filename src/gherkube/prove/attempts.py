@@ -8,8 +8,9 @@ from typing import Any, cast
 import pytest
 from _pytest.runner import runtestprotocol
 
-from gherkube.errors import CheckFailed
+from gherkube.errors import CheckFailed, Inconclusive
 from gherkube.plugin.items import ScenarioItem, planned_result
+from gherkube.prove.history import History
 from gherkube.report.entries import ScenarioResult
 from gherkube.report.record import result_from
 from gherkube.scenario.state import ScenarioState
@@ -34,6 +35,7 @@ class Attempt:
     """The longest wait of each step. If empty, the scenario's own time-outs apply."""
     before_step: Callable[[ScenarioState, int], None] = lambda state, index: None
     before_clean_up: Callable[[ScenarioState], None] = lambda state: None
+    history: History | None = None
 
     result: ScenarioResult = field(init=False)
     error: BaseException | None = None
@@ -62,6 +64,11 @@ class Attempt:
         is_check = step.role in ("check", "trial") or (step.role, step.type) == ("step", "then")
         check_errors = (CheckFailed, AssertionError, pytest.fail.Exception)
         return is_check and isinstance(self.error, check_errors)
+
+    @property
+    def lacked_evidence(self) -> bool:
+        """Whether a step that says that something did not happen had no evidence."""
+        return isinstance(self.error, Inconclusive) and getattr(self.error, "lacks_evidence", False)
 
     @property
     def timed_out(self) -> bool:
@@ -121,8 +128,14 @@ class AttemptRunner:
             self._state = cast(ScenarioState, request.getfixturevalue("gherkube_state"))
         self._record_systems(self._state)
         attempt.before_step(self._state, index)
+        if attempt.history:
+            attempt.history.before_step(self._state, index)
         self._limit_timeout(attempt.timeouts[index] if attempt.timeouts else UNLIMITED)
         yield
+
+    def pytest_bdd_after_step(self) -> None:
+        if self._attempt.history and self._state:
+            self._attempt.history.after_step(self._state)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_call(self) -> Generator[None]:
@@ -139,6 +152,8 @@ class AttemptRunner:
     def pytest_runtest_teardown(self) -> None:
         if state := self._state:
             self._record_systems(state)
+            if self._attempt.history:
+                self._attempt.history.finish(state)
             self._attempt.before_clean_up(state)
 
     def _record_systems(self, state: ScenarioState) -> None:

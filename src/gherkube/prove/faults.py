@@ -50,6 +50,8 @@ class FaultRunner:
 
     def __init__(self, runner: AttemptRunner, run: Run, system: str) -> None:
         self._runner = runner
+        self._failed_steps: dict[tuple[str, str], int | None] = {}
+        """The check that last failed, by fault and node id."""
         self._run = run
         self._system = run.system(system)
         self._objects = self._system.installation.objects
@@ -104,6 +106,8 @@ class FaultRunner:
                 if controls[item.nodeid].passed:
                     proof = detection.remaining.proof
                     proof.verdict, proof.reason = "caught", detection.reason
+                    if (step := self._failed_steps.get((proof.name, item.nodeid))) is not None:
+                        proof.caught_at = item.nodeid, step
                 else:
                     unconfirmed.append((detection, controls[item.nodeid]))
             for detection, control in unconfirmed:
@@ -238,6 +242,8 @@ class FaultRunner:
 
         timeouts = reduced_timeouts(clean.result, scale)
         attempt = self._runner.run(Attempt(clean.item, timeouts, before_clean_up=before_clean_up))
+        failed = attempt.failed_step if attempt.failed_a_check else None
+        self._failed_steps[fault.name, clean.item.nodeid] = failed
         self._needs_restart = bool(attempt.result.cleanup_failure or self._start_failure)
         return attempt
 

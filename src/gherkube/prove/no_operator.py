@@ -10,7 +10,9 @@ from gherkube.kube.objects import name_of
 from gherkube.kube.polling import poll
 from gherkube.plugin.items import ScenarioItem
 from gherkube.prove.attempts import UNLIMITED, Attempt, AttemptRunner, reduced_timeouts
+from gherkube.prove.history import History
 from gherkube.prove.proof import ScenarioVerdict
+from gherkube.prove.thens import vacuous_thens
 from gherkube.run.run import Run
 from gherkube.scenario.state import ScenarioState
 from gherkube.systems.system import System
@@ -30,6 +32,8 @@ class NoOperatorRunner:
     """
 
     def __init__(self, runner: AttemptRunner, run: Run) -> None:
+        self.vacuous_thens: dict[ScenarioItem, dict[int, str]] = {}
+        """For each scenario that can fail, why some of its steps cannot, by their indexes."""
         self._runner = runner
         self._run = run
         self._sharing_stop: set[ScenarioItem] = set()
@@ -47,7 +51,8 @@ class NoOperatorRunner:
             if index == 0 or _systems_are_uninvolved(state):
                 self._sharing_stop.add(item)
 
-        return Attempt(item, before_step=before_step)
+        history = None if "static" in item.case.tags else History(item)
+        return Attempt(item, before_step=before_step, history=history)
 
     def in_order(self, scenarios: Iterable[Attempt]) -> list[Attempt]:
         """Sort clean runs so that those that can share a stop are adjacent."""
@@ -73,11 +78,15 @@ class NoOperatorRunner:
         summary = attempt.failure_summary()
         if _failed_before(attempt, first_when):
             return "inconclusive", f"It failed before the system was stopped.\n{summary}"
-        if not attempt.failed_a_check:
+        # The guard passed in the clean run, so there its evidence came from a running system.
+        if not (attempt.failed_a_check or attempt.lacked_evidence):
             return "inconclusive", (
                 f"It fails {without}, but not by a check or trial. Before this step, check what "
                 f"it relies on.\n{summary}"
             )
+        if clean.history and attempt.history:
+            found = vacuous_thens(clean.item, clean.history.passed, attempt.history.passed)
+            self.vacuous_thens[clean.item] = dict(found)
         return "can fail", summary
 
     def restore_systems(self) -> None:
@@ -116,7 +125,8 @@ class NoOperatorRunner:
         timeouts = reduced_timeouts(clean.result, scale)
         if not shares_stop:
             timeouts[:first_when] = [UNLIMITED] * first_when
-        return self._runner.run(Attempt(clean.item, timeouts, before_step, before_clean_up))
+        attempt = Attempt(clean.item, timeouts, before_step, before_clean_up, History(clean.item))
+        return self._runner.run(attempt)
 
     def _wait_for_watches(self, state: ScenarioState) -> None:
         """Wait until each restarted system watches something: it may be Ready before that."""

@@ -15,17 +15,19 @@ from gherkube.prove.attempts import Attempt, AttemptRunner
 from gherkube.prove.faults import FaultRunner, PlannedFault
 from gherkube.prove.no_operator import NoOperatorRunner
 from gherkube.prove.permissions import permission_use
-from gherkube.prove.proof import FaultProof, Proof, ScenarioProof
+from gherkube.prove.proof import FaultProof, Proof, ScenarioProof, VacuousThen
 from gherkube.prove.sections import sections_of
 from gherkube.prove.selection import ConfiguredFault, select_faults, validate_faults
+from gherkube.prove.thens import always_vacuous
 from gherkube.report.text import counted
 
 
 class Prover:
     """Runs the selected scenarios, reruns them, and collects the verdicts in `proof`."""
 
-    def __init__(self, fault_names: Sequence[str]) -> None:
-        self.proof = Proof()
+    def __init__(self, fault_names: Sequence[str], *, is_strict: bool, has_faults: bool) -> None:
+        self.proof = Proof(is_strict)
+        self._has_faults = has_faults
         self._fault_names = fault_names
         self._runner = AttemptRunner()
         self._collected: list[ScenarioItem] = []
@@ -59,7 +61,7 @@ class Prover:
         faults: list[ConfiguredFault] = []
         problems = self._collection.problems
         try:
-            faults = select_faults(self._fault_names, self._run.config)
+            faults = select_faults(self._fault_names, self._run.config) if self._has_faults else []
             relevant = [fault for fault in faults if fault.system in declared]
             problems += validate_faults(relevant, self._collected, self._run.config)
         except GherkubeError as error:
@@ -81,6 +83,7 @@ class Prover:
             self._run_clean(session)
             self._list_permissions(audit)
             self._rerun()
+            self._name_vacuous_thens()
             self._status = self.proof.exit_status
         except GherkubeError as error:
             self.proof.problems.append(self._run.masker.text(str(error)))
@@ -179,6 +182,14 @@ class Prover:
                 self._no_operator.restore_systems()
             for system, faults in plan.items():
                 self._try_faults(system, faults, begin)
+
+    def _name_vacuous_thens(self) -> None:
+        caught = {fault.caught_at for fault in self.proof.faults if fault.caught_at}
+        results = {clean.item: clean.result for clean in self._clean}
+        for item, index, reason in always_vacuous(self._no_operator.vacuous_thens, caught):
+            result, step = results[item], results[item].steps[index]
+            location, text = f"{result.file}:{step.line}", f"{step.keyword} {step.text}"
+            self.proof.thens.append(VacuousThen(location, text, result.name, reason))
 
     def _plan_faults(self) -> dict[str, list[PlannedFault]]:
         """Add an entry for each fault, and return those that can be tried, by system."""

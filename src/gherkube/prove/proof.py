@@ -40,12 +40,28 @@ class FaultProof:
     reason: str = "The run ended first."
     cells: dict[str, Cell] = field(default_factory=dict)
     """The outcome of each scenario that ran against it, by node id."""
+    caught_at: tuple[str, int] | None = None
+    """The node id of the scenario that caught it, and the index of the check that failed."""
     is_requested: bool = False
     """Whether the user asked for it with --fault."""
 
     @property
     def title(self) -> str:
         return f"{self.system}/{self.name}"
+
+
+@dataclass
+class VacuousThen:
+    """A Then that holds whatever the system does, in a scenario that can fail."""
+
+    location: str
+    step: str
+    scenario: str
+    reason: str
+
+    @property
+    def title(self) -> str:
+        return f"{self.location}: {self.step}"
 
 
 @dataclass
@@ -61,8 +77,11 @@ class PermissionUse:
 class Proof:
     """All results of one run of `prove`."""
 
+    is_strict: bool = False
+    """Whether a vacuous Then fails the run."""
     scenarios: dict[str, ScenarioProof] = field(default_factory=dict)
     faults: list[FaultProof] = field(default_factory=list)
+    thens: list[VacuousThen] = field(default_factory=list)
     permissions: list[PermissionUse] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
@@ -75,7 +94,7 @@ class Proof:
 
     @property
     def exit_status(self) -> ExitStatus:
-        if self.findings(*BAD_VERDICTS):
+        if self.findings(*BAD_VERDICTS) or (self.is_strict and self.thens):
             return ExitStatus.FAILED
         is_incomplete = any(f.is_requested and f.verdict == "not tried" for f in self.faults)
         if is_incomplete or not self.findings("can fail", "static", "caught"):

@@ -3,12 +3,19 @@
 from collections.abc import Iterator
 
 from gherkube.prove.proof import BAD_VERDICTS, Proof
-from gherkube.prove.terminal import LEGEND, MARKS, columns_of, fault_total, scenario_total
+from gherkube.prove.terminal import (
+    LEGEND,
+    MARKS,
+    columns_of,
+    fault_total,
+    scenario_total,
+    then_total,
+)
 from gherkube.report.entries import Section
 
 
 def sections_of(proof: Proof) -> Iterator[Section]:
-    """Yield a section for the scenarios, then for each system's faults and permissions."""
+    """Yield sections for the scenarios, their Thens, and each system's faults and permissions."""
     numbers = {nodeid: str(number) for number, nodeid in enumerate(proof.scenarios, 1)}
     entries = list(proof.scenarios.values())
     bad = [index for index, entry in enumerate(entries) if entry.verdict in BAD_VERDICTS]
@@ -25,6 +32,16 @@ def sections_of(proof: Proof) -> Iterator[Section]:
                 for e in entries
             ],
             bad,
+        )
+    if proof.thens:
+        yield Section(
+            "Thens that hold whatever the system does",
+            then_total(proof),
+            not proof.is_strict,
+            "Each stands in a scenario that can fail, but only at another step.",
+            ["Step", "Scenario", "Why"],
+            [[then.title, then.scenario, then.reason] for then in proof.thens],
+            list(range(len(proof.thens))),
         )
     for system in dict.fromkeys(fault.system for fault in proof.faults):
         faults = [fault for fault in proof.faults if fault.system == system]

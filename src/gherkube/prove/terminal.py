@@ -29,14 +29,21 @@ def proof_lines(proof: Proof) -> Iterator[str]:
         yield f"{verdict}: {title}: {reason}"
     for verdict, title, reason in proof.findings(*BAD_VERDICTS):
         yield f"{verdict}: {title}\n{textwrap.indent(reason, '    ')}"
+    for then in proof.thens:
+        yield f"vacuous Then: {then.title}\n{textwrap.indent(then.reason, '    ')}"
     yield from proof.problems
-    yield from filter(None, [scenario_total(proof), fault_total(proof.faults)])
+    yield from filter(None, [scenario_total(proof), then_total(proof), fault_total(proof.faults)])
 
 
 def scenario_total(proof: Proof) -> str:
     """Count the scenarios by verdict, in one line. Empty if none has a verdict."""
     verdicts = [entry.verdict for entry in proof.scenarios.values() if entry.verdict]
     return _total("scenario", verdicts, get_args(proofs.ScenarioVerdict)) if verdicts else ""
+
+
+def then_total(proof: Proof) -> str:
+    """Count the vacuous Thens, in one line. Empty if there are none."""
+    return counted(len(proof.thens), "vacuous Then") if proof.thens else ""
 
 
 def fault_total(faults: Sequence[FaultProof]) -> str:

@@ -135,6 +135,7 @@ class ScenarioBase:
         Call it in a check of your own that says that something did not happen. `since` is for
         gherkube's own checks.
         """
+        self._state.steps.mark_guard()
         systems = self._state.systems
         if not any(monitor.system.is_stopped for monitor in systems):
             refuse_simulated([pod for monitor in systems for pod in monitor.pods.live])
@@ -147,6 +148,10 @@ class ScenarioBase:
     def note(self, text: str) -> None:
         """Show a value that this step saw in the reports."""
         self._step.notes.append(text)
+
+    def warn(self, code: str, message: str) -> None:
+        """Let the verdict stand, with a warning. An author acknowledges it by its `code`."""
+        self._step.warnings.append((code, message))
 
     def defer(self, undo: Callable[[], object], *, last: bool = False) -> None:
         """Call a function when the scenario ends, before its objects are deleted.

@@ -1,13 +1,16 @@
 """The step that is running: where it is written, its prefixes, and what it has seen."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from gherkube.errors import Location
-from gherkube.kube.api import HARNESS, Actor
-from gherkube.kube.view import Query
+from gherkube.kube.api import HARNESS, Actor, Ref
+from gherkube.kube.view import Query, View
+
+Expectation = tuple[Sequence[View], Callable[[], list[str]]]
+"""The views that a check reads, and its function that finds problems. A poll has no views."""
 
 
 @dataclass(frozen=True)
@@ -25,8 +28,15 @@ class RunningStep:
     is_then: bool = False
     notes: list[str] = field(default_factory=list)
     """The values that it saw, for the reports."""
+    warnings: list[tuple[str, str]] = field(default_factory=list)
+    """A code and a message for each thing that gherkube could not tell."""
     queries: list[Query] = field(default_factory=list)
     """The objects that it named, whose changes are shown if it fails."""
+    expectations: list[Expectation] = field(default_factory=list)
+    """What it waited for. `prove` tries these on earlier versions."""
+    deleted: list[Ref] = field(default_factory=list)
+    is_guard: bool = False
+    """Whether it had a window, or asked for evidence."""
 
 
 class Steps:
@@ -38,7 +48,13 @@ class Steps:
 
     def begin(self, at: Location, docstring_at: Location, *, is_then: bool) -> None:
         """Start the next step. A prefix that a fixture holds open stays in force."""
-        self._change(at=at, docstring_at=docstring_at, is_then=is_then, notes=[], queries=[])
+        self._change(at=at, docstring_at=docstring_at, is_then=is_then)
+        self._change(notes=[], warnings=[], queries=[])
+        self._change(expectations=[], deleted=[], is_guard=self.current.window is not None)
+
+    def mark_guard(self) -> None:
+        """Note that the current step says that something did not happen."""
+        self._change(is_guard=True)
 
     def limit_timeout(self, seconds: float) -> None:
         """Let no wait take longer from now on, whatever a step asks for."""
@@ -49,6 +65,8 @@ class Steps:
         """Change the time-out, window or actor for the length of a `with` block."""
         before = {name: getattr(self.current, name) for name in changes}
         self._change(**changes)
+        if self.current.window is not None:
+            self.mark_guard()
         try:
             yield
         finally:

@@ -42,6 +42,7 @@ class Waits:
 
     def expect(self, views: Sequence[View], find_problems: FindProblems) -> None:
         """Wait until there is no problem; if the step has a window, allow none during it."""
+        self._steps.current.expectations.append((views, find_problems))
         if self._steps.current.window is None:
             self.eventually(views, find_problems)
         else:
@@ -123,6 +124,7 @@ class Waits:
 
     def poll(self, find_problems: FindProblems) -> None:
         """As `expect`, for what cannot be watched: logs, access reviews, admission."""
+        self._steps.current.expectations.append(((), find_problems))
         window, pause = self._steps.current.window, 0.005
         timer = _Timer(self._steps.current, self._masker)
         while True:

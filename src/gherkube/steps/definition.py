@@ -85,7 +85,7 @@ class Sentence(StepParser):
                 "Put it under Given or When."
             )
         prefixes = split_prefixes(text)[0]
-        words = [prefix.word for prefix in prefixes]
+        words = [prefix.word for prefix in prefixes if prefix.word != "precondition"]
         if "for" in words and self.role != "check" and not self.traits.get("takes_window"):
             raise InputError("Only a check can begin with `for N seconds,`.")
         if set(words) - {"within", "for"} and self.role in ("check", "memory"):

@@ -15,6 +15,7 @@ _PREFIX = re.compile(
              \s+(?P<unit>(?:milli)?second|minute)s?
            | as\s+(?P<who>manager|user|ServiceAccount)\s+(?P<name>{QUOTED})
              (?:\s+in\s+namespace\s+(?P<namespace>{QUOTED}))?
+           | as\s+a\s+precondition
          )\s*,\s*""",
     re.VERBOSE,
 )
@@ -26,7 +27,7 @@ class Prefix:
     """One prefix of a step."""
 
     word: str
-    """within, for, manager, user or ServiceAccount."""
+    """within, for, manager, user, ServiceAccount or precondition."""
     seconds: float = 0
     name: str = ""
     namespace: str | None = None
@@ -40,8 +41,10 @@ def split_prefixes(text: str) -> tuple[tuple[Prefix, ...], str]:
         if found["timing"]:
             seconds = float(found["amount"]) * _SECONDS[found["unit"]]
             prefixes.append(Prefix(found["timing"], seconds))
-        else:
+        elif found["who"]:
             prefixes.append(Prefix(found["who"], name=found["name"], namespace=found["namespace"]))
+        else:
+            prefixes.append(Prefix("precondition"))
         text = text[found.end() :]
     return tuple(prefixes), text
 
@@ -55,6 +58,8 @@ def applied(prefixes: tuple[Prefix, ...], scenario: Scenario) -> Iterator[None]:
 
 
 def _effect(prefix: Prefix, scenario: Scenario) -> contextlib.AbstractContextManager[None]:
+    if prefix.word == "precondition":  # only `prove` reads it
+        return contextlib.nullcontext()
     if prefix.word == "within":
         return scenario.within(prefix.seconds)
     if prefix.word == "for":

@@ -90,6 +90,7 @@ class ObjectActions(StateChecks):
             self.get(target)
             self._api.delete(ref, self._step.actor)
         self._state.written.forget(ref)
+        self._step.deleted.append(ref)
 
     def recreate(self, target: Target, obj: Object) -> Object:
         """Delete an object, wait until it is gone, and create it from a whole manifest."""

@@ -1,0 +1,80 @@
+"""Follows the steps of one attempt, and says afterwards why each of them held."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from gherkube.kube.api import Ref
+from gherkube.kube.client import ApiError
+from gherkube.kube.discovery import NAMESPACES
+from gherkube.plugin.items import ScenarioItem
+from gherkube.prove.origins import Origin, OwnWrites, has_only_own_writes, origin_of
+from gherkube.scenario.state import ScenarioState
+from gherkube.scenario.step import RunningStep
+
+
+@dataclass(frozen=True)
+class PassedStep:
+    """What is known of a step that passed."""
+
+    origin: Origin
+    is_guard: bool
+    has_waited: bool
+
+
+class History:
+    """Keeps what the steps awaited until the scenario ends, so that it delays none of them."""
+
+    def __init__(self, item: ScenarioItem) -> None:
+        self.passed: list[PassedStep] = []
+        """The steps that passed, in order. `finish` fills it in."""
+        self._item = item
+        self._when: int | None = None
+        self._deleted: list[Ref] = []
+        self._steps: list[tuple[RunningStep, int | None, OwnWrites]] = []
+
+    def before_step(self, state: ScenarioState, index: int) -> None:
+        steps = self._item.case.steps
+        if index == 0:
+            self._when = state.namespace.resource_version
+        elif steps[index].type == "when" and steps[index - 1].type != "when":
+            self._when = _present_version(state)
+
+    def after_step(self, state: ScenarioState) -> None:
+        step = state.steps.current
+        self._deleted += step.deleted
+        refs = [Ref(q.kind, q.namespace, q.name) for q in state.lookup.watched if q.name]
+        fields = [field for ref in refs for field in state.written.on(ref)]
+        created = {uid for _, uid in state.cleanup.created}
+        self._steps.append((step, self._when, OwnWrites(fields, created, tuple(self._deleted))))
+
+    def finish(self, state: ScenarioState) -> None:
+        """Work out the origins. The journal must still hold the scenario's versions."""
+        for index, (step, when, own) in enumerate(self._steps):
+            written, role = self._item.case.steps[index], self._item.linted.roles[index]
+            origin = Origin.OTHER
+            is_after_givens = written.type != "given"
+            if when and is_after_givens and role not in ("action", "trial") and not step.is_guard:
+                is_existence = written.text.endswith(" exists")
+                origin = _origin(state, step, when, own, is_existence)
+            self.passed.append(PassedStep(origin, step.is_guard, bool(step.expectations)))
+        self._steps.clear()
+
+
+def _origin(
+    state: ScenarioState, step: RunningStep, when: int, own: OwnWrites, is_existence: bool
+) -> Origin:
+    start = state.namespace.resource_version
+    origins = [origin_of(each, start, when, own, is_existence) for each in step.expectations]
+    # What a step only fetched, it may have tested in Python, which cannot be tried again.
+    awaited = Counter(view.query for views, _ in step.expectations for view in views)
+    for query in Counter(step.queries) - awaited:
+        is_known = has_only_own_writes(state.run.session.journal, query, when, own)
+        origins.append(Origin.EARLIER if is_known else Origin.OTHER)
+    return max(origins, default=Origin.OTHER)
+
+
+def _present_version(state: ScenarioState) -> int | None:
+    try:
+        return state.run.session.api.list(NAMESPACES, name=state.namespace.name).resource_version
+    except ApiError:
+        return None

@@ -1,0 +1,45 @@
+"""Verdicts on single Thens."""
+
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.cluster
+
+LINES = (Path(__file__).parent / "suite/thens.feature").read_text().splitlines()
+VACUOUS = {
+    f"thens.feature:{number + 1}: {LINES[number].strip()}": line.partition(": ")[2]
+    for number, line in enumerate(LINES, 1)
+    if line.strip().startswith("# vacuous:")
+}
+
+
+@pytest.fixture(scope="module")
+def proved(kept):
+    return kept.prove("thens.feature", "--no-faults")
+
+
+def test_just_the_vacuous_thens_are_named(proved):
+    named = {row["Step"]: row["Why"] for row in proved.rows("Thens")}
+    assert sorted(named) == sorted(VACUOUS), proved.output
+    for step, words in VACUOUS.items():
+        assert words in named[step], step
+        assert step in proved.output
+
+
+def test_they_are_only_warnings(proved):
+    assert {row["Verdict"] for row in proved.verdicts.values()} == {"can fail"}, proved.output
+    assert proved.status == 0
+
+
+def test_strict_fails_the_run(kept):
+    config = kept.with_faults("unused", {"never-start": {"env": {"MISBEHAVE": "never-start"}}})
+    proved = kept.prove(config, "thens.feature", "--tags=@id:T1", "--strict", "--no-faults")
+    assert (proved.status, proved.faults) == (1, {}), proved.output
+    assert "1 vacuous Then" in proved.output
+
+
+def test_a_then_that_caught_a_fault_can_fail(kept):
+    config = kept.with_faults("one", {"wrong-text": {"env": {"MISBEHAVE": "wrong-text"}}})
+    proved = kept.prove(config, "thens.feature", "--tags=@id:T1", "--strict")
+    assert (proved.status, proved.rows("Thens")) == (0, []), proved.output
