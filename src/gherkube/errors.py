@@ -1,12 +1,13 @@
-"""The error tree. Every message names the cause and, where there is one, the fix."""
+"""The error tree, and warnings. Every message names the cause and, where there is one, the fix."""
 
 from __future__ import annotations
 
 import difflib
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from pathlib import Path
+from typing import Literal
 
 
 class ExitStatus(IntEnum):
@@ -76,6 +77,56 @@ class SystemCrashed(GherkubeError):
 
 class CleanupFailed(GherkubeError):
     """Something that a scenario made or changed could not be undone."""
+
+
+AcknowledgeBy = Literal["comment", "marker", "config"]
+_HOW_TO_ACKNOWLEDGE = {
+    "comment": "write `# acknowledge {}: REASON` above that line",
+    "marker": 'add @pytest.mark.acknowledge("{}", "REASON")',
+    "config": "add `acknowledge: {{{}: REASON}}` to the config",
+}
+
+
+@dataclass(frozen=True)
+class GherkubeWarning:
+    """Something that may be a mistake, though gherkube cannot tell. It changes no verdict.
+
+    Field names are keys of the result record, and must not change.
+    """
+
+    code: str
+    """A short name for its kind, such as `no-check`."""
+    message: str
+    file: str = ""
+    line: int | None = None
+    acknowledge_by: AcknowledgeBy = "comment"
+    reason: str = ""
+    """Why its author accepts it. Empty unless it is acknowledged."""
+
+    @classmethod
+    def at(
+        cls, at: Location | None, code: str, message: str, by: AcknowledgeBy = "comment"
+    ) -> GherkubeWarning:
+        """Make a warning about a location."""
+        return cls(code, message, shown_path(at.file) if at else "", at.line if at else None, by)
+
+    def acknowledged(self, reasons: Mapping[str, str]) -> GherkubeWarning:
+        """Return a copy with the reason that is given for its code, if there is one."""
+        return replace(self, reason=reasons.get(self.code, self.reason))
+
+    @property
+    def where(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else self.file
+
+    @property
+    def remark(self) -> str:
+        """Why it is acknowledged, or else how to acknowledge it."""
+        if self.reason:
+            return f"Acknowledged ({self.code}): {self.reason}"
+        return f"If this is meant, {_HOW_TO_ACKNOWLEDGE[self.acknowledge_by].format(self.code)}."
+
+    def __str__(self) -> str:
+        return f"{self.where}{': ' if self.where else ''}warning: {self.message} {self.remark}"
 
 
 def shown_path(path: Path) -> str:

@@ -3,10 +3,11 @@
 import argparse
 
 from gherkube.cli.collect import collect
-from gherkube.errors import ExitStatus, InputError
-from gherkube.lint.systems import system_problems, unknown_ids
+from gherkube.errors import ExitStatus
+from gherkube.lint.systems import system_problems
 from gherkube.plugin.items import ScenarioItem, planned_result
 from gherkube.report.text import counted
+from gherkube.report.warnings import distinct, unacknowledged, warning_count, warning_lines
 
 
 def lint(args: argparse.Namespace) -> int:
@@ -16,23 +17,18 @@ def lint(args: argparse.Namespace) -> int:
     collection, config = suite.collection, suite.collection.options.config
     errors = list(collection.problems)
     errors += [problem for name in config.systems for problem in system_problems(name, config)]
-    warnings = list(collection.warnings)
+    of_items = (warning for item in suite.items for warning in planned_result(item).warnings)
+    warnings = distinct([*collection.warnings, *of_items])
     cases = [item.case for item in suite.items if isinstance(item, ScenarioItem)]
-    if not args.rest and not errors:
-        ids = {id_ for item in suite.items for id_ in planned_result(item).requirements}
-        warnings += unknown_ids(config, ids)
+    lines = dict.fromkeys(f"{p.at}: error: {p.message}" if p.at else f"error: {p}" for p in errors)
+    for line in [*lines, *warning_lines(warnings)]:
+        print(line)
     if not cases and not errors:
         print("No scenario was found.")
         return ExitStatus.NOTHING_SELECTED
-    counts = [_show(errors, "error"), _show(warnings, "warning")]
-    print(f"{counted(len(cases), 'scenario')}: {', '.join(counts)}")
-    return ExitStatus.BAD_INPUT if errors else ExitStatus.PASSED
-
-
-def _show(problems: list[InputError], level: str) -> str:
-    lines = dict.fromkeys(
-        f"{p.at}: {level}: {p.message}" if p.at else f"{level}: {p}" for p in problems
-    )
-    for line in lines:
-        print(line)
-    return counted(len(lines), level)
+    counts = f"{counted(len(lines), 'error')}, {warning_count(warnings)}"
+    print(f"{counted(len(cases), 'scenario')}: {counts}")
+    if errors:
+        return ExitStatus.BAD_INPUT
+    has_failed = args.fail_on_warning and unacknowledged(warnings)
+    return ExitStatus.FAILED if has_failed else ExitStatus.PASSED

@@ -46,7 +46,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     )
 
     about = "Check features and config without a cluster."
-    command("lint", "lint.lint", about, "config", "set", takes_rest=True)
+    command("lint", "lint.lint", about, "config", "set", "fail-on-warning", takes_rest=True)
     steps = command("steps", "steps.steps", "List the sentences, each with an example.", "config")
     steps.add_argument("words", nargs="*", metavar="WORD", help="list only those that mention it")
     steps.add_argument("--markdown", action="store_true", help="as a page for your docs")
@@ -70,7 +70,9 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         "--strict", action="store_true", help="exit 1 if a Then holds whatever the system does"
     )
 
-    report = command("report", "report.report", "Merge the results of shards into one report.")
+    report = command(
+        "report", "report.report", "Merge the results of shards into one report.", "fail-on-warning"
+    )
     report.add_argument("directories", nargs="+", metavar="DIR", help="written by `run --report`")
     report.add_argument("--out", required=True, metavar="DIR", help="where to write the reports")
 

@@ -9,6 +9,7 @@ from gherkube.report.merge import merge
 from gherkube.report.record import load
 from gherkube.report.terminal import summary_lines, verdict_lines
 from gherkube.report.verdict import verdict_of
+from gherkube.report.warnings import strict_problem, warning_lines
 
 
 def report(args: argparse.Namespace) -> int:
@@ -22,5 +23,10 @@ def report(args: argparse.Namespace) -> int:
     for number, source in enumerate(sources, start=1):
         if source in others:
             out.add_logs(source / CLUSTER_LOGS, part=f"{number}-{source.resolve().name}")
-    print(*summary_lines(record), *verdict_lines(record, out.path / PAGE_NAME), sep="\n")
-    return ExitStatus.PASSED if verdict_of(record).has_passed else ExitStatus.FAILED
+    verdict = verdict_of(record)
+    lines = [*warning_lines(verdict.warnings), *summary_lines(record)]
+    print(*lines, *verdict_lines(record, out.path / PAGE_NAME), sep="\n")
+    if args.fail_on_warning and (problem := strict_problem(verdict.warnings)):
+        print(problem)
+        return ExitStatus.FAILED
+    return ExitStatus.PASSED if verdict.has_passed else ExitStatus.FAILED

@@ -36,6 +36,15 @@ Duration = Annotated[
 Text = Annotated[
     str, BeforeValidator(_as_text), WithJsonSchema({"type": ["string", "integer", "boolean"]})
 ]
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("give some text, not only spaces")
+    return text
+
+
+Words = Annotated[str, Field(min_length=1), AfterValidator(_not_blank)]
 Command = Annotated[list[Text], Field(min_length=1)]
 
 
@@ -235,7 +244,7 @@ class KnownDefect(Settings):
 
     id: Text
     """The `@id:` of the scenarios that must fail."""
-    says: Annotated[str, Field(min_length=1)]
+    says: Words
     """Text that their failure must contain."""
     reason: str = ""
 
@@ -312,6 +321,8 @@ class Config(Settings):
     """How long a check waits."""
     variables: dict[str, Any] = {}
     """Values for `${name}`; `--set` overrides them."""
+    acknowledge: dict[str, Words] = {}
+    """The reason for accepting each warning about the whole suite, by its code."""
     systems: dict[Annotated[str, Field(pattern=r"^\w[\w.-]*$")], SystemSettings] = {}
 
     _directory: Path = pydantic.PrivateAttr(default_factory=Path.cwd)

@@ -3,7 +3,7 @@
 import dataclasses
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -13,6 +13,7 @@ from gherkin.errors import CompositeParserException, ParserException
 from gherkin.parser import Parser
 
 from gherkube.documents import gherkin_errors
+from gherkube.documents.acknowledgements import Acknowledgement, read_acknowledgements
 from gherkube.documents.text import read_text
 from gherkube.errors import InputError, Location, suggest
 
@@ -76,6 +77,13 @@ class Case:
     steps: tuple[Step, ...]
     example: tuple[str, ...] = ()
     """The cells of its row of examples."""
+    acknowledgements: tuple[Acknowledgement, ...] = ()
+    """All those of its file."""
+
+    def reasons_at(self, line: int | None) -> dict[str, str]:
+        """The reason for each code of warning that is acknowledged at one of its lines."""
+        headings = self.lines - {step.line for step in self.steps}
+        return {a.code: a.reason for a in self.acknowledgements if a.above in {line, *headings}}
 
     def tag_values(self, name: str) -> list[str]:
         """The VALUE of each tag `@name:VALUE`, outermost first."""
@@ -102,9 +110,10 @@ def read_feature(file: Path) -> FeatureFile:
         if text.count("\n") > MAX_LINES:
             raise _past_limit(f"{MAX_LINES:,} lines", Location(file, MAX_LINES + 1))
         lines = text.split("\n")
-        if (feature := Parser().parse(text).get("feature")) is None:
+        document = Parser().parse(text)
+        if (feature := document.get("feature")) is None:
             raise InputError("The file contains no `Feature:`.", at=Location(file, 1))
-        _Reader(result, lines).read(feature)
+        _Reader(result, lines).read(feature, document["comments"])
     except InputError as error:
         result.cases.clear()
         result.problems.append(error)
@@ -128,7 +137,11 @@ class _Reader:
         self._names: Counter[str] = Counter()
         self._expanded_size = 0
 
-    def read(self, feature: Node) -> None:
+    def read(self, feature: Node, comments: Sequence[Node]) -> None:
+        self._acknowledgements = tuple(read_acknowledgements(map(_line, comments), self._lines))
+        for each in self._acknowledgements:
+            if not each.reason:
+                self._problem(each.line, f"Give a reason: `# acknowledge {each.code}: REASON`.")
         self._result.language = feature["language"]
         self._feature = self._heading(feature)
         self._read_children(feature, None, [])
@@ -224,7 +237,9 @@ class _Reader:
         count = self._names[case.name]
         name = case.name if count == 1 else f"{case.name} ({count})"
         tags = tuple(dict.fromkeys(case.tags))
-        self._result.cases.append(dataclasses.replace(case, name=name, tags=tags))
+        self._result.cases.append(
+            dataclasses.replace(case, name=name, tags=tags, acknowledgements=self._acknowledgements)
+        )
 
     def _heading(self, node: Node) -> Heading:
         description = [text.strip() for text in node["description"].split("\n")]

@@ -14,7 +14,7 @@ from gherkube.config.durations import parse_duration
 from gherkube.config.model import Config
 from gherkube.documents.features import Case, Step
 from gherkube.documents.manifests import read_manifests
-from gherkube.errors import InputError, Location
+from gherkube.errors import GherkubeWarning, InputError, Location
 from gherkube.lint.definitions import StepDefinitions
 from gherkube.lint.warnings import warnings_for
 from gherkube.run.run import unknown_system
@@ -29,7 +29,7 @@ class LintResult:
     """What linting found in a scenario: its errors and warnings, and what it needs to run."""
 
     problems: list[InputError] = field(default_factory=list)
-    warnings: list[InputError] = field(default_factory=list)
+    warnings: list[GherkubeWarning] = field(default_factory=list)
     roles: list[str] = field(default_factory=list)
     """Per step: action, check, trial, memory, or `step` for a plain pytest-bdd one."""
     systems: list[str] = field(default_factory=list)

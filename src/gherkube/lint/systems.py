@@ -6,7 +6,7 @@ from gherkube.checks.paths import FieldPath
 from gherkube.config.model import Config
 from gherkube.documents.text import read_text
 from gherkube.documents.yaml import parse
-from gherkube.errors import InputError, Location, suggest
+from gherkube.errors import GherkubeWarning, InputError, Location, suggest
 from gherkube.systems.manifests.sources import is_url, read_source
 
 
@@ -34,7 +34,7 @@ def system_problems(name: str, config: Config) -> Iterator[InputError]:
                 yield InputError(error.message, at=at)
 
 
-def unknown_ids(config: Config, ids: Collection[str]) -> Iterator[InputError]:
+def unknown_ids(config: Config, ids: Collection[str]) -> Iterator[GherkubeWarning]:
     """Yield a warning for each id that the config names and no scenario is tagged with."""
     for name, settings in config.systems.items():
         named: list[tuple[str, str | int, str]] = [
@@ -45,7 +45,8 @@ def unknown_ids(config: Config, ids: Collection[str]) -> Iterator[InputError]:
         for section, key, id_ in named:
             if id_ not in ids:
                 at = _locate(config, "systems", name, section, key)
-                yield InputError(f"No scenario is tagged @id:{id_}.{suggest(id_, ids)}", at=at)
+                message = f"No scenario is tagged @id:{id_}.{suggest(id_, ids)}"
+                yield GherkubeWarning.at(at, "unused-id", message, "config")
 
 
 def _locate(config: Config, *path: str | int) -> Location | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from gherkube.clusters.base import AUDIT, REAL_PODS
 from gherkube.config.model import Config
 from gherkube.documents.features import Case
-from gherkube.errors import InputError, Location, suggest
+from gherkube.errors import GherkubeWarning, Location, suggest
 from gherkube.steps.definition import Sentence
 from gherkube.steps.prefixes import split_prefixes
 
@@ -16,15 +16,15 @@ _VALUED_TAGS = ("requires", "timeout", "id")
 
 def warnings_for(
     case: Case, sentences: Sequence[Sentence | None], config: Config
-) -> Iterator[InputError]:
+) -> Iterator[GherkubeWarning]:
     """Warn of a scenario's tags, of a lack of checks, and of checks that lack evidence.
 
     `sentences` has one entry per step; None stands for a step of which nothing is known.
     """
     at = Location(case.file, case.scenario.line)
-    yield from (InputError(text, at=at) for text in _tag_warnings(case, config))
+    yield from (GherkubeWarning.at(at, code, text) for code, text in _tag_warnings(case, config))
     if all(sentence and sentence.role in ("action", "memory") for sentence in sentences):
-        yield InputError("This scenario checks nothing. Add a Then.", at=at)
+        yield GherkubeWarning.at(at, "no-check", "This scenario checks nothing. Add a Then.")
     has_evidence = False
     for step, sentence in zip(case.steps, sentences, strict=True):
         has_window = any(prefix.word == "for" for prefix in split_prefixes(step.text)[0])
@@ -33,21 +33,25 @@ def warnings_for(
         elif sentence.role == "action":
             has_evidence = not sentence.is_built_in
         elif sentence.traits.get("needs_evidence") and not has_evidence:
-            yield InputError(
+            yield GherkubeWarning.at(
+                Location(case.file, step.line),
+                "no-evidence",
                 "No reconcile follows the last action, so this step will have no evidence. Put "
                 "`OBJECT is reconciled` or a repair before it, or begin it with `for N seconds,`.",
-                at=Location(case.file, step.line),
             )
 
 
-def _tag_warnings(case: Case, config: Config) -> Iterator[str]:
+def _tag_warnings(case: Case, config: Config) -> Iterator[tuple[str, str]]:
     known = [REAL_PODS, AUDIT, *(c for s in config.systems.values() for c in s.capabilities)]
     for tag in case.tags:
         name, colon, value = tag.partition(":")
         if name == "requires" and value and value not in known:
-            yield f'Nothing offers "{value}", so this is always skipped.{suggest(value, known)}'
+            text = f'Nothing offers "{value}", so this is always skipped.{suggest(value, known)}'
+            yield "always-skipped", text
         elif name in _VALUED_TAGS and not value:
-            yield f"@{tag} means nothing to gherkube without a value, as in @{name}:VALUE."
+            text = f"@{tag} means nothing to gherkube without a value, as in @{name}:VALUE."
+            yield "ignored-tag", text
         elif name not in (ours := _VALUED_TAGS if colon else _PLAIN_TAGS):
             for near in difflib.get_close_matches(name.lower(), ours, 1, 0.8):
-                yield f"@{tag} means nothing to gherkube. Did you mean @{near}{colon}{value}?"
+                text = f"@{tag} means nothing to gherkube. Did you mean @{near}{colon}{value}?"
+                yield "ignored-tag", text

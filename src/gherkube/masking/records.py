@@ -11,6 +11,7 @@ T = TypeVar("T")
 # What programs read back. A Secret with the value "passed" or "local" must not change these.
 _KEPT = {"id", "file", "tags", "systems", "status", "kind", "type", "role", "keyword", "what"}
 _KEPT |= {"provider", "kubernetes", "commit", "features_digest", "manifests_digest", "images"}
+_KEPT |= {"acknowledge_by"}
 
 
 def masked(entry: T, masker: Masker) -> T:

@@ -11,14 +11,15 @@ from pytest_bdd.compat import get_fixture_names, getfixturedefs
 from pytest_bdd.steps import StepFunctionContext, step_function_context_registry
 
 from gherkube.documents.features import Case, read_feature
-from gherkube.errors import ExitStatus, InputError, Location
+from gherkube.errors import ExitStatus, GherkubeWarning, InputError, Location
 from gherkube.lint.cases import lint_case
 from gherkube.lint.definitions import StepDefinitions
 from gherkube.lint.keywords import misspelt_keywords
-from gherkube.lint.systems import system_problems
+from gherkube.lint.systems import system_problems, unknown_ids
 from gherkube.masking.feature_text import masked_case
 from gherkube.masking.masker import Masker
 from gherkube.masking.records import masked
+from gherkube.plugin.feature_files import covers_suite, left_out_files, left_out_warnings
 from gherkube.plugin.items import ScenarioItem, planned_result, traits_of
 from gherkube.plugin.options import Options
 from gherkube.plugin.run_metadata import scope_of
@@ -36,10 +37,12 @@ class CollectionPlugin:
         self.masker = masker
         self.problems: list[InputError] = []
         """Any that is added before the items have been selected stops the run."""
-        self.warnings: list[InputError] = []
+        self.warnings: list[GherkubeWarning] = []
+        """Those about the whole suite. An item's own are in its `planned_result`."""
         self._worker_input = worker_input
         self._definitions: dict[Path, StepDefinitions] = {}
         self._lines: dict[Path, set[int]] = {}
+        self._offered: set[Path] = set()
         self._read_paths(config)
 
     def definitions_of(self, node: pytest.Collector) -> StepDefinitions:
@@ -51,6 +54,7 @@ class CollectionPlugin:
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.File | None:
         if file_path.suffix.lower() != ".feature" or file_path.name.startswith("."):
             return None
+        self._offered.add(file_path.resolve())
         # pytest gives all files outside its root the same empty id.
         nodeid = None if file_path.is_relative_to(parent.config.rootpath) else file_path.as_posix()
         return FeatureNode.from_parent(parent, path=file_path, nodeid=nodeid, plugin=self)
@@ -68,12 +72,14 @@ class CollectionPlugin:
         if shard := self.options.shard:
             own = set(selected[shard[0] - 1 :: shard[1]])
             _keep(config, items, [item for item in items if item in own])
-        scope = scope_of(config, self.options, collected, selected, items)
+        left_out = left_out_files(config, self._offered)
+        scope = scope_of(config, self.options, collected, selected, items, left_out)
         if hasattr(config, "workerinput"):  # so that the others do not queue behind each of these
             items.sort(key=lambda item: traits_of(item).runs_alone)
         for traits in map(traits_of, collected):
             self.problems += traits.problems
-            self.warnings += traits.warnings
+        self.warnings += left_out_warnings(left_out)
+        self._warn_of_suite(config, collected)
         self._publish(items, scope, stray_lines)
 
     @pytest.hookimpl(trylast=True)
@@ -116,6 +122,14 @@ class CollectionPlugin:
         traits = traits_of(item)
         return self.options.matches_tags([*traits.tags, *traits.marker_names])
 
+    def _warn_of_suite(self, config: pytest.Config, collected: list[pytest.Item]) -> None:
+        settings = self.options.config
+        if covers_suite(config) and not self.problems:
+            tags = {tag for item in collected for tag in traits_of(item).tags}
+            ids = sorted(tag.removeprefix("id:") for tag in tags if tag.startswith("id:"))
+            self.warnings += unknown_ids(settings, ids)
+        self.warnings = [warning.acknowledged(settings.acknowledge) for warning in self.warnings]
+
     def _publish(
         self, items: list[pytest.Item], scope: Scope, stray_lines: list[InputError]
     ) -> None:
@@ -124,8 +138,7 @@ class CollectionPlugin:
         for name in dict.fromkeys(name for each in traits for name in each.systems):
             if name in self.options.config.systems:
                 self.problems += system_problems(name, self.options.config)
-        warnings = (f"{w.at}: warning: {w.message}" for each in traits for w in each.warnings)
-        collected = CollectedScenarios(scope=scope, warnings=list(dict.fromkeys(warnings)))
+        collected = CollectedScenarios(scope=scope, warnings=self.warnings)
         if problems := self.problems or stray_lines:
             items.clear()
             ordered = sorted(
@@ -165,8 +178,9 @@ class FeatureNode(pytest.File):
         for case in feature.cases:
             linted = lint_case(case, definitions, plugin.options.config)
             shown = masked_case(case, plugin.masker, plugin.options.config.variables)
-            for problem in (*linted.problems, *linted.warnings):
+            for problem in linted.problems:
                 problem.message = plugin.masker.text(problem.message)
+            linted.warnings = masked(linted.warnings, plugin.masker)
             plugin.problems += linted.problems
             for each in _repeated(shown, plugin.options.repeat):
                 # "::" separates the parts of a node id, and the environment can contain no NUL.

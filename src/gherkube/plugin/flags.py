@@ -28,6 +28,7 @@ RUN_FLAGS = [
     Flag("report", "write the result record and the reports there", metavar="DIR"),
     Flag("shard", "run the I-th of N parts", metavar="I/N"),
     Flag("repeat", "run each scenario N times, to bring out flakes", metavar="N"),
+    Flag("fail-on-warning", "exit 1 for a warning that is not acknowledged", action="store_true"),
     Flag("pause-on-failure", "hold a failed scenario before its clean-up", action="store_true"),
     Flag("keep", "keep the cluster for later runs in this directory", action="store_true"),
     Flag("show-secrets", "do not mask the values of Secrets", action="store_true"),

@@ -1,5 +1,6 @@
 """A scenario as a pytest item, and the traits and record entry of any item."""
 
+import dataclasses
 import os
 from collections import OrderedDict
 from collections.abc import Callable
@@ -12,7 +13,7 @@ from pytest_bdd import gherkin_parser, parser
 from pytest_bdd.feature import features
 
 from gherkube.documents.features import Case, Step
-from gherkube.errors import shown_path
+from gherkube.errors import GherkubeWarning, shown_path
 from gherkube.lint.cases import LintResult
 from gherkube.plugin.traits import Traits, marker_traits, scenario_traits
 from gherkube.report.entries import ScenarioResult, StepResult
@@ -51,12 +52,21 @@ def traits_of(item: pytest.Item) -> Traits:
     return marker_traits(item)
 
 
+def acknowledged(item: pytest.Item, warning: GherkubeWarning) -> GherkubeWarning:
+    """Return a warning about an item, with the reason that a comment or marker gives for it."""
+    if isinstance(item, ScenarioItem):
+        return warning.acknowledged(item.case.reasons_at(warning.line))
+    warning = dataclasses.replace(warning, acknowledge_by="marker")
+    return warning.acknowledged(marker_traits(item).reasons)
+
+
 def planned_result(item: pytest.Item) -> ScenarioResult:
     """Return the item's entry in the record, before it has run."""
     if not isinstance(item, ScenarioItem):
         traits = marker_traits(item)
         file, line = shown_path(item.path), traits.at.line or 1
-        return ScenarioResult(item.nodeid, item.name, file, line, tags=traits.tags)
+        given = [acknowledged(item, warning) for warning in traits.warnings]
+        return ScenarioResult(item.nodeid, item.name, file, line, tags=traits.tags, warnings=given)
     case = item.case
     steps = []
     for step, role in zip(item.shown_steps, item.linted.roles, strict=True):
@@ -65,7 +75,9 @@ def planned_result(item: pytest.Item) -> ScenarioResult:
         steps.append(StepResult(*written, role, step.docstring, table))
     identity = (item.nodeid, case.name, shown_path(case.file), case.line)
     headings = (case.feature.name, case.rule.name if case.rule else None)
-    return ScenarioResult(*identity, *headings, list(case.tags), item.linted.systems, steps)
+    result = ScenarioResult(*identity, *headings, list(case.tags), item.linted.systems, steps)
+    result.warnings = [acknowledged(item, warning) for warning in item.linted.warnings]
+    return result
 
 
 def _test_function(case: Case) -> Callable[..., None]:

@@ -13,6 +13,7 @@ from gherkube import progress
 from gherkube.clusters import lifecycle
 from gherkube.errors import ExitStatus, GherkubeError, InputError
 from gherkube.masking.pattern_files import load_patterns
+from gherkube.masking.records import masked
 from gherkube.plugin import report_export, run_metadata
 from gherkube.plugin.console import show_progress
 from gherkube.plugin.options import Options
@@ -21,6 +22,7 @@ from gherkube.report.directory import PAGE_NAME, ReportDirectory
 from gherkube.report.entries import Failure, RunEnd, ScenarioResult
 from gherkube.report.record import Record, result_from
 from gherkube.report.terminal import headline_of, summary_lines, verdict_lines
+from gherkube.report.warnings import strict_problem, warning_lines, warnings_of
 
 
 class MainProcessPlugin:
@@ -124,8 +126,8 @@ class MainProcessPlugin:
             self._reports, session.exitstatus = None, session.exitstatus or error.exit_status
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
-        for warning in self._collected.warnings if self._collected else ():
-            terminalreporter.line(warning, yellow=True)
+        for line in warning_lines(masked(warnings_of(self.record), self._run.masker)):
+            terminalreporter.line(line, yellow=True)
         for problem in self._problems:
             terminalreporter.line(self._run.masker.text(problem), red=True)
         if not terminalreporter.config.getoption("collectonly"):
@@ -149,6 +151,8 @@ class MainProcessPlugin:
             self.record.add(collected.scope)
             for result in collected.scenarios:
                 self.record.add(result)
+            for warning in collected.warnings:
+                self.record.add(warning)
 
     def _record_environment(self) -> None:
         if self._reports and self._run.has_cluster:
@@ -175,6 +179,9 @@ class MainProcessPlugin:
         if counts["skipped"] == counts.total():
             self._problems.append("Every scenario was skipped, so nothing was shown.")
             return ExitStatus.NOTHING_SELECTED
+        if self._options.fail_on_warning and (problem := strict_problem(warnings_of(self.record))):
+            self._problems.append(problem)
+            return ExitStatus.FAILED
         return status
 
     def _remove_run_directory(self) -> None:
@@ -191,6 +198,8 @@ def _with_attempts(earlier: ScenarioResult | None, result: ScenarioResult) -> Sc
     if result.status == "skipped":  # which undoes no failure
         return earlier
     result.attempts = [*earlier.attempts, dataclasses.replace(earlier, attempts=[])]
+    given = {(warning.code, warning.where) for warning in result.warnings}
+    result.warnings += [w for w in earlier.warnings if (w.code, w.where) not in given]
     if result.status == "passed":
         result.status = "flaky"
         first = headline_of(result.attempts[0])

@@ -34,6 +34,7 @@ class Options:
     traceback: bool
     repeat: int = 1
     pause_on_failure: bool = False
+    fail_on_warning: bool = False
 
     @classmethod
     def read(cls, pytest_config: pytest.Config, file: Path | None) -> Options:
@@ -69,6 +70,7 @@ class Options:
             given("traceback") or pytest_config.getoption("fulltrace", False),
             _repeat(given("repeat")) if given("repeat") is not None else 1,
             given("pause_on_failure"),
+            given("fail_on_warning"),
         )
 
 

@@ -2,6 +2,7 @@
 
 import time
 import traceback
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -9,9 +10,9 @@ import pytest
 from gherkube.diagnostics.attribution import with_authors
 from gherkube.diagnostics.changes import object_changes
 from gherkube.diagnostics.collect import collect_diagnostics
-from gherkube.errors import GherkubeError, Location, SetupError
+from gherkube.errors import GherkubeError, GherkubeWarning, Location, SetupError
 from gherkube.masking.records import masked
-from gherkube.plugin.items import ScenarioItem, planned_result
+from gherkube.plugin.items import ScenarioItem, acknowledged, planned_result
 from gherkube.plugin.known_defects import apply_defect, find_defect
 from gherkube.plugin.rerun import forbid_reruns, rerun_command
 from gherkube.plugin.tracebacks import traceback_text
@@ -21,6 +22,7 @@ from gherkube.run.run import Run
 from gherkube.scenario.state import ScenarioState
 
 _MAX_CHANGES = 200
+_MAX_WARNINGS_OF_A_CODE = 10  # for each step, which may give one whenever it polls
 
 
 class Outcome:
@@ -51,9 +53,22 @@ class Outcome:
             step.seen = list(self.state.steps.current.notes) if self.state else []
             self._step_index = None
 
+    def keep_warnings(self) -> None:
+        """Copy the current step's warnings into the result, before the next step drops them."""
+        if self.state is None:
+            return
+        step, counts = self.state.steps.current, Counter[str]()
+        for code, message in dict.fromkeys(step.warnings):
+            counts[code] += 1
+            if counts[code] <= _MAX_WARNINGS_OF_A_CODE:
+                warning = acknowledged(self._item, GherkubeWarning.at(step.at, code, message))
+                if warning not in self.result.warnings:
+                    self.result.warnings.append(warning)
+
     def record_phase(self, call: pytest.CallInfo[None], report: pytest.TestReport) -> None:
         """Record set-up, call or teardown, and rewrite pytest's report of it."""
         result, masker = self.result, self._run.masker
+        self.keep_warnings()
         error = call.excinfo.value if call.excinfo else None
         installed = self.state.systems.names if self.state else []
         if not self._is_scenario:

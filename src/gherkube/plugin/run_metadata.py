@@ -16,6 +16,7 @@ from gherkube import process
 from gherkube.clusters.base import REAL_PODS
 from gherkube.errors import GherkubeError, shown_path
 from gherkube.kube.workloads import images_of, repository_of
+from gherkube.plugin.feature_files import collectable_files, feature_files, real_path
 from gherkube.plugin.items import ScenarioItem, planned_result
 from gherkube.plugin.options import Options
 from gherkube.report.entries import Environment, RunInfo, ScenarioResult, Scope, SystemInfo
@@ -53,21 +54,30 @@ def scope_of(
     collected: Sequence[pytest.Item],
     selected: Sequence[pytest.Item],
     own: Sequence[pytest.Item],
+    left_out: Sequence[Path],
 ) -> Scope:
-    """Describe how much of the suite runs. `own` is this shard's part of `selected`."""
+    """Describe how much of the suite runs. `own` is this shard's part of `selected`.
+
+    `left_out` are the feature files below the given paths that pytest passed over.
+    """
     scope = shard_scope(options)
     if not options.report:
         return scope
     read = {item.path.resolve() for item in collected if isinstance(item, ScenarioItem)}
     root = config.rootpath.resolve()
-    files = _suite_files(root, read, options.report.resolve())
+    features = _suite_features(config, read)
+    files = set(features)
+    if (directory := root / "features").is_dir():
+        files |= set(_files_below(directory, options.report.resolve()))
+        left_out = list(feature_files(directory))
     digest = hashlib.sha256()
     for name, file in sorted((_within(root, file), file) for file in files):
         with contextlib.suppress(OSError):
             digest.update(os.fsencode(name) + b"\0" + hashlib.sha256(file.read_bytes()).digest())
     scope.features_digest = f"sha256:{digest.hexdigest()}"
     scope.left_out, scope.elsewhere = _stubs(collected, selected), _stubs(selected, own)
-    scope.filters = list(_filters(config, read, {file for file in files if _is_feature(file)}))
+    scope.filters = list(_filters(config, read, features))
+    scope.hidden_files = [_within(root, f) for f in left_out if real_path(f) not in features]
     if scope.left_out and not scope.filters:
         scope.filters = [f"{len(selected)} of {len(collected)} scenarios"]
     return scope
@@ -116,12 +126,12 @@ def _commit(root: Path, report: Path) -> tuple[str, bool]:
     return commit, bool(added) or any(change and change[:2] != "??" for change in changes)
 
 
-def _suite_files(root: Path, read: set[Path], report: Path) -> set[Path]:
-    """List all files in features/ or, without that directory, each feature below the root."""
-    if (root / "features").is_dir():
-        files = set(_files_below(root / "features", report))
+def _suite_features(config: pytest.Config, read: set[Path]) -> set[Path]:
+    """List what a bare run reads or, without features/, each feature file below the root."""
+    if (config.rootpath / "features").is_dir():
+        files = collectable_files(config, config.rootpath / "features")
     else:
-        files = set(filter(_is_feature, _files_below(root, report)))
+        files = collectable_files(config, config.rootpath, "vendor")
     beside = {file.parent for file in read - files}
     siblings = {f.resolve() for directory in beside for f in directory.glob("[!.]*.feature")}
     return files | read | siblings
@@ -134,11 +144,7 @@ def _files_below(top: Path, report: Path) -> Iterator[Path]:
             subdirectories.clear()
             continue
         subdirectories[:] = [s for s in subdirectories if s[0] != "." and s not in _NOT_OF_A_SUITE]
-        yield from (Path(directory, name).resolve() for name in names if name[0] != ".")
-
-
-def _is_feature(file: Path) -> bool:
-    return file.suffix.lower() == ".feature"
+        yield from (real_path(Path(directory, name)) for name in names if name[0] != ".")
 
 
 def _filters(config: pytest.Config, read: set[Path], features: set[Path]) -> Iterator[str]:
@@ -159,7 +165,8 @@ def _filters(config: pytest.Config, read: set[Path], features: set[Path]) -> Ite
 
 def _stubs(items: Sequence[pytest.Item], kept: Sequence[pytest.Item]) -> list[ScenarioResult]:
     known = set(kept)
-    return [dataclasses.replace(planned_result(i), steps=[]) for i in items if i not in known]
+    others = (planned_result(item) for item in items if item not in known)
+    return [dataclasses.replace(result, steps=[], warnings=[]) for result in others]
 
 
 def _within(root: Path, file: Path) -> str:

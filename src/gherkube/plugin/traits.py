@@ -7,7 +7,7 @@ import pytest
 
 from gherkube.config.durations import parse_duration
 from gherkube.documents.features import Case
-from gherkube.errors import InputError, Location
+from gherkube.errors import GherkubeWarning, InputError, Location
 from gherkube.lint.cases import LintResult
 
 _MARKERS = {
@@ -16,8 +16,14 @@ _MARKERS = {
     "id": "id(*ids): the requirements that the test covers, as the tag @id:",
     "requires": "requires(*capabilities): skip unless the cluster or a system has each of them",
     "step_timeout": "step_timeout(duration): the time-out of each wait, and of clean-up",
+    "acknowledge": "acknowledge(code, reason): accept the test's warnings with this code",
 }
-_USAGE = {"id": '"L3"', "requires": '"audit"', "step_timeout": '"60s"'}
+_USAGE = {
+    "id": '"L3"',
+    "requires": '"audit"',
+    "step_timeout": '"60s"',
+    "acknowledge": '"CODE", "REASON"',
+}
 """An example for each marker that takes arguments."""
 _NOT_TAGS = {"parametrize", "usefixtures", "filterwarnings"}
 
@@ -37,6 +43,8 @@ class Traits(LintResult):
     quiet: bool = False
     skip: bool = False
     """Whether it is tagged @skip. pytest itself acts on a test's marker."""
+    reasons: dict[str, str] = field(default_factory=dict)
+    """Why a Python test's warnings are acknowledged, by their code."""
 
     @property
     def runs_alone(self) -> bool:
@@ -58,7 +66,7 @@ def scenario_traits(case: Case, linted: LintResult) -> Traits:
 def marker_traits(item: pytest.Item) -> Traits:
     """Read the traits of a Python test from its markers.
 
-    `id`, `requires` and `step_timeout` are plain tags on a test that does not take `scenario`, and
+    The markers that take arguments are plain tags on a test that does not take `scenario`, and
     if someone else has registered the name.
     """
     marks = list(item.iter_markers())[::-1]  # the closest last, so that its time-out wins
@@ -78,11 +86,16 @@ def marker_traits(item: pytest.Item) -> Traits:
 
 def _apply(mark: pytest.Mark, traits: Traits) -> list[str]:
     """Add what a marker asks for to the traits, and return the tags that would ask for the same."""
+    if mark.name == "acknowledge" and set(mark.kwargs) == {"reason"}:  # as pytest's `skip` takes it
+        mark = pytest.mark.acknowledge(*mark.args, mark.kwargs["reason"]).mark
     name, values = mark.name, mark.args
     if not _has_expected_arguments(mark):  # no error, since it may be the suite's own marker
         message = f"gherkube ignores this `{name}`. It reads @pytest.mark.{name}({_USAGE[name]})."
-        traits.warnings.append(InputError(message, at=traits.at))
+        traits.warnings.append(GherkubeWarning.at(traits.at, "ignored-marker", message, "marker"))
         return [name]
+    if name == "acknowledge":
+        traits.reasons[values[0]] = values[1]
+        return []
     if name == "requires":
         traits.requires += values
     elif name == "step_timeout":
@@ -96,6 +109,8 @@ def _apply(mark: pytest.Mark, traits: Traits) -> list[str]:
 def _has_expected_arguments(mark: pytest.Mark) -> bool:
     if mark.kwargs or not mark.args:
         return False
+    if mark.name == "acknowledge":
+        return len(mark.args) == 2 and all(isinstance(v, str) and v.strip() for v in mark.args)
     if mark.name == "step_timeout":
         return len(mark.args) == 1
     return all(isinstance(value, str) and value.split() == [value] for value in mark.args)

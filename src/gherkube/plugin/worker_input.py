@@ -8,6 +8,7 @@ from typing import Any
 
 from gherkube.clusters.lifecycle import open_cluster
 from gherkube.config.model import Provider
+from gherkube.errors import GherkubeWarning
 from gherkube.files import RunFiles, write_atomically
 from gherkube.masking.masker import Masker
 from gherkube.plugin.options import Options
@@ -25,7 +26,8 @@ class CollectedScenarios:
     """Any of these stops the run before a cluster starts."""
     exit_status: int = 0
     scope: Scope = field(default_factory=Scope)
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[GherkubeWarning] = field(default_factory=list)
+    """Those about the whole suite."""
 
 
 @dataclass(frozen=True)

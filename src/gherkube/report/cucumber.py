@@ -10,6 +10,7 @@ from gherkube.report.record import Record
 from gherkube.report.terminal import failure_text, full_failure_text
 from gherkube.report.text import iso_time, slug
 from gherkube.report.verdict import verdict_of
+from gherkube.report.warnings import unacknowledged
 
 Node = dict[str, Any]
 
@@ -17,6 +18,8 @@ Node = dict[str, Any]
 def render_cucumber(record: Record) -> Iterator[str]:
     verdict = verdict_of(record)
     description = " ".join([f"Run: {verdict.headline}.", *(r.text for r in verdict.reasons)])
+    if verdict.warnings:
+        description = "\n".join([description, verdict.warning_count, *map(str, record.warnings)])
     began = record.info.started
     features = [
         _feature(file, results[0].feature or file, description, results)
@@ -52,6 +55,8 @@ def _scenario(result: ScenarioResult, began: float) -> Node:
     marks = [slug(result.status)] if result.status in ("known defect", "flaky", "not run") else []
     reason = result.reason and f"{result.status}: {result.reason}"
     steps = _steps(result)
+    marks += ["warning"] if unacknowledged(result.warnings) else []
+    lines = [result.rule and f"Rule: {result.rule}", reason, *map(str, result.warnings)]
     for number, attempt in enumerate(result.attempts, start=1):
         output = f"Attempt {number} failed.\n{full_failure_text(attempt)}"
         steps[-1].setdefault("output", []).append(output)
@@ -60,7 +65,7 @@ def _scenario(result: ScenarioResult, began: float) -> Node:
         "type": "scenario",
         "keyword": "Scenario",
         "name": result.name,
-        "description": "\n".join(filter(None, [result.rule and f"Rule: {result.rule}", reason])),
+        "description": "\n".join(filter(None, lines)),
         "line": result.line,
         "start_timestamp": iso_time(result.started or began),
         "tags": [{"name": f"@{tag}", "line": result.line} for tag in [*result.tags, *marks]],

@@ -6,6 +6,8 @@ import dataclasses
 from dataclasses import dataclass, field
 from typing import Literal
 
+from gherkube.errors import GherkubeWarning
+
 FORMAT = 1
 
 Status = Literal["passed", "failed", "skipped", "known defect", "flaky", "not run"]
@@ -109,6 +111,8 @@ class ScenarioResult:
     attempts: list[ScenarioResult] = field(default_factory=list)
     """Earlier attempts, which all failed."""
     simulated_pods: list[str] = field(default_factory=list)
+    warnings: list[GherkubeWarning] = field(default_factory=list)
+    """Those of linting, and then those that its steps gave."""
 
     @property
     def requirements(self) -> list[str]:
@@ -125,7 +129,7 @@ class ScenarioResult:
             for step in self.steps
         ]
         heading = (self.id, self.name, self.file, self.line, self.feature, self.rule)
-        return ScenarioResult(*heading, self.tags, self.systems, steps)
+        return ScenarioResult(*heading, self.tags, self.systems, steps, warnings=self.warnings)
 
 
 @dataclass
@@ -160,6 +164,8 @@ class Scope:
     is_merged: bool = False
     disagreements: list[str] = field(default_factory=list)
     """Differences between the merged shards."""
+    hidden_files: list[str] = field(default_factory=list)
+    """Feature files of the suite that even a run without a filter leaves out."""
 
 
 @dataclass
@@ -210,4 +216,4 @@ class RunEnd:
     """What went wrong outside any scenario."""
 
 
-Entry = RunInfo | Scope | Environment | ScenarioResult | Section | RunEnd
+Entry = RunInfo | Scope | Environment | ScenarioResult | GherkubeWarning | Section | RunEnd

@@ -16,6 +16,8 @@ def render_junit(record: Record) -> str:
     run_properties = {
         "verdict": verdict.headline,
         "reservations": " ".join(reason.text for reason in verdict.reasons),
+        **({"warnings": verdict.warning_count} if verdict.warnings else {}),
+        **{f"warning {n}": str(warning) for n, warning in enumerate(record.warnings, start=1)},
         **{f"system {s.name}": s.description for s in record.environment.systems},
         **{name.lower(): value for name, value in run_details(record).items()},
     }
@@ -42,6 +44,7 @@ def _add_case(suite: Element, result: ScenarioResult) -> None:
     source = {"file": result.file, "line": str(result.line)}
     case = _add(suite, "testcase", **names, **source, time=f"{result.seconds:.3f}")
     properties = [("status", result.status), *(("requirement", id_) for id_ in result.requirements)]
+    properties += [("warning", str(warning)) for warning in result.warnings]
     _add_properties(case, properties + ([("rule", result.rule)] if result.rule else []))
     if result.status == "failed":
         is_failure = result.failure and result.failure.exit_status == ExitStatus.FAILED
@@ -60,6 +63,8 @@ def _add_case(suite: Element, result: ScenarioResult) -> None:
             for step in result.steps
         ]
         _add(case, "system-out", "\n".join(lines))
+    if result.warnings:  # few CI pages show properties
+        _add(case, "system-err", "\n".join(map(str, result.warnings)))
 
 
 def _cause(result: ScenarioResult) -> dict[str, str]:

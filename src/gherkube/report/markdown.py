@@ -32,11 +32,14 @@ def render_markdown(record: Record) -> str:
 def _blocks(record: Record) -> Iterator[str]:
     verdict, results = verdict_of(record), all_scenarios(record)
     counts: Counter[Status] = Counter(result.status for result in results)
-    yield f"## {_SIGNS[verdict.level]} {verdict.headline}"
+    beside = f" ({verdict.warning_count})" if verdict.warnings else ""
+    yield f"## {_SIGNS[verdict.level]} {verdict.headline}{beside}"
     yield verdict.meaning
     if results:
         yield f"**{counted(len(results), 'scenario')}: {tally(counts)}**"
     yield "\n".join(f"- {_escape(reason.text)}" for reason in verdict.reasons[:_MAX_ROWS])
+    warnings = [[w.where, w.message, w.remark] for w in verdict.warnings]
+    yield _table(["Where", "Warning", "Note"], warnings)
     systems = [[f"System {s.name}", s.description or s.name] for s in record.environment.systems]
     yield _table(["Tested", ""], [*systems, *run_details(record).items()])
 

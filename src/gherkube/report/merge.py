@@ -44,6 +44,7 @@ def merge(parts: Parts) -> Record:
     )
     for record in records:
         merged.scenarios |= record.scenarios
+        merged.warnings = _distinct([*merged.warnings, *record.warnings])
         # A passed section never replaces a failed one.
         merged.sections |= {
             title: section
@@ -90,6 +91,7 @@ def _scope(records: list[Record], present: set[str]) -> Scope:
         shard_count=scopes[0].shard_count,
         left_out=list(left_out.values()),
         is_merged=True,
+        hidden_files=_distinct(file for scope in scopes for file in scope.hidden_files),
         disagreements=_distinct([*(d for s in scopes for d in s.disagreements), *disagreements]),
     )
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from gherkube.report.entries import ScenarioResult, Status
 from gherkube.report.record import Record
 from gherkube.report.text import counted, date, duration, slug
+from gherkube.report.warnings import unacknowledged
 
 WORST_FIRST: tuple[Status, ...] = (
     "failed",
@@ -28,6 +29,10 @@ class Requirement:
     @property
     def counts(self) -> Counter[Status]:
         return Counter(result.status for result in self.scenarios)
+
+    @property
+    def has_warning(self) -> bool:
+        return any(unacknowledged(result.warnings) for result in self.scenarios)
 
     @property
     def status(self) -> Status:

@@ -13,7 +13,7 @@ from typing import Any, TypeVar, cast
 
 from pydantic import TypeAdapter
 
-from gherkube.errors import InputError, Location
+from gherkube.errors import GherkubeWarning, InputError, Location
 from gherkube.report import entries
 from gherkube.report.entries import Entry, RunEnd, RunInfo, ScenarioResult, Section, Status
 
@@ -28,6 +28,7 @@ _TYPES: dict[str, type[Entry]] = {
     "scope": entries.Scope,
     "setting": entries.Environment,
     "scenario": ScenarioResult,
+    "warning": GherkubeWarning,
     "section": Section,
     "end": RunEnd,
 }
@@ -45,6 +46,8 @@ class Record:
         self.scope = entries.Scope()
         self.environment = entries.Environment()
         self.scenarios: dict[str, ScenarioResult] = {}
+        self.warnings: list[GherkubeWarning] = []
+        """Those that no scenario's result contains."""
         self.sections: dict[str, Section] = {}
         self.end: RunEnd | None = None
         """None for a run that was killed."""
@@ -61,6 +64,8 @@ class Record:
                 self.scope = entry
             case entries.Environment():
                 self.environment = entry
+            case GherkubeWarning():
+                self.warnings.append(entry)
             case Section():
                 self.sections[entry.title] = entry
             case RunEnd():
@@ -79,6 +84,7 @@ class Record:
         yield self.scope
         yield self.environment
         yield from self.scenarios.values()
+        yield from self.warnings
         yield from self.sections.values()
         if self.end:
             yield self.end

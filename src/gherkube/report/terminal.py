@@ -9,6 +9,7 @@ from gherkube.report.entries import Diagnostics, ObjectChange, ScenarioResult
 from gherkube.report.record import Record
 from gherkube.report.text import clock, counted, printable, tally
 from gherkube.report.verdict import Level, verdict_of
+from gherkube.report.warnings import warning_count, warnings_of
 
 _MAX_CHANGES = 12
 _MAX_LINES = 8
@@ -91,7 +92,10 @@ def summary_lines(record: Record) -> list[str]:
         if result.status in ("skipped", "known defect", "flaky")
     ]
     total = len(record.scenarios)
-    return [*lines, f"{counted(total, 'scenario')}: {tally(record.counts())}"] if total else []
+    counts = f"{counted(total, 'scenario')}: {tally(record.counts())}"
+    if warnings := warnings_of(record):
+        counts += f"; {warning_count(warnings)}"
+    return [*lines, counts] if total else []
 
 
 def verdict_lines(record: Record, page: Path) -> list[str]:

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
 
-from gherkube.errors import ExitStatus
+from gherkube.errors import ExitStatus, GherkubeWarning
 from gherkube.report.entries import Status
 from gherkube.report.record import Record
 from gherkube.report.text import counted
+from gherkube.report.warnings import warning_count, warnings_of
 
 
 class Level(Enum):
@@ -34,6 +35,7 @@ _NOT_PASSED: dict[Status, tuple[Level, str]] = {
     "known defect": (Level.PARTIAL, "failed on a known defect"),
     "flaky": (Level.PARTIAL, "passed only on a rerun"),
 }
+_MOST_FILES = 5
 _EXIT_REASONS = {
     ExitStatus.BAD_INPUT: "Bad usage, config or a bad feature file stopped the run.",
     ExitStatus.COULD_NOT_START: "The cluster or a system could not start.",
@@ -56,6 +58,13 @@ class Verdict:
 
     reasons: list[Reason]
     """Why the run is not accepted, worst first."""
+    warnings: list[GherkubeWarning]
+    """They stand beside the verdict, and do not change it."""
+
+    @property
+    def warning_count(self) -> str:
+        """Empty if there are none."""
+        return warning_count(self.warnings) if self.warnings else ""
 
     @property
     def level(self) -> Level:
@@ -87,7 +96,8 @@ def verdict_of(record: Record) -> Verdict:
     reasons = [reason for source in sources for reason in source(record)]
     failed = [section for section in record.sections.values() if not section.holds]
     reasons += [Reason(Level.FAILED, f"{section.title}: {section.finding}") for section in failed]
-    return Verdict(sorted(reasons, key=lambda reason: list(Level).index(reason.level)))
+    reasons.sort(key=lambda reason: list(Level).index(reason.level))
+    return Verdict(reasons, warnings_of(record))
 
 
 def _exit_reasons(record: Record) -> Iterator[Reason]:
@@ -127,6 +137,10 @@ def _scope_reasons(record: Record) -> Iterator[Reason]:
         yield Reason(Level.PARTIAL, f"This is only shard {scope.shards[0]}/{scope.shard_count}.")
     if scope.filters:
         yield Reason(Level.PARTIAL, f"The run was filtered: {'; '.join(scope.filters)}.")
+    if hidden := scope.hidden_files:
+        named = ", ".join(hidden[:_MOST_FILES]) + (", …" if hidden[_MOST_FILES:] else "")
+        text = f"The run left out {counted(len(hidden), 'feature file')}: {named}."
+        yield Reason(Level.PARTIAL, text)
     yield from (Reason(Level.PARTIAL, text) for text in scope.disagreements)
 
 
