@@ -71,6 +71,10 @@ class Inconclusive(GherkubeError):
     """No verdict can be given: evidence is missing or history was lost."""
 
 
+class DiskFull(Inconclusive):
+    """A log may lack lines, since the machine had no space for them."""
+
+
 class SystemCrashed(GherkubeError):
     """A system's process exited although the scenario did not expect it."""
 

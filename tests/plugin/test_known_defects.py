@@ -3,18 +3,30 @@
 import pytest
 
 from gherkube.config.model import KnownDefect
+from gherkube.errors import (
+    CheckFailed,
+    DiskFull,
+    GherkubeError,
+    Inconclusive,
+    InputError,
+    SetupError,
+    SystemCrashed,
+)
 from gherkube.masking.masker import Masker
 from gherkube.plugin.known_defects import apply_defect
 from gherkube.plugin.reworded_messages import REWORDED
 from gherkube.report.entries import Failure, ScenarioResult
+from gherkube.systems.runtime.pods import log_tail
 
 
-def applied(says, message, exit_status=1):
+def applied(says, message, error=CheckFailed):
     result = ScenarioResult("id", "name", "a.feature", 1, status="passed")
     if message:
         result.status = "failed"
-        result.failure = Failure("CheckFailed", message, exit_status=exit_status)
-    apply_defect(KnownDefect(id="D1", says=says), result, Masker())
+        result.failure = Failure(error.__name__, message)
+    apply_defect(
+        KnownDefect(id="D1", says=says), result, Masker(), error(message or ""), is_set_up=False
+    )
     return result
 
 
@@ -35,8 +47,78 @@ def test_another_failure_stays_one():
     assert "This is not the known defect D1" in result.failure.message
 
 
-def test_a_failed_start_is_no_known_defect():
-    assert applied("refused", "refused", exit_status=3).status == "failed"
+@pytest.mark.parametrize("error", [SetupError, InputError, GherkubeError, DiskFull, KeyError])
+def test_what_is_no_failed_check_is_no_known_defect(error):
+    result = applied("refused", "refused", error)
+    assert result.status == "failed"
+    assert f"this is {error.__name__}" in result.failure.message
+
+
+@pytest.mark.parametrize(
+    "error", [CheckFailed, Inconclusive, AssertionError, pytest.fail.Exception]
+)
+def test_a_failed_check_is_one(error):
+    assert applied("refused", "refused", error).status == "known defect"
+
+
+GO = "panic: nil map\n[signal SIGSEGV]\n\ngoroutine 1 [running]:\nmain.(*R).run(0x1)\n\tmain.go:9"
+PYTHON = 'Traceback (most recent call last):\n  File "op.py", line 9\n    run()\nKeyError: nil map'
+
+
+@pytest.mark.parametrize("end", ["fatal: nil map in run", GO, PYTHON])
+def test_a_crash_is_one_only_by_its_own_cause(end):
+    message = (
+        'System "cleaner" was denied: list pods\nSystem "cleaner" crashed. Container "op" of Pod '
+        f'"cleaner-1" exited with status 2.{log_tail(f"started the worker{chr(10)}{end}")}'
+    )
+    for says in ("nil map", "run", "exited with status 2", 'System "cleaner" crashed'):
+        assert applied(says, message, SystemCrashed).status == "known defect", says
+    for says in ("worker", "denied", "cleaner", "status 1"):
+        assert applied(says, message, SystemCrashed).status == "failed", says
+
+
+def test_a_text_of_only_spaces_is_refused():
+    with pytest.raises(ValueError, match="not only spaces"):
+        KnownDefect(id="D1", says=" \t")
+
+
+@pytest.mark.cluster
+def test_a_given_that_fails_before_the_behaviour_is_none(demo):
+    demo.write(
+        "defects/gherkube.yaml",
+        """
+        timeout: 0.1s
+        systems:
+          inert:
+            install: [{manifests: inert.yaml}]
+            knownDefects: [{id: K, says: absent}]
+        """,
+    )
+    demo.write("defects/inert.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: inert}}")
+    demo.write(
+        "defects/a.feature",
+        """
+        @id:K
+        Feature: f
+          Background:
+            When system "inert" is installed
+          Scenario: before
+            Given ConfigMap "absent" exists
+            Then Namespace "default" exists
+          Scenario: after
+            Then Namespace "default" exists
+            Given ConfigMap "absent" exists
+            Then Namespace "default" exists
+          Scenario: stars
+            * ConfigMap "absent" exists
+          Scenario: kind
+            Then absent "a" exists
+        """,
+    )
+    ran = demo.run("defects")
+    statuses = {name: result["status"] for name, result in ran.scenarios.items()}
+    expected = {"before": "failed", "after": "known defect", "stars": "known defect"}
+    assert statuses == expected | {"kind": "failed"}, ran.output
 
 
 def test_a_pass_is_a_failure():

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from report.readers import first
 
-from gherkube.errors import InputError
+from gherkube.errors import GherkubeWarning, InputError
 from gherkube.report.entries import Scope
 from gherkube.report.merge import merge
 from gherkube.report.verdict import Level, verdict_of
@@ -59,3 +59,30 @@ def test_a_shard_with_nothing_to_run_does_not_change_the_verdict(shards):
     empty = shards[Path("shard-2")]
     empty.scenarios, empty.end.exit_status = {}, 5
     assert verdict_of(merge(shards)).level is Level.ACCEPTED
+
+
+@pytest.mark.parametrize(
+    ("change", "says"),
+    [
+        ({}, ""),
+        ({"variables": None, "timeout": None, "config_digest": ""}, ""),  # of an earlier release
+        ({"variables": {"a": "2"}}, "values of ${a}: 1 and 2"),
+        ({"variables": {}}, "values of ${a}: 1 and none"),
+        ({"timeout": 300}, "time-outs: 30 s and 300 s"),
+        ({"config_digest": "y"}, "configs, by content: x and y"),
+    ],
+)
+def test_shards_with_other_settings_say_so(shards, change, says):
+    for part in shards.values():
+        vars(part.info).update(variables={"a": "1"}, timeout=30, config_digest="x")
+    vars(shards[Path("shard-2")].info).update(change)
+    expected = [f"The shards have different {says}."] if says else []
+    assert [reason.text for reason in verdict_of(merge(shards)).reasons] == expected
+
+
+def test_warnings_are_merged_and_leave_the_verdict(shards):
+    for name, part in shards.items():
+        part.add(GherkubeWarning("of-suite", "Each shard has it."))
+        first(part).warnings = [GherkubeWarning("of-step", str(name))]
+    verdict = verdict_of(merge(shards))
+    assert (verdict.level, verdict.warning_count) == (Level.ACCEPTED, "3 warnings")

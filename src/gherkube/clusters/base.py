@@ -126,6 +126,9 @@ class Cluster(ABC):
         reply = self.client.request("GET", path, query=query, tolerate=(400, 404), accept="*/*")
         return reply.text if reply.status == 200 else ""
 
+    def require_whole_logs(self, since: float) -> None:  # noqa: B027 - optional
+        """Raise Inconclusive if its logs could not be written at some time since that one."""
+
     def follow_log(self, pod: Object, container: str) -> LogEnding:
         """Start reading a running container's log, which would be lost when its pod is deleted."""
         path, query = _log_path(pod), {"container": container, "follow": "true"}

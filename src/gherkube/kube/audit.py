@@ -48,6 +48,8 @@ class AuditReader:
         self._end = limit and self._offset + limit
         self.is_truncated = False
         """Whether later requests are missing, since the limit was passed."""
+        self.has_broken_line = False
+        """Whether a line was cut short, as a full disk does."""
 
     def requests(self) -> list[Request]:
         """Every request so far, in the order of their arrival."""
@@ -60,9 +62,16 @@ class AuditReader:
                         break
                     self._offset += len(line)
                     if line.startswith(b'{"kind":"Event","apiVersion":"audit.'):  # else a part line
-                        event = json.loads(line)
-                        self._requests.setdefault(event["auditID"], _request(event))
+                        self._add(line)
         return sorted(self._requests.values(), key=lambda request: request.received)
+
+    def _add(self, line: bytes) -> None:
+        try:
+            event = json.loads(line)
+        except ValueError:
+            self.has_broken_line = True
+        else:
+            self._requests.setdefault(event["auditID"], _request(event))
 
 
 def _request(event: Object) -> Request:

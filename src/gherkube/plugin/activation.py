@@ -15,6 +15,7 @@ from gherkube.plugin.console import send_progress
 from gherkube.plugin.free_memory import FreeMemoryPlugin
 from gherkube.plugin.main_process import MainProcessPlugin
 from gherkube.plugin.options import Options
+from gherkube.plugin.plain_steps import PlainStepsPlugin
 from gherkube.plugin.signals import SignalPlugin
 from gherkube.plugin.traits import register_markers
 from gherkube.plugin.worker import WorkerPlugin
@@ -70,6 +71,7 @@ def activate(config: pytest.Config, file: Path | None) -> None:
     config.stash[_PARTS] = Parts(options, run, record, collection)
     plugins.register(collection, "gherkube-collection")
     plugins.register(WorkerPlugin(options, run), "gherkube-worker")
+    plugins.register(PlainStepsPlugin(), "gherkube-plain-steps")
     plugins.register(FreeMemoryPlugin(), "gherkube-free-memory")
     for module in sentence_modules():
         plugins.register(module)

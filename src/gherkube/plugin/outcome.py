@@ -35,6 +35,8 @@ class Outcome:
         self._is_scenario = isinstance(item, ScenarioItem)
         self._step_index: int | None = None
         self._steps_begun = 0
+        self.step_types: list[str] = []
+        """given, when or then, for each step so far. A test of pytest-bdd's own has steps too."""
         self.state: ScenarioState | None = None
         """The item's scenario, once it is open: for diagnostics and known defects."""
         self.result = planned_result(item)
@@ -91,7 +93,7 @@ class Outcome:
         remark = ""
         if defect and call.when == "call" and not report.skipped:
             forbid_reruns(self._item)
-            remark = apply_defect(defect, result, masker)
+            remark = apply_defect(defect, result, masker, error, is_set_up=self._is_set_up())
             report.outcome = "failed"
         # A test that has nothing to do with gherkube keeps pytest's own report.
         is_ours = self._is_scenario or self.state or isinstance(error, SetupError)
@@ -104,6 +106,18 @@ class Outcome:
     def masked(self) -> ScenarioResult:
         """Return a masked copy of the result so far."""
         return masked(self.result, self._run.masker)
+
+    def _is_set_up(self) -> bool:
+        """Whether the last step so far is a Given that comes before the behaviour."""
+        types = self.step_types
+        if isinstance(self._item, ScenarioItem):
+            case = self._item.case
+            if len(types) == len(case.steps):  # the last step is the behaviour, even under `*`
+                return False
+            # A When of the Background is set-up for the Givens that follow it.
+            background = sum(step.line < case.scenario.line for step in case.steps)
+            types = types[background:] or types[-1:]
+        return set(types) == {"given"}
 
     def _collect_diagnostics(self) -> None:
         result = self.result

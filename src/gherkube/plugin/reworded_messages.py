@@ -11,19 +11,8 @@ REWORDED = [
     ("no reconcile was observed", "nothing shows that the system has had its chance"),
     ("The text was logged:", "It has happened:"),
     ("with another message", "with other words"),
-    ("may check the log", "may judge the log"),
     ("the host's own directories", "the host's own folders"),
     ("Fix the image's name", "Mend the image's name"),
-    ("manifest contains no objects", "manifest holds no objects"),
-    ("contains no .yaml", "holds no .yaml"),
-    ("contains a no-break space", "holds a no-break space"),
-    ("contains curly quotes", "holds curly quotes"),
-    ("quote text that contains", "quote text that holds"),
-    ("file contains zero bytes", "file holds zero bytes"),
-    ("a directory or a glob", "a folder or a glob"),
-    ("The directory cannot be read", "The folder cannot be read"),
-    ("This is a directory", "This is a folder"),
-    ("There is no directory", "There is no folder"),
 ]
 
 

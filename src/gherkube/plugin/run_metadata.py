@@ -14,6 +14,7 @@ import pytest
 
 from gherkube import process
 from gherkube.clusters.base import REAL_PODS
+from gherkube.documents.text import read_text
 from gherkube.errors import GherkubeError, shown_path
 from gherkube.kube.workloads import images_of, repository_of
 from gherkube.plugin.feature_files import collectable_files, feature_files, real_path
@@ -43,6 +44,10 @@ def run_info(id_: str, provider: str, root: Path, options: Options) -> RunInfo:
     if options.report:
         info.harness, info.suite = version("gherkube"), root.name
         info.config = _within(root, options.config.file) if options.config.file else None
+        if file := options.config.file:  # as text, since Git may convert the ends of lines
+            info.config_digest = _short_digest(read_text(file))
+        info.timeout, variables = options.config.timeout, options.config.variables
+        info.variables = {name: _short_digest(repr((name, v))) for name, v in variables.items()}
         with contextlib.suppress(GherkubeError):  # no Git, no repository or no commit
             info.commit, info.dirty = _commit(root, options.report)
     return info
@@ -104,6 +109,10 @@ def environment_of(run: Run, kubernetes: str = "") -> Environment:
             info.started = state.failure is None
             systems.append(info)
     return Environment(kubernetes, REAL_PODS in run.cluster.capabilities, systems)
+
+
+def _short_digest(text: str) -> str:
+    return f"sha256:{hashlib.sha256(text.encode(errors='backslashreplace')).hexdigest()[:8]}"
 
 
 def _images(state: Installation) -> dict[str, str | None]:

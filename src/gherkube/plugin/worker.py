@@ -77,6 +77,7 @@ class WorkerPlugin:
             docstring_at = Location(at.file, item.case.steps[outcome.begin_step()].docstring_line)
         state: ScenarioState = request.getfixturevalue("gherkube_state")
         outcome.keep_warnings()
+        outcome.step_types.append(step.type)
         state.steps.begin(at, docstring_at, is_then=step.type == "then")
 
     def pytest_bdd_after_step(self, request: pytest.FixtureRequest) -> None:

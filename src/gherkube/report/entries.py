@@ -146,6 +146,10 @@ class RunInfo:
     config: str | None = None
     commit: str | None = None
     dirty: bool = False
+    config_digest: str = ""
+    timeout: float | None = None
+    variables: dict[str, str] | None = None
+    """A short digest of each variable's value, which may be a secret."""
 
 
 @dataclass

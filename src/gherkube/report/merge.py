@@ -21,6 +21,8 @@ _SHOULD_AGREE: dict[str, Callable[[Record], object]] = {
     "providers": lambda record: record.info.provider,
     "Kubernetes versions": lambda record: record.environment.kubernetes,
     "configs": lambda record: record.info.config,
+    "configs, by content": lambda record: record.info.config_digest,
+    "time-outs": lambda record: record.info.timeout and f"{record.info.timeout:g} s",
     "filters": lambda record: "; ".join(record.scope.filters) or "none",
 }
 
@@ -78,6 +80,9 @@ def _scope(records: list[Record], present: set[str]) -> Scope:
     values = {what: _distinct(map(value_of, records)) for what, value_of in _SHOULD_AGREE.items()}
     for name, system in _systems(records).items():
         values[f'manifests of system "{name}"'] = _distinct(f.manifests_digest for f in system)
+    variables = [r.info.variables for r in records if r.info.variables is not None]
+    for name in sorted({name for each in variables for name in each}):
+        values[f"values of ${{{name}}}"] = _distinct(v.get(name, "none") for v in variables)
     disagreements = [
         f"The shards have different {what}: {' and '.join(map(str, found))}."
         for what, found in values.items()

@@ -1,10 +1,18 @@
 """Follows the systems that a scenario installed: their crashes, logs, requests and denials."""
 
 import contextlib
+import time
 from collections.abc import Iterator
 
 from gherkube.clusters.base import is_simulated
-from gherkube.errors import GherkubeError, Inconclusive, InputError, SetupError, SystemCrashed
+from gherkube.errors import (
+    DiskFull,
+    GherkubeError,
+    Inconclusive,
+    InputError,
+    SetupError,
+    SystemCrashed,
+)
 from gherkube.kube.audit import AUDIT_LIMIT, AuditReader, Request
 from gherkube.kube.objects import Object, title_of, uid_of
 from gherkube.kube.workloads import exits_of, is_ready
@@ -71,6 +79,7 @@ class InstalledSystems:
         self._run = run
         self._scenario_id = scenario_id
         self._exclusive = exclusive
+        self._began = time.time()
         self._audit: AuditReader | None = run.session.audit_from_now(limit=AUDIT_LIMIT)
         self._monitors: dict[str, SystemMonitor] = {}
         self._allows_crashes = False
@@ -135,6 +144,10 @@ class InstalledSystems:
         if self._audit is None:
             raise Inconclusive("This cluster has no audit log. Tag the scenario @requires:audit.")
         requests = self._audit.requests()
+        if not partial:
+            self._run.cluster.require_whole_logs(since=self._began)
+        if self._audit.has_broken_line and not partial:
+            raise DiskFull("No verdict: a line of the audit log is cut short. Was the disk full?")
         if self._audit.is_truncated and not partial:
             raise Inconclusive(
                 f"No verdict: the audit log grew by more than the limit of {AUDIT_LIMIT // 2**20} "

@@ -16,11 +16,12 @@ from gherkube.errors import InputError, Location
 from gherkube.scenario.scenario import Scenario
 from gherkube.scenario.state import ScenarioState
 from gherkube.steps.attachments import DOCSTRING_READERS, TABLE, read_table
+from gherkube.steps.bodies import run_body
 from gherkube.steps.grammar import Argument, Template
 from gherkube.steps.prefixes import applied, split_prefixes
 
 Role = Literal["action", "check", "trial", "memory"]
-F = TypeVar("F", bound=Callable[..., None])
+F = TypeVar("F", bound=Callable[..., object])
 
 
 class SentenceOptions(TypedDict, total=False):
@@ -53,7 +54,7 @@ class Sentence(StepParser):
     """A step definition: its template, its function, and the rules of its kind."""
 
     def __init__(
-        self, role: Role, template: str, function: Callable[..., None], traits: SentenceOptions
+        self, role: Role, template: str, function: Callable[..., object], traits: SentenceOptions
     ) -> None:
         super().__init__(template)
         self.role = role
@@ -139,7 +140,7 @@ class Sentence(StepParser):
             if name in values or parameter.default is parameter.empty
         }
         with applied(split_prefixes(text)[0], scenario):
-            self.function(**arguments)
+            run_body(self.function, arguments, request, is_check=self.role in ("check", "trial"))
         if self.role == "action":
             state.reconciles.record_action()
 

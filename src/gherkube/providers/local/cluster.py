@@ -9,20 +9,22 @@ import shutil
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from pathlib import Path
 
 from gherkube import process, progress
 from gherkube.clusters import programs
 from gherkube.clusters.base import AUDIT, Cluster, LogEnding
 from gherkube.config.model import ClusterSettings, Image
-from gherkube.errors import Inconclusive, SetupError
+from gherkube.errors import DiskFull, Inconclusive, SetupError
 from gherkube.files import write_atomically
 from gherkube.kube.connection import Connection, from_token
 from gherkube.kube.login import Login
 from gherkube.kube.objects import Object, uid_of
 from gherkube.kube.workloads import familiar_repository, statuses_of
-from gherkube.providers.local import rpc
+from gherkube.providers.local import disk, rpc
 from gherkube.providers.local.layout import Layout
 from gherkube.providers.local.threads import in_background
 
@@ -38,6 +40,7 @@ class LocalCluster(Cluster):
     def __init__(self, settings: ClusterSettings, directory: Path) -> None:
         super().__init__(settings, directory)
         self._layout = Layout(directory)
+        self._opened = time.time()
         self._supervisor_waiter: threading.Thread | None = None
 
     @classmethod
@@ -147,7 +150,17 @@ class LocalCluster(Cluster):
         if previous:
             ended = _last_ended_run(pod, container)
             run = run - 1 if ended is None else ended
-        return _read(directory / f"{run}.log")
+        log = _read(directory / f"{run}.log")
+        created = datetime.fromisoformat(pod["metadata"]["creationTimestamp"]).timestamp()
+        self.require_whole_logs(since=max(self._opened, created))
+        return log
+
+    def require_whole_logs(self, since: float) -> None:
+        if disk.was_full(self._layout, since):
+            raise DiskFull(
+                f"No verdict: the disk of {self.directory} has been full, so the logs of pods and "
+                "the audit log may lack lines. Free some space, and run again."
+            )
 
     def follow_log(self, pod: Object, container: str) -> LogEnding:
         return lambda: self.pod_log(pod, container)  # its file outlives the pod

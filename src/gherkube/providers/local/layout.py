@@ -21,6 +21,7 @@ class Layout:
         self.audit_log = self.directory / "audit.log"
         self.control_socket = self.directory / "control.sock"
         self.supervisor_pid = self.directory / "supervisor.pid"
+        self.disk_full = self.directory / "disk-full"
         self.logs = self.directory / "logs"
         self.plane = self.directory / "plane"
         """The control plane's working directory: credentials, sockets and etcd's data."""

@@ -15,7 +15,7 @@ from typing import Any
 
 from gherkube.errors import GherkubeError, SetupError
 from gherkube.process import liveness_check
-from gherkube.providers.local import rpc
+from gherkube.providers.local import disk, rpc
 from gherkube.providers.local.control_plane.plane import ControlPlane
 from gherkube.providers.local.layout import Layout, remove_tree
 from gherkube.providers.local.linux.children import Children
@@ -39,6 +39,7 @@ class Supervisor:
     def run(self) -> None:
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             signal.signal(number, lambda *_: in_background(self._ending.set))
+        in_background(lambda: disk.watch(self._layout, self._ending))
         in_background(self._start)
         rpc.serve(socket.socket(fileno=self._options["listener"]), self._commands)
         try:
