@@ -19,7 +19,12 @@ from gherkube.lint.systems import system_problems, unknown_ids
 from gherkube.masking.feature_text import masked_case
 from gherkube.masking.masker import Masker
 from gherkube.masking.records import masked
-from gherkube.plugin.feature_files import covers_suite, left_out_files, left_out_warnings
+from gherkube.plugin.feature_files import (
+    covers_suite,
+    given_paths,
+    left_out_files,
+    left_out_warnings,
+)
 from gherkube.plugin.items import ScenarioItem, planned_result, traits_of
 from gherkube.plugin.options import Options
 from gherkube.plugin.run_metadata import scope_of
@@ -44,12 +49,17 @@ class CollectionPlugin:
         self._lines: dict[Path, set[int]] = {}
         self._offered: set[Path] = set()
         self._read_paths(config)
+        self._given = set(given_paths(config))
 
     def definitions_of(self, node: pytest.Collector) -> StepDefinitions:
         """Return the sentences that a node's directory can use."""
         if node.path.parent not in self._definitions:
             self._definitions[node.path.parent] = StepDefinitions(list(definitions_seen_by(node)))
         return self._definitions[node.path.parent]
+
+    def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
+        # Given `features features/build`, pytest drops the second path and then ignores `build`.
+        return False if collection_path in self._given else None
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.File | None:
         if file_path.suffix.lower() != ".feature" or file_path.name.startswith("."):

@@ -53,7 +53,7 @@ def left_out_files(config: pytest.Config, offered: set[Path]) -> list[Path]:
         )
 
     found: dict[Path, Path] = {}
-    for top in _given_paths(config):
+    for top in given_paths(config):
         for file in [top] if top.is_file() else feature_files(top, is_wanted):
             if is_feature(file) and is_wanted(file):
                 found.setdefault(real_path(file), file)
@@ -84,7 +84,7 @@ def covers_suite(config: pytest.Config) -> bool:
         return False
     features = config.rootpath / "features"
     suite = (features if features.is_dir() else config.rootpath).resolve()
-    return any(suite.is_relative_to(path.resolve()) for path in _given_paths(config))
+    return any(suite.is_relative_to(path.resolve()) for path in given_paths(config))
 
 
 def real_path(path: Path) -> Path:
@@ -92,6 +92,6 @@ def real_path(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
-def _given_paths(config: pytest.Config) -> list[Path]:
+def given_paths(config: pytest.Config) -> list[Path]:
     here = config.invocation_params.dir
     return [Path(os.path.normpath(here / path.partition("::")[0])) for path in config.args]
