@@ -45,8 +45,8 @@ Feature: A mustnothave policy reports what is left of an operator
         | ClusterServiceVersion    | NotPresent |
         | CustomResourceDefinition | NotPresent |
       And OperatorPolicy "greeter" has condition "ValidPolicySpec" = "True" with reason "PolicyValidated"
-      And there are 0 OperatorGroups in namespace "<namespace>"
-      And there are 0 Subscriptions in namespace "<namespace>"
+      And there are 0 OperatorGroups
+      And there are 0 Subscriptions
       And Namespace "absent-${ID}" does not exist
 
       Examples:

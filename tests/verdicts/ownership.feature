@@ -134,6 +134,8 @@ Feature: Who owns a field, and who writes
   Scenario: A user and a ServiceAccount write with their own grants
     Given resources are applied:
       """
+      {apiVersion: v1, kind: ServiceAccount, metadata: {name: robot}}
+      ---
       apiVersion: rbac.authorization.k8s.io/v1
       kind: Role
       metadata: {name: editor}
@@ -153,7 +155,7 @@ Feature: Who owns a field, and who writes
     And as ServiceAccount "robot", ConfigMap "settings" key "b" is set to "robot"
     Then ConfigMap "settings" field ".data.a" is owned by manager "by-ada"
     And ConfigMap "settings" key "b" is "robot"
-    And as ServiceAccount "robot" in namespace "default", applying this is rejected with "User \"system:serviceaccount:default:robot\" cannot patch":
+    And as ServiceAccount "default" in namespace "default", applying this is rejected with "User \"system:serviceaccount:default:default\" cannot patch":
       """
       {apiVersion: v1, kind: ConfigMap, metadata: {name: settings}}
       """
@@ -162,9 +164,9 @@ Feature: Who owns a field, and who writes
   Scenario: A user without a grant
     When as user "ada", ConfigMap "settings" key "a" is set to "ada"
 
-  # says: :robot" cannot delete
+  # says: :default" cannot delete
   Scenario: A ServiceAccount without a grant
-    When as ServiceAccount "robot", ConfigMap "settings" is deleted
+    When as ServiceAccount "default", ConfigMap "settings" is deleted
 
   Scenario: Lists and maps as sets
     Then Deployment "web" field ".spec.template.spec.containers[*].name" consists of "sidecar", "app"
@@ -175,7 +177,7 @@ Feature: Who owns a field, and who writes
   Scenario: A list with one more member
     Then within 0.2 seconds, Deployment "web" field ".spec.template.spec.containers[*].name" consists of "app"
 
-  # says: found "x"
+  # says: .data.a is a string, but the check compares it with a list
   Scenario: A string is no list
     Then within 0.2 seconds, ConfigMap "settings" field ".data.a" consists of "x"
 

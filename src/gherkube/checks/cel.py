@@ -5,8 +5,10 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from gherkube.checks import staleness
+from gherkube.checks.counters import with_counters
 from gherkube.checks.mismatch import Check, Mismatch, missing, type_of
 from gherkube.checks.paths import FieldPath
+from gherkube.checks.reads import CelRead, reading
 from gherkube.checks.segments import with_value
 from gherkube.errors import InputError
 from gherkube.kube.objects import Object
@@ -15,6 +17,7 @@ MAX_EXPRESSION_LENGTH = 4096
 
 _STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _FIELD = re.compile(rf"{_STRING}|\bself((?:\.\w++(?!\s*\()|\[(?:\d+|{_STRING})\])+)")
+_ASKED_FOR = re.compile(r"""\bhas\s*\([^()]*\)|['"]\w+['"]""")
 # The library's own messages can quote the object's values.
 _PROBLEMS = {
     KeyError: "reads a field that is not there",
@@ -27,6 +30,9 @@ _PROBLEMS = {
 def satisfies(expression: str) -> Check:
     """Check that the CEL expression is true, and rests on no stale condition."""
     program = _compile(expression)
+    # An expression that asks whether a counter is there gets the true answer.
+    asked_for = re.findall(r"\w+", " ".join(_ASKED_FOR.findall(expression)))
+    counters = set(re.findall(r"\w+", expression)) - set(asked_for)
 
     def evaluate(obj: Object) -> str | None:
         """None if the expression is true, else what it does instead."""
@@ -46,11 +52,12 @@ def satisfies(expression: str) -> Check:
         return None if result else "is false"
 
     def check(obj: Object) -> list[Mismatch]:
+        obj = with_counters(obj, counters)
         if problem := evaluate(obj):
             return [Mismatch((), f"the expression {problem}"), *_fields_read(expression, obj)]
         return _stale(expression, obj, evaluate)
 
-    return check
+    return reading(check, CelRead(expression), negative=True)
 
 
 def _compile(expression: str) -> Any:

@@ -6,6 +6,8 @@ from typing import Any
 
 from gherkube.checks import staleness
 from gherkube.checks.mismatch import Check, Mismatch
+from gherkube.checks.paths import FieldPath
+from gherkube.checks.reads import PartialRead, PathRead, reading
 from gherkube.checks.segments import ABSENT, Segments
 from gherkube.checks.staleness import CONDITIONS, main_conditions, observed_generation
 from gherkube.errors import InputError, suggest
@@ -67,7 +69,8 @@ def has_condition(
         others = f"only {', '.join(types)}.{suggest(type, types)}" if types else "nor any other"
         return [Mismatch(CONDITIONS, f'there is no condition "{type}", {others}')]
 
-    return check
+    partial = {"status": {"conditions": [{"type": type, "status": status}]}}
+    return reading(check, PartialRead(partial))
 
 
 def has_no_condition(type: str) -> Check:
@@ -82,7 +85,7 @@ def has_no_condition(type: str) -> Check:
             if str(item.get("type", "")).casefold() == type.casefold()
         ] or staleness.stale_status(obj)
 
-    return check
+    return reading(check, PathRead(FieldPath.of((*CONDITIONS, 0, "type")), type), negative=True)
 
 
 _EXPLAINING = ("reason", "message")

@@ -8,6 +8,7 @@ from gherkube.checks.conditions import require_text
 from gherkube.checks.fields import field_present
 from gherkube.checks.mismatch import Check, Mismatch
 from gherkube.checks.paths import FieldPath
+from gherkube.checks.reads import PathRead, reading
 from gherkube.checks.segments import Segments, value_at
 from gherkube.errors import InputError
 from gherkube.kube.objects import Object
@@ -82,7 +83,8 @@ def _check_each_field(
             return field_present(path)(obj)
         return [Mismatch(at, f"{expectation}, but {why}") for at, why in problems if why]
 
-    return check
+    # Whether owned or not, the field must exist, so a pass shows the path to be real.
+    return reading(check, PathRead(path))
 
 
 def _shares(obj: Object, path: Segments) -> list[tuple[Object, Object]]:

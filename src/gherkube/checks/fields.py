@@ -16,11 +16,13 @@ from typing import Any
 
 from gherkube.checks import staleness
 from gherkube.checks.conditions import contains_fragment, require_text
+from gherkube.checks.counters import with_counters
 from gherkube.checks.keys import key_bytes, key_is
 from gherkube.checks.matching import same_value
 from gherkube.checks.mismatch import UNSET, Check, Mismatch, missing, type_of, unquoted_key
 from gherkube.checks.paths import FieldPath, Hit
 from gherkube.checks.quantities import is_quantity_path, parse_quantity
+from gherkube.checks.reads import PathRead, Relation, reading
 from gherkube.checks.regex import is_found
 from gherkube.checks.segments import ABSENT, Segments
 from gherkube.checks.subsets import does_not_match, matches
@@ -44,6 +46,12 @@ __all__ = [
     "matches",
 ]
 
+_RELATIONS: dict[str, Relation] = {
+    "more than": "orders",
+    "less than": "orders",
+    "something containing": "contains",
+    "a match of": "is searched by",
+}
 _ProblemOf = Callable[[list[Hit], Any], str | None]
 """Takes the hits and the value. Returns None to pass, or the problem, which may be empty."""
 
@@ -157,7 +165,7 @@ def field_absent(path: FieldPath) -> Check:
             return []
         return _stale_around(obj, [(*segments, rest[0] or "") for segments, _ in hits])
 
-    return check
+    return reading(check, PathRead(path), negative=True)
 
 
 def has_annotation(key: str, value: str) -> Check:
@@ -182,8 +190,11 @@ def _field_check(
     stale: Callable[[Object, list[Hit], Any], list[Mismatch]] = _stale_hits,
 ) -> Check:
     exempt = _reads_generation(path) or staleness.names_generation(expected)
+    keys = path.plain or ()
+    counter = keys[1:] if keys[:1] == ("status",) and expected not in (UNSET, None) else ()
 
     def check(obj: Object) -> list[Mismatch]:
+        obj = with_counters(obj, counter)
         hits, rest = path.reach(obj)
         segments = _common_prefix(hits)
         if rest:
@@ -195,7 +206,8 @@ def _field_check(
             return [Mismatch(segments, why, expected, actual, relation, path.text)]
         return [] if exempt else stale(obj, hits, actual)
 
-    return check
+    read = PathRead(path, expected, _RELATIONS.get(relation, "equals"))
+    return reading(check, read, negative=relation == "anything but")
 
 
 def _ordering(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any, Self
 
 from gherkube.checks.segments import (
@@ -137,7 +138,7 @@ class FieldPath:
         self._is_plural |= not (selection and re.match(r"\[\s*\?", selection))
         if selection:
             return self._selector(selection)
-        return _children if match["wildcard"] else _descendants
+        return _children if match["wildcard"] else descendants
 
     def _selector(self, selection: str) -> _Step:
         import jsonpath
@@ -147,19 +148,39 @@ class FieldPath:
         except (jsonpath.JSONPathError, OverflowError) as error:
             raise self._malformed(f"in {selection}, {error.args[0]}") from None
 
-        def select(value: Any) -> Iterator[Hit]:
-            # The library would parse a string as JSON.
-            if isinstance(value, dict | list):
-                for match in query.finditer(value):
-                    yield from _child(value, match.parts[0])
-
-        return select
+        return Selection(selection, query)
 
     def _malformed(self, cause: str) -> InputError:
         return InputError(
             f'"{self.text}" is not a path: {cause}. Write one such as .spec.replicas, '
             ".data['tls.crt'] or .status.conditions[?(@.type=='Ready')].status."
         )
+
+
+@dataclass(frozen=True)
+class Selection:
+    """A step that is a filter, a slice or a union."""
+
+    text: str
+    query: Any
+    """As the JSONPath library has parsed it."""
+
+    def __call__(self, value: Any) -> Iterator[Hit]:
+        # The library would parse a string as JSON.
+        if isinstance(value, dict | list):
+            for match in self.query.finditer(value):
+                yield from _child(value, match.parts[0])
+
+
+def steps_of(path: FieldPath) -> list[_Step]:
+    """Each is a key, an index, a `Selection`, `descendants` or a wildcard."""
+    return path._steps  # noqa: SLF001 - kept out of the public API
+
+
+def has_loose_filter(path: FieldPath) -> bool:
+    """Whether the path can select something although a field that it names does not exist."""
+    selections = (step.text for step in steps_of(path) if isinstance(step, Selection))
+    return any(re.search(r"[!|,]", re.sub(_QUOTED, "", text)) for text in selections)
 
 
 def _unescape(name: str) -> str:
@@ -198,7 +219,7 @@ def _children(value: Any) -> Iterator[Hit]:
         yield from (((index,), item) for index, item in enumerate(value))
 
 
-def _descendants(value: Any) -> Iterator[Hit]:
+def descendants(value: Any) -> Iterator[Hit]:
     yield (), value
     for segments, child in _children(value):
-        yield from (((*segments, *further), found) for further, found in _descendants(child))
+        yield from (((*segments, *further), found) for further, found in descendants(child))

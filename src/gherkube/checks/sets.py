@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from gherkube.checks.fields import field_present
 from gherkube.checks.mismatch import Check, Mismatch
 from gherkube.checks.paths import FieldPath
+from gherkube.checks.reads import PathRead, reading
 from gherkube.kube.objects import Object
 
 
@@ -22,7 +23,7 @@ def consists_of(path: FieldPath, items: Sequence[str]) -> Check:
         segments = path.locate(obj)[0][0]
         return [Mismatch(segments, "", list(items), found, "in any order", path.text)]
 
-    return check
+    return reading(check, PathRead(path, list(items)))
 
 
 def has_keys(path: FieldPath, keys: Sequence[str]) -> Check:
@@ -41,7 +42,7 @@ def has_keys(path: FieldPath, keys: Sequence[str]) -> Check:
             if (why := problem(value))
         ]
 
-    return check
+    return reading(check, PathRead(path, keys, "has keys"))
 
 
 def _quoted(keys: set[str]) -> str:

@@ -6,9 +6,11 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from gherkube.checks import staleness
+from gherkube.checks.counters import with_counters
 from gherkube.checks.keys import key_is
 from gherkube.checks.matching import match
 from gherkube.checks.mismatch import Check, Mismatch
+from gherkube.checks.reads import PartialRead, reading
 from gherkube.checks.segments import ABSENT, Segments, value_at, with_value
 from gherkube.checks.staleness import names_generation
 from gherkube.errors import InputError
@@ -39,7 +41,7 @@ def matches(expected: Any, *, exactly: bool = False) -> Check:
             return staleness.stale_status(pinned)
         return found
 
-    return check
+    return reading(check, PartialRead(expected), negative=_expects_absence(expected))
 
 
 def does_not_match(expected: Any) -> Check:
@@ -56,7 +58,15 @@ def does_not_match(expected: Any) -> Check:
         exempt = isinstance(listed, list) and listed and all(map(names_generation, listed))
         return found or ([] if listed is ABSENT or exempt else staleness.stale_status(pinned))
 
-    return check
+    return reading(check, PartialRead(expected, is_denied=True), negative=True)
+
+
+def _expects_absence(expected: Any) -> bool:
+    if isinstance(expected, dict):
+        return any(map(_expects_absence, expected.values()))
+    if isinstance(expected, list):
+        return not expected or any(map(_expects_absence, expected))
+    return expected is None
 
 
 def _require_expectation(expected: Any) -> None:
@@ -69,6 +79,8 @@ def _require_expectation(expected: Any) -> None:
 def _match_object(
     expected: Object, obj: Object, compare: Callable[[Any, Any], list[Mismatch]]
 ) -> list[Mismatch]:
+    if isinstance(status := expected.get("status"), dict):
+        obj = with_counters(obj, [key for key, value in status.items() if value is not None])
     texts = expected.get("stringData")
     if obj.get("kind") != "Secret" or not isinstance(texts, dict):
         return compare(expected, obj)

@@ -5,10 +5,11 @@ from gherkube.config.model import Config
 from gherkube.kube.api import Api
 from gherkube.kube.audit import AuditReader
 from gherkube.kube.journal import Journal
+from gherkube.schemas.store import SchemaStore
 
 
 class ClusterSession:
-    """A cluster's client, discovery, watches and audit log, shared by a process's scenarios."""
+    """A cluster's client, discovery, schemas, watches and audit log, for a process's scenarios."""
 
     def __init__(self, cluster: Cluster, config: Config, run_id: str) -> None:
         self.cluster = cluster
@@ -17,6 +18,7 @@ class ClusterSession:
         """The value of the label on all that this run creates."""
         self.api = Api(cluster.client)
         self.journal = Journal(self.api)
+        self.schemas = SchemaStore(cluster.client)
         if cluster.is_shared:
             cluster.files.run_id.write_text(run_id)
 

@@ -125,6 +125,7 @@ class ScenarioBase:
         """Make the writes in a `with` block under another field manager, or as another user."""
         if "" in (manager, user):
             raise InputError("The name to act as is empty.")
+        self._lookup.require_account(user)
         now = self._step.actor
         actor = dataclasses.replace(now, manager=manager or now.manager, user=user or now.user)
         return self._state.steps.prefixed(actor=actor)

@@ -1,18 +1,24 @@
 """Resolves the kinds and objects that steps name, and keeps track of those that they named."""
 
+import re
 from collections.abc import Mapping
 
 from gherkube.checks.selectors import Selector
 from gherkube.clusters.session import ClusterSession
-from gherkube.errors import InputError
+from gherkube.errors import InputError, suggest
 from gherkube.kube.api import Listing, Ref
-from gherkube.kube.discovery import CRD, Kind
+from gherkube.kube.client import ApiError
+from gherkube.kube.discovery import CRD, NAMESPACES, Kind
 from gherkube.kube.objects import Object, name_of, resource_version_of, uid_of
+from gherkube.kube.polling import poll
 from gherkube.kube.view import Query, View
 from gherkube.scenario.step import Steps
 from gherkube.scenario.target import Target
+from gherkube.scenario.validation import Validator
 
 _NEW_CRD_SECONDS = 10
+_REPLAY_SECONDS = 10
+_ACCOUNTS = Kind("", "v1", "ServiceAccount", "serviceaccounts", namespaced=True)
 
 
 class Lookup:
@@ -26,6 +32,10 @@ class Lookup:
         self._written_groups: set[str] = set()
         self._has_new_crds = False
         self._watched: dict[Query, Listing | None] = {}
+        self._have_existed = {Ref(NAMESPACES, None, namespace)}
+        self.fragment = ""
+        """The text that the running step expects in a rejection."""
+        self.validator = Validator(session.schemas, steps)
 
     @property
     def watched(self) -> Mapping[Query, Listing | None]:
@@ -55,8 +65,25 @@ class Lookup:
             raise InputError("The namespace's name is empty.")
         return (written or self._namespace) if kind.namespaced else None
 
+    def require_namespace(self, word: str, written: str | None) -> None:
+        """Wait for a namespace that has not existed yet. Finding nothing in it proves nothing."""
+        if name := self.namespace_for(self.kind(word), written):
+            why = ", so finding nothing in it proves nothing"
+            self._require_existed(Ref(NAMESPACES, None, name), why)
+
+    def require_account(self, user: str | None) -> None:
+        """Wait for a ServiceAccount that has not existed yet. The server would take any name."""
+        if not (found := re.fullmatch(r"system:serviceaccount:(([^:]+):(.+))", user or "")):
+            return
+        ref = Ref(_ACCOUNTS, found[2], found[3])
+        if found[1] not in self.fragment:
+            self._require_existed(ref, f', in namespace "{ref.namespace}"')
+        elif ref not in self._have_existed and not self._api.get(ref):
+            self._cannot_tell(ref, "it does not now; the step is taken to mean just that name")
+
     def locate(self, manifest: Object) -> tuple[Ref, Object]:
         """Return a manifest's address, and the manifest with the namespace that it will have."""
+        self.validator.written.add_manifest(manifest)
         if self._has_new_crds:
             self._api.discovery.of_object(manifest, grace=_NEW_CRD_SECONDS)
         return self._api.locate(manifest, self._namespace)
@@ -101,3 +128,39 @@ class Lookup:
         if len(names) > 1:
             return [f"{target} could be any of {', '.join(names)}"]
         return [] if names else [f"{target} has not existed in this scenario"]
+
+    def _require_existed(self, ref: Ref, why: str) -> None:
+        """Raise InputError unless the object exists, has existed in this scenario, or comes."""
+        try:
+            if ref in self._have_existed or self._api.get(ref) or self._comes_or_went(ref):
+                self._have_existed.add(ref)
+                return
+            names = [name_of(obj) for obj in self._api.list(ref.kind, ref.namespace).items]
+        except ApiError as error:
+            if error.status != 403:
+                raise
+            self._cannot_tell(ref, "it may not be read")
+            return
+        raise InputError(
+            f"{ref} has not existed in this scenario{why}."
+            + (suggest(ref.name, names) or " Create it first.")
+        )
+
+    def _comes_or_went(self, ref: Ref) -> bool:
+        query, start = Query.of(ref), self._journal.start
+        feed = self._journal.watch(ref.kind, ref.namespace).feed
+
+        def is_seen() -> bool:
+            return any(query.matches(entry.obj) for entry in feed.after(start))
+
+        # However short the time-out, a new watch must first replay the scenario.
+        poll(lambda: is_seen() or feed.is_steady, _REPLAY_SECONDS)
+        if poll(is_seen, self._steps.current.timeout) or self._api.get(ref):
+            return True
+        if feed.lost_until > start:
+            self._cannot_tell(ref, "the watch has a gap")
+        return feed.lost_until > start
+
+    def _cannot_tell(self, ref: Ref, cause: str) -> None:
+        message = f"Nothing shows that {ref} has existed, since {cause}."
+        self._steps.current.warnings.append(("existence-unknown", message))

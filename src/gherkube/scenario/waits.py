@@ -12,6 +12,7 @@ from gherkube.masking.masker import Masker
 from gherkube.scenario.reconciles import ReconcileTracker
 from gherkube.scenario.step import RunningStep, Steps
 from gherkube.scenario.system_monitor import InstalledSystems
+from gherkube.scenario.validation import PATIENCE_SECONDS
 
 FindProblems = Callable[[], list[str]]
 """Says what is wrong now, a line each; nothing if the expectation holds."""
@@ -180,7 +181,9 @@ class _Timer:
 
     @property
     def next_stop(self) -> float:
-        return min(self._step.timeout, self._next_report) - self.elapsed
+        # A check that still fails by then is compared with the schema, even if nothing changes.
+        first = PATIENCE_SECONDS if self.elapsed < PATIENCE_SECONDS else self._next_report
+        return min(self._step.timeout, first) - self.elapsed
 
     def report(self, problems: list[str]) -> None:
         if problems and self.elapsed >= self._next_report:

@@ -139,6 +139,7 @@ class Sentence(StepParser):
             for name, parameter in self.parameters.items()
             if name in values or parameter.default is parameter.empty
         }
+        state.lookup.fragment = str(values.get("fragment", ""))
         with applied(split_prefixes(text)[0], scenario):
             run_body(self.function, arguments, request, is_check=self.role in ("check", "trial"))
         if self.role == "action":

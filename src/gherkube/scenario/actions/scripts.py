@@ -32,6 +32,7 @@ class ScriptActions(ScenarioBase):
             raise InputError("The script is empty.")
         if self._step.actor.manager != MANAGER:
             raise InputError("A script cannot run `as manager`. Give kubectl --field-manager.")
+        self._lookup.validator.written.add_script(script, self._step.at.file.parent)
         if is_action:
             self._reconciles.record_action()
         with tempfile.TemporaryDirectory(dir=self._state.run.files.directory) as name:

@@ -64,6 +64,7 @@ class RememberedChecks(StateChecks):
     def expect_changed(self, target: Target, path: str) -> None:
         """Wait until a field differs from its remembered value."""
         baseline, field = self._baseline(target), FieldPath(path)
+        self._lookup.validator.require_paths(baseline.ref.kind, [field], baseline.obj)
         before = field.get(baseline.obj)
 
         def changed(obj: Object) -> list[Mismatch]:

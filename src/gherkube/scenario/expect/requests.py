@@ -149,6 +149,7 @@ class RequestChecks(ScenarioBase):
         A verb of None stands for every write.
         """
         has_verb = self._request_filter(verb, about, status)
+        self._lookup.require_namespace(about.kind, about.namespace)
         scope = self._request_scope(about, must_exist=verb not in ("create", "get"))
 
         def find_problems() -> list[str]:

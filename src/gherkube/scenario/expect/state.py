@@ -49,6 +49,7 @@ class StateChecks(ScenarioBase):
             scenario.expect(web, field_is(FieldPath(".status.readyReplicas"), 1))
         """
         view = self._lookup.view(self._lookup.query(target))
+        check = self._lookup.validator.validated(view.query.kind, check)
         satisfied: list[Object] = []
 
         def find_problems() -> list[str]:
@@ -130,6 +131,7 @@ class StateChecks(ScenarioBase):
 
     def expect_absent(self, target: Target, *, now: bool = False) -> None:
         """Wait until the target does not exist. With `now`, fail at once if it does."""
+        self._lookup.require_namespace(target.kind, target.namespace)
         view = self._lookup.view(self._lookup.query(target))
         wait = self._waits.throughout if now else self._waits.expect
         wait([view], lambda: [_presence(obj) for obj in _counted(view)])
@@ -144,6 +146,8 @@ class StateChecks(ScenarioBase):
         owner: Target | None = None,
     ) -> None:
         """Wait until there are exactly so many objects, not counting terminating ones."""
+        if count == 0:
+            self._lookup.require_namespace(kind, namespace)
         view, owned = self._owned_objects(kind, selector, namespace, owner)
 
         def find_problems() -> list[str]:
@@ -186,7 +190,7 @@ class StateChecks(ScenarioBase):
         for expected in expectations:
             ref, located = self._api.locate(expected, self.namespace)
             view = self._lookup.view(Query(ref.kind, ref.namespace, ref.name or None))
-            wanted.append((view, matches(located)))
+            wanted.append((view, self._lookup.validator.validated(ref.kind, matches(located))))
 
         def problems_of(view: View, check: Check) -> list[str]:
             results = [self._describe(obj, check(obj)) for obj in _counted(view)]

@@ -66,6 +66,7 @@ class UnchangedChecks(RememberedChecks):
             scenario.expect_unchanged(secret)
         """
         baseline, exceptions = self._baseline(target), [FieldPath(path) for path in except_for]
+        self._lookup.validator.require_paths(baseline.ref.kind, exceptions, baseline.obj)
 
         def comparable(obj: Object) -> Object:
             paths = {where for field in exceptions for where, _ in field.locate(obj)}
@@ -86,6 +87,7 @@ class UnchangedChecks(RememberedChecks):
     def expect_field_unchanged(self, target: Target, path: str) -> None:
         """Check that a field has kept its remembered value in every version. Needs evidence."""
         baseline, field = self._baseline(target), FieldPath(path)
+        self._lookup.validator.require_paths(baseline.ref.kind, [field], baseline.obj)
         if (before := field.get(baseline.obj)) is ABSENT:
             problem = self._describe(baseline.obj, field_present(field)(baseline.obj))[0]
             raise InputError(
