@@ -15,13 +15,13 @@ from gherkube.config.model import Config
 from gherkube.documents.features import Case, Step
 from gherkube.documents.manifests import read_manifests
 from gherkube.errors import GherkubeWarning, InputError, Location
+from gherkube.kube.objects import Object
 from gherkube.lint.definitions import StepDefinitions
+from gherkube.lint.schemas import UNKNOWN_YET, KnownSchemas
 from gherkube.lint.warnings import warnings_for
 from gherkube.run.run import unknown_system
 from gherkube.scenario.variables import BUILT_IN
 from gherkube.steps.definition import Sentence
-
-_UNKNOWN_YET = "set-when-run"
 
 
 @dataclass(slots=True)
@@ -43,12 +43,12 @@ class _KnownNames(Mapping[str, Any]):
     """Stands in for a scenario's variables. Once a suite's own step has run, any name may exist."""
 
     def __init__(self, values: Mapping[str, Any]) -> None:
-        self.values_by_name = {**values, **dict.fromkeys(BUILT_IN, _UNKNOWN_YET)}
+        self.values_by_name = {**values, **dict.fromkeys(BUILT_IN, UNKNOWN_YET)}
         self.allows_any = False
 
     def __getitem__(self, name: str) -> Any:
         if self.allows_any:
-            return self.values_by_name.get(name, _UNKNOWN_YET)
+            return self.values_by_name.get(name, UNKNOWN_YET)
         return self.values_by_name[name]
 
     def __iter__(self) -> Iterator[str]:
@@ -68,6 +68,7 @@ def lint_case(case: Case, definitions: StepDefinitions, config: Config) -> LintR
         at = Location(case.file, case.scenario.line)
         linted.problems.append(InputError(f"@timeout: {error}.", at=at))
     names = _KnownNames(config.variables)
+    schemas = KnownSchemas(config, case.file.parent)
     sentences: list[Sentence | None] = []
     for step in case.steps:
         sentence = None
@@ -75,14 +76,17 @@ def lint_case(case: Case, definitions: StepDefinitions, config: Config) -> LintR
             sentence = definitions.sentence_for(step)
             names.allows_any |= sentence is None or not sentence.is_built_in
             if sentence:
-                _read_step(linted, case, step, sentence, names, config)
+                _read_step(linted, case, step, sentence, names, config, schemas)
+            else:
+                schemas.is_certain = False
         except InputError as error:
             names.allows_any = True  # the step may have been meant to define one
+            schemas.is_certain = False
             at = error.at or Location(case.file, step.line)
             linted.problems.append(InputError(error.message, at=at))
         sentences.append(sentence)
     linted.roles = [sentence.role if sentence else "step" for sentence in sentences]
-    linted.warnings = list(warnings_for(case, sentences, config))
+    linted.warnings += warnings_for(case, sentences, config)
     return linted
 
 
@@ -93,6 +97,7 @@ def _read_step(
     sentence: Sentence,
     names: _KnownNames,
     config: Config,
+    schemas: KnownSchemas,
 ) -> None:
     traits = sentence.traits
     linted.exclusive |= traits.get("exclusive", False)
@@ -103,10 +108,11 @@ def _read_step(
     docstring_at = Location(case.file, step.docstring_line)
     values = sentence.read(step.text, step.docstring, step.table, docstring_at, names)
     if name := values.get(traits.get("defines", "")):
-        names.values_by_name[name] = _UNKNOWN_YET
+        names.values_by_name[name] = UNKNOWN_YET
     if not sentence.is_built_in:
+        schemas.is_certain &= sentence.role in ("check", "memory")
         return
-    known = {k: v for k, v in values.items() if _UNKNOWN_YET not in str(v)}
+    known = {k: v for k, v in values.items() if UNKNOWN_YET not in str(v)}
     if (system := known.get("system")) is not None:
         if system not in config.systems:
             raise unknown_system(system, config)
@@ -121,13 +127,23 @@ def _read_step(
     if "expression" in known:
         satisfies(known["expression"])
     may_be_written = names.allows_any or any(s.text.endswith("script runs:") for s in case.steps)
+    manifests = [manifest.obj for manifest in values.get("manifests", ())]
     if "reads_file" in traits and "file" in known and not may_be_written:
         is_partial = traits["reads_file"] == "partial manifests"
-        _check_manifests(known["file"], case.file.parent, frozenset(names), is_partial)
+        manifests = _read_file(known["file"], case.file.parent, frozenset(names), is_partial)
+    if sentence.role not in ("check", "memory"):
+        schemas.record(values, manifests)
+        return
+    at, found = Location(case.file, step.line), schemas.problems(values, linted.systems)
+    # If an earlier step may have changed what is known, the run decides.
+    (linted.problems if schemas.is_certain else linted.warnings).extend(
+        InputError(error.message, at=at) for error in found
+    )
 
 
 @functools.cache
-def _check_manifests(
+def _read_file(
     pattern: str, directory: Path, names: frozenset[str], is_partial: bool
-) -> None:
-    read_manifests(pattern, directory, dict.fromkeys(names, _UNKNOWN_YET), partial=is_partial)
+) -> list[Object]:
+    variables = dict.fromkeys(names, UNKNOWN_YET)
+    return [each.obj for each in read_manifests(pattern, directory, variables, partial=is_partial)]

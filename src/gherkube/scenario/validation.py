@@ -4,10 +4,9 @@ import functools
 import time
 from collections.abc import Iterable
 
-from gherkube.checks.fields import field_present
 from gherkube.checks.mismatch import Check, Mismatch, show_value
 from gherkube.checks.paths import FieldPath
-from gherkube.checks.reads import ReadingCheck
+from gherkube.checks.reads import PathRead, ReadingCheck
 from gherkube.kube.discovery import Kind
 from gherkube.kube.objects import Object
 from gherkube.scenario.step import Steps
@@ -43,7 +42,9 @@ class Validator:
             found = check(obj)
             if not check.is_negative and not (found and time.monotonic() >= due):
                 return found
-            walk = validate(check, kind.name, schema(), self.written, obj)
+            walk = validate(
+                check.read, kind.name, schema(), self.written, obj, is_negative=check.is_negative
+            )
             doubts = [doubt for path, doubt in walk.doubts.items() if path not in walk.fitting]
             return found or doubts or self._omitted_zeros(kind, check, obj, walk)
 
@@ -52,9 +53,10 @@ class Validator:
     def require_paths(self, kind: Kind, paths: Iterable[FieldPath], obj: Object) -> None:
         """Raise InputError if the kind cannot have one of these paths."""
         for path in paths:
-            check = field_present(path)
-            if isinstance(check, ReadingCheck) and not path.locate(obj):
-                validate(check, kind.name, self._schema(kind, warn=False), self.written, obj)
+            if not path.locate(obj):
+                validate(
+                    PathRead(path), kind.name, self._schema(kind, warn=False), self.written, obj
+                )
 
     def _schema(self, kind: Kind, *, warn: bool) -> Schema:
         schema = self._store.of(kind)

@@ -3,7 +3,7 @@
 from functools import partial
 
 from gherkube.checks.mismatch import UNSET
-from gherkube.checks.reads import CelRead, PartialRead, PathRead, ReadingCheck
+from gherkube.checks.reads import CelRead, PartialRead, PathRead, Read
 from gherkube.kube.objects import Object
 from gherkube.schemas import values
 from gherkube.schemas.cel import validate_expression
@@ -14,14 +14,20 @@ from gherkube.schemas.written import Written
 
 
 def validate(
-    check: ReadingCheck, kind: str, schema: Schema, written: Written, obj: Object | None = None
+    read: Read,
+    kind: str,
+    schema: Schema,
+    written: Written,
+    obj: Object | None = None,
+    *,
+    is_negative: bool = False,
 ) -> Walk:
     """Raise InputError if no object of the kind could have what the check reads.
 
     Returns what else was found. Where the schema is open, the types of `obj` decide.
     """
-    walk = Walk(kind, check.is_negative, partial(written.has, kind))
-    root, read = Field(walk, schema, () if obj is None else (obj,)), check.read
+    walk = Walk(kind, is_negative, partial(written.has, kind))
+    root = Field(walk, schema, () if obj is None else (obj,))
     if isinstance(read, CelRead):
         validate_expression(root, read.expression)
     elif isinstance(read, PartialRead):
