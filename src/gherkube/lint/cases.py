@@ -10,6 +10,7 @@ from gherkube.checks.cel import satisfies
 from gherkube.checks.fields import field_matches
 from gherkube.checks.paths import FieldPath
 from gherkube.checks.selectors import Selector
+from gherkube.clusters.base import AUDIT, REAL_PODS
 from gherkube.config.durations import parse_duration
 from gherkube.config.model import Config
 from gherkube.documents.features import Case, Step
@@ -134,11 +135,14 @@ def _read_step(
     if sentence.role not in ("check", "memory"):
         schemas.record(values, manifests)
         return
-    at, found = Location(case.file, step.line), schemas.problems(values, linted.systems)
-    # If an earlier step may have changed what is known, the run decides.
-    (linted.problems if schemas.is_certain else linted.warnings).extend(
-        InputError(error.message, at=at) for error in found
-    )
+    at = Location(case.file, step.line)
+    # A scenario that may be skipped can be meant for another version of the CRD.
+    may_be_skipped = bool(set(linted.requires) - {REAL_PODS, AUDIT}) or "skip" in case.tags
+    for error in () if may_be_skipped else schemas.problems(values, linted.systems):
+        if schemas.is_certain:
+            linted.problems.append(InputError(error.message, at=at))
+        else:  # the run decides
+            linted.warnings.append(GherkubeWarning.at(at, "not-in-schema", error.message))
 
 
 @functools.cache

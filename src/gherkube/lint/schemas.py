@@ -71,6 +71,8 @@ class KnownSchemas:
         if self._has_edited_crds or "system" in values:
             return
         for word, read in _reads(values):
+            if word in _BUILT_IN:  # which spares reading any manifest
+                continue
             shipped = (version for name in systems for version in self._shipped(name))
             versions = [v for v in (*shipped, *self._applied) if _means(word, v[0])]
             errors = []
