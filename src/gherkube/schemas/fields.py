@@ -23,6 +23,8 @@ class Walk:
     is_negative: bool
     was_written: Callable[[Pattern, bool], bool]
     """Whether the scenario wrote an unknown field. Also told if the kind has the name elsewhere."""
+    advises: bool = True
+    """Whether an error is worth a search of the schema for the nearest field."""
     doubts: dict[Pattern, Mismatch] = field(default_factory=dict)
     """Where the object's own types do not fit. Unlike the schema, those may yet change."""
     fitting: set[Pattern] = field(default_factory=set)
@@ -87,7 +89,7 @@ class Field:
         if not self.can_be("map"):
             self.refuse(f'so it has no field "{key}".{self._advice_for_key(key)}')
         elif self.schema.field(key) is None:
-            elsewhere = self._elsewhere(key)
+            elsewhere = self._elsewhere(key) if self.walk.advises else path
             if not self.walk.was_written(path, elsewhere is not None):
                 advice = self._nearest(key, elsewhere)
                 kind = a(self.walk.kind).replace("a", "A", 1)

@@ -1,5 +1,6 @@
 """Follows a path, with its wildcards and filters, through a schema."""
 
+import contextlib
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any, TypeVar
@@ -31,19 +32,16 @@ def follow(root: Field, path: FieldPath) -> list[Field]:
 
 
 def for_any(fields: Sequence[Field], validate: Callable[[Field], T]) -> list[T]:
-    """The results for the fields that pass. Raises the first InputError if none does."""
-    results, errors = [], []
-    for field in fields:
-        doubts = dict(field.walk.doubts)
-        try:
-            results.append(validate(field))
-        except InputError as error:
-            errors.append(error)
-        if len(fields) > 1:  # another of them may be the one that is meant
-            field.walk.doubts = doubts
-    if errors and not results:
-        raise errors[0]
-    return results
+    """The results for the fields that pass. If none does, the first one's InputError is raised."""
+    results = []
+    if len(fields) > 1:
+        walk = fields[0].walk
+        doubts, advises, walk.advises = dict(walk.doubts), walk.advises, False
+        for field in fields:
+            with contextlib.suppress(InputError):
+                results.append(validate(field))
+        walk.doubts, walk.advises = doubts, advises  # any one of them may be meant
+    return results or [validate(field) for field in fields[:1]]
 
 
 def _advance(fields: Sequence[Field], step: Callable[[Field], Iterable[Field]]) -> list[Field]:
