@@ -104,7 +104,7 @@ Feature: Users' edits to an extension's Deployment survive the operator
 
     Scenario: An annotation raises nothing, and the toggle is observed without a new revision
       When ClusterExtension "ext-${ID}" is annotated with "example.com/trigger" = "1"
-      Then ClusterExtension "ext-${ID}" field ".metadata.generation" is 1
+      Then for 0.3 seconds, ClusterExtension "ext-${ID}" field ".metadata.generation" is 1
       When ClusterExtension "ext-${ID}" field ".spec.install.preflight.crdUpgradeSafety.enforcement" is set to "None"
       Then ClusterExtension "ext-${ID}" field ".metadata.generation" is 2
       And ClusterExtension "ext-${ID}" field ".status.conditions[?(@.type=='Progressing')].observedGeneration" is 2

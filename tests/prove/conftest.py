@@ -9,6 +9,9 @@ import pytest
 import yaml
 from kit import Ran, Suite
 
+from gherkube.report.record import load
+from gherkube.report.warnings import warnings_of
+
 HERE = Path(__file__).parent
 
 
@@ -27,6 +30,12 @@ class ProveSuite(Suite):
 
 
 class ProveResult(Ran):
+    @property
+    def thens(self):
+        """The warnings of vacuous Thens, by line."""
+        warnings = warnings_of(load(self.report))
+        return {warning.line: warning for warning in warnings if warning.code == "vacuous-then"}
+
     def rows(self, title):
         entries = map(json.loads, (self.report / "results.jsonl").read_text().splitlines())
         sections = [e for e in entries if e["type"] == "section" and e["title"].startswith(title)]

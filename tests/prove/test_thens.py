@@ -8,7 +8,7 @@ pytestmark = pytest.mark.cluster
 
 LINES = (Path(__file__).parent / "suite/thens.feature").read_text().splitlines()
 VACUOUS = {
-    f"thens.feature:{number + 1}: {LINES[number].strip()}": line.partition(": ")[2]
+    number + 1: line.partition(": ")[2]
     for number, line in enumerate(LINES, 1)
     if line.strip().startswith("# vacuous:")
 }
@@ -20,11 +20,11 @@ def proved(kept):
 
 
 def test_just_the_vacuous_thens_are_named(proved):
-    named = {row["Step"]: row["Why"] for row in proved.rows("Thens")}
-    assert sorted(named) == sorted(VACUOUS), proved.output
-    for step, words in VACUOUS.items():
-        assert words in named[step], step
-        assert step in proved.output
+    assert sorted(proved.thens) == sorted(VACUOUS), proved.output
+    for line, words in VACUOUS.items():
+        assert words in proved.thens[line].message
+        assert LINES[line - 1].strip() in proved.thens[line].message
+        assert f"thens.feature:{line}: warning" in proved.output
 
 
 def test_they_are_only_warnings(proved):
@@ -39,7 +39,14 @@ def test_strict_fails_the_run(kept):
     assert "1 vacuous Then" in proved.output
 
 
+def test_strict_allows_what_is_acknowledged(kept):
+    text = "\n".join(LINES).replace("# vacuous:", "# acknowledge vacuous-then:")
+    proved = kept.prove(kept.write("acknowledged.feature", text), "--tags=@id:T1", "--strict")
+    assert proved.status == 0, proved.output
+    assert [warning.reason for warning in proved.thens.values()] == [VACUOUS[max(VACUOUS)]]
+
+
 def test_a_then_that_caught_a_fault_can_fail(kept):
     config = kept.with_faults("one", {"wrong-text": {"env": {"MISBEHAVE": "wrong-text"}}})
     proved = kept.prove(config, "thens.feature", "--tags=@id:T1", "--strict")
-    assert (proved.status, proved.rows("Thens")) == (0, []), proved.output
+    assert (proved.status, proved.thens) == (0, {}), proved.output

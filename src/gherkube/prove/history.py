@@ -55,7 +55,9 @@ class History:
             is_after_givens = written.type != "given"
             if when and is_after_givens and role not in ("action", "trial") and not step.is_guard:
                 is_existence = written.text.endswith(" exists")
-                origin = _origin(state, step, when, own, is_existence)
+                # A warning about an earlier version is not one about the step.
+                with state.steps.prefixed(warnings=[], notes=[]):
+                    origin = _origin(state, step, when, own, is_existence)
             self.passed.append(PassedStep(origin, step.is_guard, bool(step.expectations)))
         self._steps.clear()
 

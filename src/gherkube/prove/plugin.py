@@ -7,15 +7,15 @@ import pytest
 
 from gherkube import progress
 from gherkube.clusters.base import AUDIT
-from gherkube.errors import GherkubeError, InputError, SetupError
+from gherkube.errors import GherkubeError, GherkubeWarning, InputError, Location, SetupError
 from gherkube.kube.audit import AuditReader
 from gherkube.plugin.activation import parts_of
-from gherkube.plugin.items import ScenarioItem
+from gherkube.plugin.items import ScenarioItem, acknowledged
 from gherkube.prove.attempts import Attempt, AttemptRunner
 from gherkube.prove.faults import FaultRunner, PlannedFault
 from gherkube.prove.no_operator import NoOperatorRunner
 from gherkube.prove.permissions import permission_use
-from gherkube.prove.proof import FaultProof, Proof, ScenarioProof, VacuousThen
+from gherkube.prove.proof import FaultProof, Proof, ScenarioProof
 from gherkube.prove.sections import sections_of
 from gherkube.prove.selection import ConfiguredFault, select_faults, validate_faults
 from gherkube.prove.thens import always_vacuous
@@ -185,11 +185,15 @@ class Prover:
 
     def _name_vacuous_thens(self) -> None:
         caught = {fault.caught_at for fault in self.proof.faults if fault.caught_at}
-        results = {clean.item: clean.result for clean in self._clean}
         for item, index, reason in always_vacuous(self._no_operator.vacuous_thens, caught):
-            result, step = results[item], results[item].steps[index]
-            location, text = f"{result.file}:{step.line}", f"{step.keyword} {step.text}"
-            self.proof.thens.append(VacuousThen(location, text, result.name, reason))
+            result = self._record.scenarios[item.nodeid]
+            step = result.steps[index]  # masked
+            message = f"`{step.keyword} {step.text}` {reason}"
+            at = Location(item.case.file, step.line)
+            warning = acknowledged(item, GherkubeWarning.at(at, "vacuous-then", message))
+            self._record.add(dataclasses.replace(result, warnings=[*result.warnings, warning]))
+            if not warning.reason:
+                self.proof.thens.append(warning)
 
     def _plan_faults(self) -> dict[str, list[PlannedFault]]:
         """Add an entry for each fault, and return those that can be tried, by system."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from gherkube.errors import ExitStatus
+from gherkube.errors import ExitStatus, GherkubeWarning
 
 ScenarioVerdict = Literal["can fail", "static", "vacuous", "inconclusive", "not tried"]
 FaultVerdict = Literal["caught", "survived", "inconclusive", "not tried"]
@@ -51,20 +51,6 @@ class FaultProof:
 
 
 @dataclass
-class VacuousThen:
-    """A Then that holds whatever the system does, in a scenario that can fail."""
-
-    location: str
-    step: str
-    scenario: str
-    reason: str
-
-    @property
-    def title(self) -> str:
-        return f"{self.location}: {self.step}"
-
-
-@dataclass
 class PermissionUse:
     """The permissions that a system never used, and those that it was denied."""
 
@@ -81,7 +67,8 @@ class Proof:
     """Whether a vacuous Then fails the run."""
     scenarios: dict[str, ScenarioProof] = field(default_factory=dict)
     faults: list[FaultProof] = field(default_factory=list)
-    thens: list[VacuousThen] = field(default_factory=list)
+    thens: list[GherkubeWarning] = field(default_factory=list)
+    """The vacuous Thens that no comment acknowledges."""
     permissions: list[PermissionUse] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)

@@ -33,16 +33,8 @@ def sections_of(proof: Proof) -> Iterator[Section]:
             ],
             bad,
         )
-    if proof.thens:
-        yield Section(
-            "Thens that hold whatever the system does",
-            then_total(proof),
-            not proof.is_strict,
-            "Each stands in a scenario that can fail, but only at another step.",
-            ["Step", "Scenario", "Why"],
-            [[then.title, then.scenario, then.reason] for then in proof.thens],
-            list(range(len(proof.thens))),
-        )
+    if proof.is_strict and proof.thens:  # the warnings themselves change no verdict
+        yield Section("Vacuous Thens", f"--strict is set. {then_total(proof)}", holds=False)
     for system in dict.fromkeys(fault.system for fault in proof.faults):
         faults = [fault for fault in proof.faults if fault.system == system]
         columns = [entry.id for entry in columns_of(proof, system)]

@@ -29,8 +29,6 @@ def proof_lines(proof: Proof) -> Iterator[str]:
         yield f"{verdict}: {title}: {reason}"
     for verdict, title, reason in proof.findings(*BAD_VERDICTS):
         yield f"{verdict}: {title}\n{textwrap.indent(reason, '    ')}"
-    for then in proof.thens:
-        yield f"vacuous Then: {then.title}\n{textwrap.indent(then.reason, '    ')}"
     yield from proof.problems
     yield from filter(None, [scenario_total(proof), then_total(proof), fault_total(proof.faults)])
 
@@ -42,8 +40,9 @@ def scenario_total(proof: Proof) -> str:
 
 
 def then_total(proof: Proof) -> str:
-    """Count the vacuous Thens, in one line. Empty if there are none."""
-    return counted(len(proof.thens), "vacuous Then") if proof.thens else ""
+    """Count and locate the vacuous Thens, in one line. Empty if there are none."""
+    places = ", ".join(warning.where for warning in proof.thens)
+    return places and f"{counted(len(proof.thens), 'vacuous Then')}: {places}"
 
 
 def fault_total(faults: Sequence[FaultProof]) -> str:

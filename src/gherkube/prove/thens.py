@@ -8,21 +8,21 @@ from gherkube.prove.history import PassedStep
 from gherkube.prove.origins import Origin
 from gherkube.steps.prefixes import split_prefixes
 
-_MARK = "If it is a precondition, move it under Given or begin it with `as a precondition,`."
+_MARK = "A precondition goes under Given, or begins with `as a precondition,`."
 _HELD_BEFORE = (
-    "It holds before any system has answered the When, and no step before it awaits that answer. "
-    f"Put it after a check of the answer, or after `OBJECT is reconciled`. {_MARK}"
+    "holds before any system has answered the last action. Put it after a check that awaits the "
+    f"answer, or after `OBJECT is reconciled`. {_MARK}"
 )
 _READS_BACK = (
-    "The scenario's own write makes it hold. Check what the system does about that write; to "
-    f"show that it leaves the write alone, put `OBJECT is reconciled` before this step. {_MARK}"
+    "holds by the scenario's own write. Check what the system does about that write, or put "
+    f"`OBJECT is reconciled` before this step to show that it leaves it alone. {_MARK}"
 )
 
 
 def vacuous_thens(
     item: ScenarioItem, clean: Sequence[PassedStep], alone: Sequence[PassedStep]
 ) -> Iterator[tuple[int, str]]:
-    """Yield the index of each vacuous Then, and the reason.
+    """Yield the index of each vacuous Then, and the reason, which lacks a subject.
 
     `alone` has the steps that passed with no operator. After its first failure that rerun is in a
     state that the author never meant, so the later steps are judged by the clean run.
