@@ -70,6 +70,12 @@ class CheckFailed(GherkubeError):
 class Inconclusive(GherkubeError):
     """No verdict can be given: evidence is missing or history was lost."""
 
+    def __init__(
+        self, message: str, *, at: Location | None = None, lacks_evidence: bool = False
+    ) -> None:
+        super().__init__(message, at=at)
+        self.lacks_evidence = lacks_evidence
+
 
 class DiskFull(Inconclusive):
     """A log may lack lines, since the machine had no space for them."""

@@ -17,6 +17,8 @@ from operators.runtime import (
 )
 
 CONFIG_MAP = Kind("v1", "ConfigMap")
+REVERTS_LATE = ("announce-revert", "observe-first-revert")
+DELAYED = (*REVERTS_LATE, "announce-degraded", "late-crash", "phase", "slow")
 
 
 def leave(*_):
@@ -45,6 +47,8 @@ class Widgets(Controller):
             self.log.error("cannot go on with %s", name)
             self.client.patch(obj, {"spec": {"misbehave": "ignore"}})
             os._exit(3)
+        if self.is_done_after_a_delay(obj, mode):
+            return
         if mode == "read-secrets":
             self.client.list(Kind("v1", "Secret"), namespace)
         text = "wrong" if mode == "wrong-text" else obj["spec"].get("text", "")
@@ -60,6 +64,33 @@ class Widgets(Controller):
             set_condition(obj, "Ready", True, "Rendered", "The ConfigMap   is up to date.")
         return
 
+    def is_done_after_a_delay(self, obj, mode):
+        """The modes that take their time over a new generation, as real operators do."""
+        generation, status = obj["metadata"]["generation"], obj.setdefault("status", {})
+        is_new = status.get("observedGeneration") != generation
+        if mode == "spec-only-revert" and not is_new:  # as with a GenerationChangedPredicate
+            return True
+        if mode in ("announce-revert", "announce-degraded") and is_new:  # as Flux does
+            set_condition(obj, "Reconciling", True, "Progressing", "working")
+            self.save_status(obj)
+        if mode == "observe-first-revert" and is_new:
+            status["observedGeneration"] = generation
+            self.save_status(obj)
+        if mode in DELAYED and is_new:
+            time.sleep(0.2)
+            status["conditions"] = [c for c in status.get("conditions", []) if c["type"] == "Ready"]
+        if mode == "late-crash" and is_new and generation > 1:
+            self.client.patch(obj, {"spec": {"misbehave": "ignore"}})
+            os._exit(3)
+        if mode == "announce-degraded" and is_new:
+            set_condition(obj, "Degraded", True, "Broken", "it broke")
+        if mode == "phase":
+            status["phase"] = "Failed" if obj["spec"]["text"] == "two" else "Ready"
+        if mode in ("announce-degraded", "phase") and is_new:
+            status["observedGeneration"] = generation
+            self.save_status(obj)
+        return mode in ("announce-degraded", "phase") or (mode in REVERTS_LATE and not is_new)
+
     def disturb(self, config_map, mode):
         def annotate(values):
             self.client.patch(config_map, {"metadata": {"annotations": values}}, manager="widgets")
@@ -68,7 +99,7 @@ class Widgets(Controller):
         if mode == "hot-loop":
             time.sleep(0.02)
             annotate({"tick": str(time.time())})
-        elif mode == "revert" and foreign:
+        elif mode in ("revert", "spec-only-revert", *REVERTS_LATE) and foreign:
             annotate(dict.fromkeys(foreign))
         elif mode == "flicker" and foreign and "flickered" not in foreign:
             annotate(dict.fromkeys(foreign))

@@ -15,7 +15,8 @@ from gherkube.kube.feed import Feed
 from gherkube.kube.view import Query, View
 from gherkube.masking.masker import Masker
 from gherkube.scenario import waits
-from gherkube.scenario.reconciles import ReconcileTracker
+from gherkube.scenario.evidence import EvidenceTracker
+from gherkube.scenario.last_action import LastAction
 from gherkube.scenario.step import Steps
 
 WRITES = ("good", "bad", "delete", "other object")
@@ -26,6 +27,9 @@ seeded = settings(derandomize=True, deadline=None, max_examples=600, database=No
 class NoSystems(list):
     def raise_on_crash(self):
         pass
+
+    def running_and_not(self):
+        return [], []
 
     def denials(self):
         return []
@@ -83,7 +87,9 @@ class World:
 
     def verdict(self, wait, view, window=None):
         steps = Steps(Location(Path(__file__)), timeout=1)
-        waiting = waits.Waits(self, steps, NoSystems(), ReconcileTracker(), Masker())
+        waiting = waits.Waits(
+            self, steps, NoSystems(), EvidenceTracker(), LastAction(self, ""), Masker()
+        )
 
         def find_problems():
             return [] if [obj["value"] for obj in view.objects] == ["good"] else ["bad"]

@@ -18,7 +18,7 @@ CONDITIONS: Segments = ("status", "conditions")
 def observed_generation(obj: Object) -> int | None:
     """The highest generation that the status or one of its conditions has observed."""
     parents = [obj.get("status"), *(condition for _, condition in main_conditions(obj))]
-    return max((seen for seen in map(_observed, parents) if seen is not None), default=None)
+    return max((seen for seen in map(observed_by, parents) if seen is not None), default=None)
 
 
 def main_conditions(obj: Object) -> list[tuple[Segments, Object]]:
@@ -62,11 +62,11 @@ def stale_status(obj: Object) -> list[Mismatch]:
 def stale_condition(obj: Object, path: Segments) -> list[Mismatch]:
     """A mismatch if the condition at the path has not observed the generation."""
     condition = value_at(obj, path)
-    observed = _observed(condition)
+    observed = observed_by(condition)
     if path[:-1] != CONDITIONS:
         observed = observed or None
     elif observed is None:
-        observed = _observed(obj["status"])
+        observed = observed_by(obj["status"])
     return _behind(obj, path, observed, "the condition")
 
 
@@ -88,7 +88,7 @@ def _overlap(one: Segments, other: Segments) -> bool:
     return one[: len(other)] == other[: len(one)]
 
 
-def _observed(parent: Any) -> int | None:
+def observed_by(parent: Any) -> int | None:
     """The observedGeneration, which some operators write as a string."""
     value = value_at(parent, ("observedGeneration",))
     if isinstance(value, str) and value.isdecimal() and len(value) < 20:

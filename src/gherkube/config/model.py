@@ -319,6 +319,8 @@ class Config(Settings):
     namespace: NamespaceSettings = Field(default_factory=NamespaceSettings)
     timeout: Duration = 30.0
     """How long a check waits."""
+    settling_time: Duration = 1.0
+    """How long a check that held before an action must go on holding, if nothing answers it."""
     variables: dict[str, Any] = {}
     """Values for `${name}`; `--set` overrides them."""
     acknowledge: dict[str, Words] = {}

@@ -16,7 +16,7 @@ from gherkube.masking.masker import Masker
 from gherkube.scenario.state import ScenarioState
 from gherkube.scenario.step import RunningStep
 from gherkube.scenario.system_handle import SystemHandle
-from gherkube.scenario.system_monitor import SystemMonitor, refuse_simulated
+from gherkube.scenario.system_monitor import SystemMonitor
 from gherkube.scenario.target import Quantifier, Target
 from gherkube.scenario.variables import ScenarioVariables
 
@@ -31,7 +31,8 @@ class ScenarioBase:
         self._masker = state.run.masker
         self._lookup = state.lookup
         self._waits = state.waits
-        self._reconciles = state.reconciles
+        self._evidence = state.evidence
+        self._last_action = state.last_action
         self._handles: dict[str, SystemHandle] = {}
 
     @property
@@ -98,7 +99,8 @@ class ScenarioBase:
         """
         if name not in self._state.systems.names:
             self._state.systems.install(name)
-            self._reconciles.record_action()
+            self._evidence.record_action()
+        self._last_action.record_nothing()
         return self.system(name)
 
     def system(self, name: str) -> SystemHandle:
@@ -129,22 +131,6 @@ class ScenarioBase:
         now = self._step.actor
         actor = dataclasses.replace(now, manager=manager or now.manager, user=user or now.user)
         return self._state.steps.prefixed(actor=actor)
-
-    def require_evidence(self, since: int = 0) -> None:
-        """Raise Inconclusive unless a reconcile or a window followed the last action.
-
-        Call it in a check of your own that says that something did not happen. `since` is for
-        gherkube's own checks.
-        """
-        self._state.steps.mark_guard()
-        systems = self._state.systems
-        if not any(monitor.system.is_stopped for monitor in systems):
-            refuse_simulated([pod for monitor in systems for pod in monitor.pods.live])
-        self._reconciles.require_evidence(since)
-
-    def mark_reconciled(self) -> None:
-        """Record that a step of your own has verified a reconcile, which gives evidence."""
-        self._reconciles.record_evidence()
 
     def note(self, text: str) -> None:
         """Show a value that this step saw in the reports."""

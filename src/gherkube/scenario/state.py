@@ -8,9 +8,11 @@ from gherkube.kube.objects import namespace_of
 from gherkube.run.cluster_lock import lock_cluster
 from gherkube.run.run import Run
 from gherkube.scenario.cleanup import Cleanup
+from gherkube.scenario.evidence import EvidenceTracker
+from gherkube.scenario.last_action import LastAction
 from gherkube.scenario.lookup import Lookup
 from gherkube.scenario.namespace import ScenarioNamespace
-from gherkube.scenario.reconciles import ReconcileTracker
+from gherkube.scenario.settling import Settling
 from gherkube.scenario.step import Steps
 from gherkube.scenario.system_monitor import InstalledSystems
 from gherkube.scenario.variables import ScenarioVariables
@@ -33,11 +35,15 @@ class ScenarioState:
         session.journal.begin(self.namespace.resource_version)
         built_in = {"NAMESPACE": self.namespace.name, "ID": self.namespace.id}
         self.systems = InstalledSystems(run, self.namespace.id, exclusive=exclusive)
-        self.reconciles = ReconcileTracker()
+        self.evidence = EvidenceTracker()
         self.variables = ScenarioVariables({**run.config.variables, **built_in})
         self.lookup = Lookup(session, self.namespace.name, steps)
         self.written = WrittenFields()
-        self.waits = Waits(session.journal, steps, self.systems, self.reconciles, run.masker)
+        self.last_action = LastAction(session.api, self.namespace.name)
+        journal, systems, last_action = session.journal, self.systems, self.last_action
+        self.waits = Waits(journal, steps, systems, self.evidence, last_action, run.masker)
+        seconds = run.config.settling_time
+        self.settling = Settling(journal, steps, systems, last_action, self.waits, seconds)
         self.cleanup = Cleanup(run, self.namespace, steps)
 
     @property

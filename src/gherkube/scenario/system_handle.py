@@ -135,7 +135,8 @@ class SystemHandle:
         self._state.require_exclusive(f'disturb system "{self.name}"')
         self._monitor.require_workload()
         self._state.cleanup.record_disturbed(self._system)
-        self._state.reconciles.record_action()
+        self._state.evidence.record_action()
+        self._state.last_action.record_start()
 
 
 def _as_step(change: Callable[[], None]) -> None:

@@ -14,7 +14,8 @@ from gherkube.errors import (
     SystemCrashed,
 )
 from gherkube.kube.audit import AUDIT_LIMIT, AuditReader, Request
-from gherkube.kube.objects import Object, title_of, uid_of
+from gherkube.kube.discovery import CRD, Kind
+from gherkube.kube.objects import Object, name_of, title_of, uid_of
 from gherkube.kube.workloads import exits_of, is_ready
 from gherkube.process import last_lines
 from gherkube.rbac.permissions import explain_denials
@@ -43,6 +44,11 @@ class SystemMonitor:
         history = RunHistory(system.session.journal, self.pods)
         # Only a scenario that runs alone can call the log its own.
         self.log = SystemLog(self.name, self.pods, history, from_now=exclusive)
+
+    @property
+    def is_running(self) -> bool:
+        real = (pod for pod in self.pods.live if not is_simulated(pod))
+        return not self.system.is_stopped and any(map(is_ready, real))
 
     def crashed_pod(self) -> Object | None:
         """Return a pod whose process has exited since the scenario began or last started it."""
@@ -109,6 +115,23 @@ class InstalledSystems:
     @property
     def has_audit_log(self) -> bool:
         return self._audit is not None
+
+    def running_and_not(self) -> tuple[list[str], list[str]]:
+        """Name the systems that have a real, ready pod, and those whose workloads have none."""
+        able = [monitor for monitor in self if monitor.pods.workloads]
+        running = [monitor.name for monitor in able if monitor.is_running]
+        return running, [monitor.name for monitor in able if monitor.name not in running]
+
+    def reconciling(self, kind: Kind) -> list[str]:
+        """Name the systems that have a recipe for a kind, or else those that define it."""
+        settings = self._run.config.systems
+        with_recipe = [n for n in self.names if any(map(kind.is_called, settings[n].reconcile))]
+        return with_recipe or [
+            monitor.name
+            for monitor in self
+            for obj in monitor.system.installation.objects
+            if obj["kind"] == CRD and name_of(obj) == kind.resource
+        ]
 
     def install(self, name: str) -> None:
         """Install a system unless the run has, and start to follow it."""

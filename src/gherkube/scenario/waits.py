@@ -9,7 +9,8 @@ from gherkube.errors import CheckFailed, Inconclusive
 from gherkube.kube.journal import Journal
 from gherkube.kube.view import View
 from gherkube.masking.masker import Masker
-from gherkube.scenario.reconciles import ReconcileTracker
+from gherkube.scenario.evidence import Evidence, EvidenceTracker
+from gherkube.scenario.last_action import LastAction
 from gherkube.scenario.step import RunningStep, Steps
 from gherkube.scenario.system_monitor import InstalledSystems
 from gherkube.scenario.validation import PATIENCE_SECONDS
@@ -32,13 +33,15 @@ class Waits:
         journal: Journal,
         steps: Steps,
         systems: InstalledSystems,
-        reconciles: ReconcileTracker,
+        evidence: EvidenceTracker,
+        last_action: LastAction,
         masker: Masker,
     ) -> None:
+        self._last_action = last_action
         self._journal = journal
         self._steps = steps
         self._systems = systems
-        self._reconciles = reconciles
+        self._evidence = evidence
         self._masker = masker
 
     def expect(self, views: Sequence[View], find_problems: FindProblems) -> None:
@@ -103,7 +106,13 @@ class Waits:
         self.catch_up(views, check_arrivals)
         self._systems.raise_on_crash()
         if window:
-            self._reconciles.record_evidence()
+            self.record_window()
+
+    def record_window(self) -> None:
+        """Note that a window has ended, which gave the systems that run the time to act."""
+        running, stopped = self._systems.running_and_not()
+        self._evidence.record(Evidence(self._evidence.now(), "A window", running, stopped))
+        self._last_action.settle()
 
     def catch_up(self, views: Sequence[View], take_arrivals: Callable[[], None]) -> None:
         """Return once the views have had every version up to the present."""
@@ -138,7 +147,7 @@ class Waits:
             if is_last and problems:
                 self.time_out(problems)
             if is_last:
-                self._reconciles.record_evidence()
+                self.record_window()
                 return
             timer.report(problems)
             pause = min(pause * 1.5, 0.25)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import inspect
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -140,10 +141,12 @@ class Sentence(StepParser):
             if name in values or parameter.default is parameter.empty
         }
         state.lookup.fragment = str(values.get("fragment", ""))
-        with applied(split_prefixes(text)[0], scenario):
+        is_action = self.role == "action"
+        as_one = state.last_action.step() if is_action else contextlib.nullcontext()
+        with applied(split_prefixes(text)[0], scenario), as_one:
             run_body(self.function, arguments, request, is_check=self.role in ("check", "trial"))
-        if self.role == "action":
-            state.reconciles.record_action()
+        if is_action:
+            state.evidence.record_action()
 
 
 def action(template: str, **traits: Unpack[SentenceOptions]) -> Callable[[F], F]:

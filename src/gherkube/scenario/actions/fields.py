@@ -44,7 +44,7 @@ class FieldActions(StateChecks):
             patch = {"status": patch} if status and "status" not in patch else patch
         _refuse_ignored_part(ref, patch, status)
         known_until = self._watched_until(ref.kind, ref.namespace)
-        self._reconciles.record_action()
+        self._evidence.record_action()
         try:
             stored = self._api.patch(ref, patch, self._step.actor, status=status)
         except ApiError as error:
@@ -54,6 +54,7 @@ class FieldActions(StateChecks):
             stored = self._api.patch(ref, patch, self._step.actor, status=status)
         self._masker.learn(stored)
         resource_version = max(resource_version_of(stored), known_until)
+        self._last_action.record_write(ref, stored, resource_version)
         self._state.written.record(ref, fields_set_by(patch, stored), stored, resource_version)
         return stored
 
@@ -73,7 +74,7 @@ class FieldActions(StateChecks):
     def remove_field(self, target: Target, path: str) -> Object:
         """Wait until the field at a path exists, remove it, and return the object as stored."""
         field = FieldPath(path)
-        self.expect(target, field_present(field))
+        self._await(target, field_present(field))
         return self._record_write(self._replace_field(target, field, lambda _: ABSENT))
 
     def annotate(self, target: Target, annotations: Mapping[str, str]) -> Object:
@@ -117,7 +118,7 @@ class FieldActions(StateChecks):
             is_recreated = obj["metadata"]["uid"] != stored["metadata"]["uid"]
             return [] if observed >= generation or is_recreated else [behind]
 
-        self.expect(Target.of(ref), noticed)
+        self._await(Target.of(ref), noticed)
         return stored
 
     def _replace_field(
@@ -144,7 +145,8 @@ class FieldActions(StateChecks):
         raise GherkubeError(f"{target} changes so fast that {field} could not be set.")
 
     def _record_write(self, write: FieldWrite) -> Object:
-        self._reconciles.record_action()
+        self._evidence.record_action()
+        self._last_action.record_write(write.ref, write.after, write.resource_version)
         changes = list(leaves(write.path, write.value))
         if write.value is ABSENT and isinstance(write.path[-1], int):  # later items moved up
             changes = [(write.path[:-1], value_at(write.after, write.path[:-1]))]

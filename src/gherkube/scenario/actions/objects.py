@@ -47,6 +47,7 @@ class ObjectActions(StateChecks):
         if is_new:
             self._record_created(ref, stored)
         resource_version = max(resource_version_of(stored), known_until)
+        self._last_action.record_write(ref, stored, resource_version)
         settable = _without_ignored_status(ref, sent)
         self._state.written.record_apply(
             ref, manager, settable, stored, resource_version, at_creation=is_new
@@ -59,7 +60,8 @@ class ObjectActions(StateChecks):
         Example:
             scenario.apply_all(scenario.read("widget.yaml"))
         """
-        for_each(manifests, lambda obj: self.apply(obj, force=force))
+        with self._last_action.step():
+            for_each(manifests, lambda obj: self.apply(obj, force=force))
 
     def create(self, obj: Object) -> Object:
         """Create an object, which must not exist, and return it with any generated name."""
@@ -72,6 +74,7 @@ class ObjectActions(StateChecks):
         ref = Ref.of(ref.kind, stored)
         self._lookup.watch(Query.of(ref))
         self._record_created(ref, stored)
+        self._last_action.record_write(ref, stored, resource_version_of(stored))
         changes = fields_set_by(_without_ignored_status(ref, sent), stored)
         resource_version = resource_version_of(stored)
         self._state.written.record(ref, changes, stored, resource_version, at_creation=True)
@@ -85,10 +88,11 @@ class ObjectActions(StateChecks):
         if missing_ok and target.name is None and self.find(target) is None:
             return
         ref = self.ref(target)
-        self._reconciles.record_action()
-        if self._api.delete(ref, self._step.actor) is None and not missing_ok:
-            self.get(target)
-            self._api.delete(ref, self._step.actor)
+        self._evidence.record_action()
+        with self._last_action.unseen_writes():
+            if self._api.delete(ref, self._step.actor) is None and not missing_ok:
+                self.get(target)
+                self._api.delete(ref, self._step.actor)
         self._state.written.forget(ref)
         self._step.deleted.append(ref)
 
@@ -111,7 +115,7 @@ class ObjectActions(StateChecks):
     def _prepare_write(self, ref: Ref, sent: Object) -> int:
         """Record a write that is about to be sent, and return a resourceVersion before it."""
         self._masker.learn(sent)
-        self._reconciles.record_action()
+        self._evidence.record_action()
         self._lookup.record_write(ref.kind, sent)
         if ref.name:
             self._lookup.watch(Query.of(ref))

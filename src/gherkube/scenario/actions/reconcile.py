@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import base64
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from gherkube.checks.conditions import observed_generation
@@ -11,18 +13,23 @@ from gherkube.checks.field_managers import managers_of
 from gherkube.checks.matching import same_value
 from gherkube.checks.mismatch import Mismatch
 from gherkube.checks.paths import FieldPath
+from gherkube.checks.progress import has_reconciled
 from gherkube.checks.segments import ABSENT, value_at
 from gherkube.config.model import Recipe, Tamper
 from gherkube.errors import Inconclusive, InputError
 from gherkube.kube.api import Ref
-from gherkube.kube.discovery import CRD, Kind, UnknownKind
+from gherkube.kube.discovery import Kind
 from gherkube.kube.objects import Object, is_terminating, name_of, namespace_of, title_of, uid_of
 from gherkube.kube.view import Query, View
 from gherkube.scenario.actions.fields import FieldActions
+from gherkube.scenario.evidence import Evidence
 from gherkube.scenario.target import Target
 
 _BUILT_IN_MANAGERS = {"kube-controller-manager", "kube-apiserver", "kube-scheduler", "kubelet"}
-_DEEPEST_OWNER = 6
+_NO_END = (
+    "its status shows that a reconcile of generation {} has begun, but not that it has ended. If "
+    "it never will, give its recipe a `tamper` and no `toggle`, or use `for N seconds,` instead"
+)
 
 
 class ReconcileActions(FieldActions):
@@ -44,25 +51,47 @@ class ReconcileActions(FieldActions):
                 "`reconcile:` in gherkube.yaml, or write "
                 '`is reconciled after setting "path" to VALUE`.'
             )
-        if recipe.toggle:
-            values = recipe.values
-            self._toggle(target, recipe.toggle, lambda now: next(v for v in values if v != now))
-        if tamper := recipe.tamper:
-            owned = self._find_owned(self.get(target), tamper)
-            is_secret = owned.kind.name == "Secret"
-            self._repair(
-                Target.of(owned), tamper.path, lambda now: _tampered(now, tamper, is_secret)
-            )
+        self._record(self._follow(recipe, target), lambda: self._follow(recipe, target))
 
     def reconcile_by_setting(self, target: Target, path: str, value: Any) -> None:
-        """Set a field, which must raise the generation, and wait until that one is observed."""
-        self._toggle(target, path, lambda _: value)
+        """Set a field, which must raise the generation, and wait for a result of that one."""
+        recipe = self._recipe_for(self._lookup.kind(target.kind))
+
+        def repeat() -> None:
+            assert recipe and recipe.toggle
+            self._toggle(target, recipe.toggle, partial(_other_value, recipe))
+            if FieldPath(recipe.toggle).plain == FieldPath(path).plain:
+                self._toggle(target, path, lambda _: value)
+
+        found = [self._toggle(target, path, lambda _: value)]
+        self._record(found, repeat if recipe and recipe.toggle else None)
 
     def expect_repair(self, target: Target, path: str, value: Any) -> None:
         """Set a field to a wrong value, and wait until the former one is back."""
-        self._repair(target, path, lambda _: value)
+        actor = self._step.actor
 
-    def _toggle(self, target: Target, path: str, choose: Callable[[Any], Any]) -> None:
+        def repair() -> Evidence | None:
+            with self._state.steps.prefixed(actor=actor):
+                return self._repair(target, path, lambda _: value)
+
+        self._record([repair()], repair)
+
+    def _follow(self, recipe: Recipe, target: Target) -> list[Evidence | None]:
+        found = []
+        if recipe.toggle:
+            found.append(self._toggle(target, recipe.toggle, partial(_other_value, recipe)))
+        if tamper := recipe.tamper:
+            owned = self._find_owned(self.get(target), tamper)
+            choose = partial(_tampered, tamper=tamper, is_secret=owned.kind.name == "Secret")
+            found.append(self._repair(Target.of(owned), tamper.path, choose))
+        return found
+
+    def _record(self, found: list[Evidence | None], repeat: Callable[[], object] | None) -> None:
+        """Record the first proof that was the system's. `repeat` would show that it has ended."""
+        if evidence := next(filter(None, found), None):
+            self._evidence.record(replace(evidence, moment=self._evidence.now(), repeat=repeat))
+
+    def _toggle(self, target: Target, path: str, choose: Callable[[Any], Any]) -> Evidence | None:
         write = self._replace_field(target, FieldPath(path), choose)
         self._state.written.record_reconcile_write(write)
         generation = write.after["metadata"].get("generation", 0)
@@ -79,25 +108,31 @@ class ReconcileActions(FieldActions):
                 f"generation {generation} was written, so no reconcile can be shown."
             )
 
-        def observed(obj: Object) -> list[Mismatch]:
+        def reconciled(obj: Object) -> list[Mismatch]:
             seen = observed_generation(obj)
             if uid_of(obj) != uid_of(write.after):
                 return [Mismatch((), "it was deleted and recreated")]
-            if seen is not None and seen >= generation:
+            if has_reconciled(obj, generation):
                 return []
+            if seen is not None and seen >= generation:
+                return [Mismatch((), _NO_END.format(generation))]
             shown = (
                 "no observedGeneration" if seen is None else f"only generation {seen} as observed"
             )
             problem = f"generation {generation} was not reconciled; its status shows {shown}"
             return [Mismatch((), problem)]
 
-        obj = self.expect(Target.of(write.ref), observed)[0]
+        obj = self._await(Target.of(write.ref), reconciled)[0]
         self.note(f"{write.ref}: generation {generation} was observed")
-        by = managers_of(obj, ("status", "observedGeneration"))
-        is_the_systems = self._is_handled_by_system(write.ref.kind)
-        self._record_reconcile(write.ref, by, is_the_systems=is_the_systems)
+        systems = self._state.systems.reconciling(write.ref.kind)
+        managers = managers_of(obj, ("status", "observedGeneration"))
+        if not self._is_by_system(write.ref, managers, is_its_kind=bool(systems)):
+            return None
+        self._last_action.record_answered(write.ref, write.after, write.resource_version)
+        owner = write.ref.kind.resource, uid_of(obj)
+        return Evidence(0, f"{write.ref} was reconciled", systems, reconciled=[owner])
 
-    def _repair(self, target: Target, path: str, choose: Callable[[Any], Any]) -> None:
+    def _repair(self, target: Target, path: str, choose: Callable[[Any], Any]) -> Evidence | None:
         write = self._replace_field(target, FieldPath(path), choose)
         self._state.written.record_reconcile_write(write)
         right = value_at(write.before, write.path)
@@ -111,23 +146,25 @@ class ReconcileActions(FieldActions):
             broken = Mismatch(write.path, "it was not repaired", right, now)
             return [] if same_value(right, now, write.path) else [broken]
 
-        obj = self.expect(Target.of(write.ref), repaired)[0]
+        obj = self._await(Target.of(write.ref), repaired)[0]
         by = managers_of(obj, write.path) if right is not ABSENT else []
         self.note(f"{write.ref} {path} was repaired" + (f" by {', '.join(by)}" if by else ""))
-        self._record_reconcile(write.ref, by, is_the_systems=True)
+        if not self._is_by_system(write.ref, by, is_its_kind=True):
+            return None
+        self._last_action.record_answered(write.ref, write.after, write.resource_version)
+        owners = list(self._lookup.owners(obj))
+        systems = [name for kind, _ in owners for name in self._state.systems.reconciling(kind)]
+        uids = [(kind.resource, uid) for kind, uid in owners]
+        return Evidence(0, f"{write.ref} was repaired", systems, reconciled=uids)
 
-    def _record_reconcile(self, ref: Ref, managers: list[str], *, is_the_systems: bool) -> None:
+    def _is_by_system(self, ref: Ref, managers: list[str], *, is_its_kind: bool) -> bool:
+        """Whether a reconcile counts. With no system installed, anybody's does."""
         is_built_in = bool(managers) and set(managers) <= _BUILT_IN_MANAGERS
-        if self._state.systems and (is_built_in or not is_the_systems):
+        if self._state.systems and (is_built_in or not is_its_kind):
             who = "a built-in controller" if is_built_in else "a controller with no recipe here"
-            self._reconciles.record_ignored(f"{ref} was reconciled by {who}, not by the system.")
-        else:
-            self._reconciles.record_evidence()
-
-    def _is_handled_by_system(self, kind: Kind) -> bool:
-        objects = self._state.systems.objects
-        is_defined = any(obj["kind"] == CRD and name_of(obj) == kind.resource for obj in objects)
-        return is_defined or self._recipe_for(kind) is not None
+            self._evidence.ignore(f"{ref} was reconciled by {who}, not by the system.")
+            return False
+        return True
 
     def _recipe_for(self, kind: Kind) -> Recipe | None:
         configured = self._state.run.config.systems
@@ -158,20 +195,12 @@ class ReconcileActions(FieldActions):
             self._waits.eventually([view], lambda: find_problems(view))
         return found[0]
 
-    def _owns(self, owner: Object, obj: Object, depth: int = _DEEPEST_OWNER) -> bool:
-        references = obj["metadata"].get("ownerReferences") or []
-        if any(reference["uid"] == uid_of(owner) for reference in references):
-            return True
-        for reference in references if depth else ():
-            try:
-                kind = self._api.discovery.of_object(reference, grace=0)
-            except UnknownKind:
-                continue
-            parent = self._api.get(Ref(kind, namespace_of(obj), reference["name"]))
-            uid = reference["uid"]
-            if parent and uid_of(parent) == uid and self._owns(owner, parent, depth - 1):
-                return True
-        return False
+    def _owns(self, owner: Object, obj: Object) -> bool:
+        return any(uid == uid_of(owner) for _, uid in self._lookup.owners(obj))
+
+
+def _other_value(recipe: Recipe, present: Any) -> Any:
+    return next(value for value in recipe.values if value != present)
 
 
 def _tampered(value: Any, tamper: Tamper, is_secret: bool) -> Any:

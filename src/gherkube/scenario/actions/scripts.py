@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import tempfile
@@ -34,8 +35,9 @@ class ScriptActions(ScenarioBase):
             raise InputError("A script cannot run `as manager`. Give kubectl --field-manager.")
         self._lookup.validator.written.add_script(script, self._step.at.file.parent)
         if is_action:
-            self._reconciles.record_action()
-        with tempfile.TemporaryDirectory(dir=self._state.run.files.directory) as name:
+            self._evidence.record_action()
+        recorded = self._last_action.unseen_writes() if is_action else contextlib.nullcontext()
+        with recorded, tempfile.TemporaryDirectory(dir=self._state.run.files.directory) as name:
             file = Path(name) / "script"
             file.write_text(script + "\n")
             try:

@@ -10,7 +10,14 @@ from gherkube.checks.mismatch import Mismatch
 from gherkube.errors import GherkubeError, InputError
 from gherkube.kube.api import CONFLICT_TRIES, Ref
 from gherkube.kube.client import ApiError
-from gherkube.kube.objects import Object, name_of, namespace_of, title_of, uid_of
+from gherkube.kube.objects import (
+    Object,
+    name_of,
+    namespace_of,
+    resource_version_of,
+    title_of,
+    uid_of,
+)
 from gherkube.scenario.actions.objects import ObjectActions
 from gherkube.scenario.target import Target
 
@@ -39,7 +46,9 @@ class SeedActions(ObjectActions):
         if not status:
             return stored
         try:
-            return self._api.patch(ref, {"status": status}, self._step.actor, status=True)
+            stored = self._api.patch(ref, {"status": status}, self._step.actor, status=True)
+            self._last_action.record_write(ref, stored, resource_version_of(stored))
+            return stored
         except ApiError as error:
             if error.status != 404:
                 raise
@@ -52,7 +61,7 @@ class SeedActions(ObjectActions):
         if finalizer in _finalizers(obj):
             raise InputError(f'{ref} has the finalizer "{finalizer}" already.')
         self.defer(partial(self._remove_finalizers, ref, uid_of(obj), [finalizer]))
-        self._reconciles.record_action()
+        self._evidence.record_action()
         if not self._change_list(ref, uid_of(obj), "finalizers", lambda now: [*now, finalizer]):
             raise InputError(f"{ref} was deleted before it could be held.")
 
@@ -63,8 +72,8 @@ class SeedActions(ObjectActions):
             lack = Mismatch(("metadata", "finalizers"), "", finalizer, _finalizers(obj), "to hold")
             return [] if finalizer in _finalizers(obj) else [lack]
 
-        for obj in self.expect(target, is_held, terminating=True):
-            self._reconciles.record_action()
+        for obj in self._await(target, is_held, terminating=True):
+            self._evidence.record_action()
             ref = Ref.of(self._lookup.kind(target.kind), obj)
             self._remove_finalizers(ref, uid_of(obj), [finalizer])
 
@@ -72,7 +81,7 @@ class SeedActions(ObjectActions):
         """Add an owner reference."""
         ref = Ref.of(self._lookup.kind(target.kind), obj := self.get(target))
         reference = self._owner_reference(self.get(owner), ref)
-        self._reconciles.record_action()
+        self._evidence.record_action()
         if not self._change_list(ref, uid_of(obj), "ownerReferences", lambda r: [*r, reference]):
             raise InputError(f"{ref} was deleted before it could be given an owner.")
 
@@ -110,7 +119,8 @@ class SeedActions(ObjectActions):
             patch = {key: change(present), "resourceVersion": obj["metadata"]["resourceVersion"]}
             try:
                 if patch[key] != present:
-                    api.patch(ref, {"metadata": patch}, self._step.actor)
+                    with self._last_action.unseen_writes():
+                        api.patch(ref, {"metadata": patch}, self._step.actor)
             except ApiError as error:
                 if error.status not in (404, 409):
                     raise

@@ -45,13 +45,15 @@ class CrashChecks(ScenarioBase):
         monitor.require_real_pods()
         end = time.monotonic() + (window or 0)
         with self._state.systems.allowing_crashes():
+            if window is None:
+                self._state.settling.wait_for_answer(lambda: bool(_restarts(monitor)))
             while not _restarts(monitor) and (left := end - time.monotonic()) > 0:
                 self._waits.pause([], left)
         monitor.pods.refresh()
         if problems := _restarts(monitor):
             self._waits.fail("It has not kept running:", problems)
         if window:
-            self._reconciles.record_evidence()
+            self._waits.record_window()
 
 
 def _restarts(monitor: SystemMonitor) -> list[str]:

@@ -8,14 +8,14 @@ from gherkube.errors import InputError
 from gherkube.kube.discovery import EVENTS
 from gherkube.kube.objects import Object
 from gherkube.kube.view import Query, View
-from gherkube.scenario.base import ScenarioBase
 from gherkube.scenario.events import EventPattern, describe_event, is_about, is_recent
+from gherkube.scenario.expect.evidence import EvidenceChecks
 from gherkube.scenario.target import Target
 
 _MOST_SHOWN = 8
 
 
-class EventChecks(ScenarioBase):
+class EventChecks(EvidenceChecks):
     """Events."""
 
     def expect_events(self, target: Target, *patterns: EventPattern) -> list[Object]:
@@ -54,8 +54,8 @@ class EventChecks(ScenarioBase):
             return [f"{target} has this event: {describe_event(event)}" for event in found]
 
         self._waits.eventually([subject], lambda: self._lookup.identity_problems(target, subject))
-        self._waits.throughout([log, subject], find_problems)
-        self.require_evidence()
+        with self._with_evidence(self._subject(self._lookup.last_seen(subject)[0])):
+            self._waits.throughout([log, subject], find_problems)
 
     def _event_views(self, target: Target) -> tuple[View, View]:
         subject = self._lookup.view(self._lookup.query(target))

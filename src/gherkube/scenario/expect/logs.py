@@ -9,6 +9,7 @@ from gherkube.checks.conditions import contains_fragment, require_text
 from gherkube.clusters.base import is_simulated
 from gherkube.errors import Inconclusive, InputError
 from gherkube.kube.objects import Object, is_terminating, title_of
+from gherkube.scenario.expect.evidence import EvidenceChecks
 from gherkube.scenario.expect.text import TextChecks
 from gherkube.scenario.system_monitor import SystemMonitor, refuse_simulated
 from gherkube.scenario.target import Target
@@ -17,13 +18,13 @@ from gherkube.systems.runtime.pods import container_logs
 _GAP = "has a gap: lines went with a pod, an earlier run or a rotation before they were read."
 
 
-class LogChecks(TextChecks):
+class LogChecks(TextChecks, EvidenceChecks):
     """Logs."""
 
     def mark_log(self, system: str) -> None:
         """Make the present end of a system's log the starting point for `since_mark`."""
         self._logging_system(system).log.mark()
-        self._log_marks[system] = self._reconciles.now()
+        self._log_marks[system] = self._evidence.now()
 
     def expect_log(self, system: str, text: str, *, since_mark: bool = False) -> None:
         """Wait for a text in what the system has logged since the scenario began.
@@ -64,17 +65,19 @@ class LogChecks(TextChecks):
             counted = [x for x in lines if not any(contains_fragment(x, e) for e in except_for)]
             return self._if_present(f'the log of system "{system}"', "\n".join(counted), text)
 
-        if problems := find_problems():
-            self._waits.fail("The text was logged:", problems)
-        if self._step.window is not None:
-            self._waits.poll(find_problems)
-        self._state.systems.raise_on_crash()
-        if monitor.log.has_gap(since_mark=since_mark):
-            raise Inconclusive(
-                f'No verdict: the log of system "{system}" {_GAP} Begin with `system "{system}" is '
-                "restarted`, restart it only that way, or mark the log after a pod has gone."
-            )
-        self.require_evidence(self._log_marks[system] if since_mark else 0)
+        since = self._log_marks[system] if since_mark else 0
+        with self._with_evidence(self._subject(None, since=since, system=system)):
+            if problems := find_problems():
+                self._waits.fail("The text was logged:", problems)
+            if self._step.window is not None:
+                self._waits.poll(find_problems)
+            self._state.systems.raise_on_crash()
+            if monitor.log.has_gap(since_mark=since_mark):
+                raise Inconclusive(
+                    f'No verdict: the log of system "{system}" {_GAP} Begin with '
+                    f'`system "{system}" is restarted`, restart it only that way, or mark the log '
+                    "after a pod has gone."
+                )
 
     def expect_pod_log(self, target: Target, text: str, *, container: str | None = None) -> None:
         """Wait for the text in the present or previous run of any container, or of one."""

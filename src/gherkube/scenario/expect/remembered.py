@@ -13,6 +13,7 @@ from gherkube.checks.matching import same_value
 from gherkube.checks.mismatch import Mismatch
 from gherkube.checks.paths import FieldPath
 from gherkube.checks.segments import Segments
+from gherkube.checks.staleness import stale_at
 from gherkube.errors import InputError
 from gherkube.kube.api import Ref
 from gherkube.kube.objects import Object, resource_version_of
@@ -28,7 +29,7 @@ class Baseline:
     obj: Object
     resource_version: int
     moment: int = 0
-    """When it was remembered, on the ReconcileTracker's clock."""
+    """When it was remembered, on the EvidenceTracker's clock."""
 
 
 class RememberedChecks(StateChecks):
@@ -39,14 +40,14 @@ class RememberedChecks(StateChecks):
         known_until = self._watched_until(self._lookup.kind(target.kind), target.namespace)
         ref = Ref.of(self._lookup.kind(target.kind), obj := self.get(target))
         resource_version = max(resource_version_of(obj), known_until)
-        baseline = Baseline(ref, obj, resource_version, self._reconciles.now())
+        baseline = Baseline(ref, obj, resource_version, self._evidence.now())
         self._baselines[ref.key] = self._baselines[target] = baseline
         return obj
 
     def read_field(self, target: Target, path: str) -> Any:
         """Wait until the field at a path exists, and return its value."""
         field = FieldPath(path)
-        return field.get(self.expect(target, field_present(field), seen=field.locate)[0])
+        return field.get(self._await(target, field_present(field), seen=field.locate)[0])
 
     def digest_of_field(self, target: Target, path: str) -> str:
         """Return a field's SHA-256: of a string's UTF-8, else of compact JSON with sorted keys."""
@@ -58,7 +59,7 @@ class RememberedChecks(StateChecks):
     def digest_of_key(self, target: Target, key: str) -> str:
         """Return the SHA-256 of a ConfigMap's key, or of a Secret's decoded key."""
         in_data = field_present(FieldPath.of(("data", key)))
-        found = self.expect(target, lambda o: in_data(o) if key_bytes(o, key) is None else [])
+        found = self._await(target, lambda o: in_data(o) if key_bytes(o, key) is None else [])
         return hashlib.sha256(key_bytes(found[0], key) or b"").hexdigest()
 
     def expect_changed(self, target: Target, path: str) -> None:
@@ -71,7 +72,7 @@ class RememberedChecks(StateChecks):
             now = field.get(self._comparable(baseline, obj))
             where = concrete_path(field, baseline.obj)
             if not same_value(before, now, where):
-                return []
+                return stale_at(obj, [where])
             return field_present(field)(obj) or [Mismatch(where, "it has not changed", actual=now)]
 
         self.expect(Target.of(baseline.ref), changed, seen=field.locate)

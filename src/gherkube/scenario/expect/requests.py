@@ -7,7 +7,9 @@ done, but it does disprove that nothing was tried.
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
@@ -19,7 +21,8 @@ from gherkube.kube.audit import Request
 from gherkube.kube.discovery import LEASES
 from gherkube.kube.objects import Object, name_of
 from gherkube.kube.view import Query
-from gherkube.scenario.base import ScenarioBase
+from gherkube.scenario.evidence import Subject
+from gherkube.scenario.expect.evidence import EvidenceChecks
 from gherkube.scenario.target import AnyOf, Target
 
 WRITES = ("create", "update", "patch", "delete", "deletecollection")
@@ -70,7 +73,7 @@ class _Scope:
         return _resource_of(request) == (kind.group, kind.plural) and is_in_reach
 
 
-class RequestChecks(ScenarioBase):
+class RequestChecks(EvidenceChecks):
     """Requests, from the audit log."""
 
     def requests(self) -> list[Request]:
@@ -81,7 +84,7 @@ class RequestChecks(ScenarioBase):
         """Make the checks of a system's requests leave out those that it has sent so far."""
         name = self._monitor(system).name
         earlier = {(r.received, r.uri) for r in self._state.systems.requests(name)}
-        self._request_marks[name] = _Mark(self._reconciles.now(), earlier)
+        self._request_marks[name] = _Mark(self._evidence.now(), earlier)
 
     def expect_request(
         self,
@@ -114,7 +117,7 @@ class RequestChecks(ScenarioBase):
             current = scope()
             near = [r for r in self._requests_of(system) if current.is_named_by(r)]
             fitting = [r for r in near if has_verb(r) and _is_refused(r) == refused]
-            fitting = [r for r in fitting if not r.is_dry_run]
+            fitting = [r for r in fitting if not (r.is_dry_run or (count and self._is_provoked(r)))]
             results = [(r, self._body_problems(r, body, current)) for r in fitting]
             found[:] = [request for request, problems in results if not problems]
             if len(found) >= (count or 1):
@@ -137,7 +140,9 @@ class RequestChecks(ScenarioBase):
         else:
             if self._step.window is None:
                 self._waits.poll(too_few)
-            self._expect_never_sent(system, too_many)
+            subject = self._request_subject(system, scope())
+            with self._without_second_reconcile(subject):
+                self._expect_never_sent(subject, too_many)
         self._step.notes.extend(map(describe_request, found[:_MOST_SHOWN]))
         return found
 
@@ -157,7 +162,7 @@ class RequestChecks(ScenarioBase):
             sent = filter(has_verb, self._requests_of(system))
             return _unwanted(system, filter(current.may_be_meant_by, sent))
 
-        self._expect_never_sent(system, find_problems)
+        self._expect_never_sent(self._request_subject(system, scope()), find_problems)
 
     def expect_no_writes(self, system: str, *, except_for: Sequence[str] = ()) -> None:
         """Check that the system wrote nothing but Leases and these kinds. Needs evidence.
@@ -173,7 +178,8 @@ class RequestChecks(ScenarioBase):
             return request.verb in WRITES and not is_ignored
 
         self._expect_never_sent(
-            system, lambda: _unwanted(system, filter(is_write, self._requests_of(system)))
+            self._request_subject(system, None),
+            lambda: _unwanted(system, filter(is_write, self._requests_of(system))),
         )
 
     def expect_deletion_order(self, system: str, first: Target, second: Target) -> None:
@@ -238,13 +244,30 @@ class RequestChecks(ScenarioBase):
             named, [v for v in self._lookup.versions_seen(view) if named.matches(v)]
         )
 
-    def _expect_never_sent(self, system: str, find_problems: Callable[[], list[str]]) -> None:
-        if problems := find_problems():
-            self._waits.fail("The audit log says otherwise:", problems)
-        if self._step.window is not None:
-            self._waits.poll(find_problems)
-        self._state.systems.raise_on_crash()
-        self.require_evidence(self._request_marks.get(system, _Mark()).moment)
+    def _request_subject(self, system: str, scope: _Scope | None) -> Subject:
+        obj = scope.versions[-1] if scope and scope.versions else None
+        since = self._request_marks.get(system, _Mark()).moment
+        return self._subject(obj, since=since, system=system)
+
+    def _without_second_reconcile(self, subject: Subject) -> AbstractContextManager[None]:
+        """Give a reconcile the settling time to end, since provoking another would add requests."""
+        evidence = self._evidence.best_for(subject)
+        if self._step.window is None and evidence and evidence.repeat:
+            return self.during(self._state.run.config.settling_time)
+        return nullcontext()
+
+    def _is_provoked(self, request: Request) -> bool:
+        """Whether it was sent during a reconcile that an earlier check provoked for itself."""
+        received = datetime.fromisoformat(request.received).timestamp()
+        return any(start <= received <= end for start, end in self._second_reconciles)
+
+    def _expect_never_sent(self, subject: Subject, find_problems: Callable[[], list[str]]) -> None:
+        with self._with_evidence(subject):
+            if problems := find_problems():
+                self._waits.fail("The audit log says otherwise:", problems)
+            if self._step.window is not None:
+                self._waits.poll(find_problems)
+            self._state.systems.raise_on_crash()
 
     def _body_problems(self, request: Request, expected: Any, scope: _Scope) -> list[str]:
         if expected is None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from gherkube.checks.differences import differences, without_bookkeeping
@@ -17,6 +18,7 @@ from gherkube.kube.discovery import PODS
 from gherkube.kube.objects import Object, is_terminating, name_of, namespace_of, title_of, uid_of
 from gherkube.kube.view import Query, View
 from gherkube.scenario.base import ScenarioBase
+from gherkube.scenario.settling import StateCheck
 from gherkube.scenario.system_monitor import refuse_simulated
 from gherkube.scenario.target import Target
 from gherkube.scenario.waits import refuse_gap
@@ -48,12 +50,33 @@ class StateChecks(ScenarioBase):
             web = scenario.target("Deployment", "web")
             scenario.expect(web, field_is(FieldPath(".status.readyReplicas"), 1))
         """
+        return self._expect(target, check, self._state.settling.expect, seen, terminating)
+
+    def _await(
+        self, target: Target, check: Check, *, seen: Seen | None = None, terminating: bool = False
+    ) -> list[Object]:
+        """As `expect`, for a step that needs a state in order to go on, and gives no verdict."""
+
+        def wait(checks: Sequence[StateCheck]) -> None:
+            (only,) = checks
+            self._waits.expect([only.view], lambda: only.problems_in(only.view.objects))
+
+        return self._expect(target, check, wait, seen, terminating)
+
+    def _expect(
+        self,
+        target: Target,
+        check: Check,
+        wait: Callable[[Sequence[StateCheck]], None],
+        seen: Seen | None,
+        terminating: bool,
+    ) -> list[Object]:
         view = self._lookup.view(self._lookup.query(target))
         check = self._lookup.validator.validated(view.query.kind, check)
         satisfied: list[Object] = []
 
-        def find_problems() -> list[str]:
-            objects = _counted(view, terminating)
+        def problems_in(state: list[Object]) -> list[str]:
+            objects = state if terminating else _counted(view, state)
             if problem := self._count_problem(target, view, objects):
                 return [problem]
             results = [(obj, check(obj)) for obj in objects]
@@ -64,7 +87,7 @@ class StateChecks(ScenarioBase):
                 self._refuse_simulated(obj, mismatches)
             return [line for obj, found in results for line in self._describe(obj, found)]
 
-        self._waits.expect([view], find_problems)
+        wait([StateCheck(view, problems_in)])
         for obj in satisfied[:3] if seen else ():
             show = self._masker.formatter_for(obj)
             self._step.notes.extend(
@@ -130,11 +153,12 @@ class StateChecks(ScenarioBase):
         return Ref(query.kind, query.namespace, query.name)
 
     def expect_absent(self, target: Target, *, now: bool = False) -> None:
-        """Wait until the target does not exist. With `now`, fail at once if it does."""
+        """Wait until the target is gone, not just terminating. With `now`, fail if it is not."""
         self._lookup.require_namespace(target.kind, target.namespace)
         view = self._lookup.view(self._lookup.query(target))
-        wait = self._waits.throughout if now else self._waits.expect
-        wait([view], lambda: [_presence(obj) for obj in _counted(view)])
+        if now and view.objects:
+            self._waits.throughout([view], lambda: list(map(_presence, view.objects)))
+        self._state.settling.expect([StateCheck(view, lambda state: list(map(_presence, state)))])
 
     def expect_count(
         self,
@@ -150,13 +174,23 @@ class StateChecks(ScenarioBase):
             self._lookup.require_namespace(kind, namespace)
         view, owned = self._owned_objects(kind, selector, namespace, owner)
 
-        def find_problems() -> list[str]:
-            found = owned()
+        def problems_in(state: list[Object]) -> list[str]:
+            found = _counted(view, owned(state))
             names = f": {', '.join(sorted(map(name_of, found)))}" if found else ""
             wrong = f"expected {count} {view.query.kind.plural}, found {len(found)}{names}"
             return [] if len(found) == count else [wrong]
 
-        self._waits.expect([view], find_problems)
+        self._state.settling.expect([StateCheck(view, problems_in)])
+        held = [
+            obj
+            for obj in owned(view.objects)
+            if is_terminating(obj) and obj["metadata"].get("finalizers")
+        ]
+        if held and not count:
+            advice = "To wait until it is gone, write `does not exist`."
+            self.warn(
+                "terminating-not-counted", f"{_presence(held[0])}, and is not counted. {advice}"
+            )
 
     def name_of_only(
         self,
@@ -173,7 +207,11 @@ class StateChecks(ScenarioBase):
         view, owned = self._owned_objects(kind, None, namespace, owner)
 
         def names() -> list[str]:
-            found = [o for o in owned() if prefix in (None, o["metadata"].get("generateName"))]
+            found = [
+                o
+                for o in _counted(view, owned(view.objects))
+                if prefix in (None, o["metadata"].get("generateName"))
+            ]
             return sorted(map(name_of, found))
 
         def find_problems() -> list[str]:
@@ -186,18 +224,19 @@ class StateChecks(ScenarioBase):
 
     def expect_manifests(self, expectations: Sequence[Object]) -> None:
         """Check that each partial manifest matches its namesake or, if nameless, some object."""
+        if not expectations:
+            raise InputError("No manifest is expected, so this would prove nothing.")
         wanted = []
         for expected in expectations:
             ref, located = self._api.locate(expected, self.namespace)
             view = self._lookup.view(Query(ref.kind, ref.namespace, ref.name or None))
             wanted.append((view, self._lookup.validator.validated(ref.kind, matches(located))))
 
-        def problems_of(view: View, check: Check) -> list[str]:
-            results = [self._describe(obj, check(obj)) for obj in _counted(view)]
+        def problems_of(view: View, check: Check, state: list[Object]) -> list[str]:
+            results = [self._describe(obj, check(obj)) for obj in _counted(view, state)]
             return min(results, key=len) if results else [self._absence(view)]
 
-        views = [view for view, _ in wanted]
-        self._waits.expect(views, lambda: [p for v, check in wanted for p in problems_of(v, check)])
+        self._state.settling.expect([StateCheck(v, partial(problems_of, v, c)) for v, c in wanted])
 
     def expect_settled(self, target: Target) -> None:
         """Wait until the object has not changed for a second; in a window, allow no change."""
@@ -237,16 +276,16 @@ class StateChecks(ScenarioBase):
 
     def _owned_objects(
         self, word: str, selector: str | None, namespace: str | None, owner: Target | None
-    ) -> tuple[View, Callable[[], list[Object]]]:
-        """Open a view, with a function that lists those of its objects that have the owner."""
+    ) -> tuple[View, Callable[[list[Object]], list[Object]]]:
+        """Open a view, with a function that picks those of its objects that have the owner."""
         kind, owning = self._lookup.kind(word), self.get(owner) if owner else None
         if owning and kind.namespaced and namespace is None:
             namespace = namespace_of(owning)
         labels = None if selector is None else Selector(selector)
         namespace = self._lookup.namespace_for(kind, namespace)
         view = self._lookup.view(Query(kind, namespace, None, labels))
-        return view, lambda: [
-            obj for obj in _counted(view) if not owning or uid_of(owning) in _owner_uids(obj)
+        return view, lambda state: [
+            obj for obj in state if not owning or uid_of(owning) in _owner_uids(obj)
         ]
 
     def _count_problem(self, target: Target, view: View, objects: list[Object]) -> str | None:
@@ -281,10 +320,10 @@ def _owner_uids(obj: Object) -> list[str]:
     return [owner["uid"] for owner in obj["metadata"].get("ownerReferences") or []]
 
 
-def _counted(view: View, terminating: bool = False) -> list[Object]:
-    """Return the view's objects, without the terminating ones of a selection."""
-    counts_all = view.query.name or terminating
-    return [obj for obj in view.objects if counts_all or not is_terminating(obj)]
+def _counted(view: View, state: list[Object] | None = None) -> list[Object]:
+    """Return the view's objects, or another state, without a selection's terminating ones."""
+    objects = view.objects if state is None else state
+    return [obj for obj in objects if view.query.name or not is_terminating(obj)]
 
 
 def _presence(obj: Object) -> str:

@@ -15,12 +15,13 @@ from gherkube.errors import InputError
 from gherkube.kube.api import Listing, Ref
 from gherkube.kube.objects import Object, is_terminating, uid_of
 from gherkube.kube.view import Query, View
+from gherkube.scenario.expect.evidence import EvidenceChecks
 from gherkube.scenario.expect.remembered import Baseline, RememberedChecks, concrete_path
 from gherkube.scenario.target import Target
 from gherkube.scenario.written_fields import WrittenField, without
 
 
-class UnchangedChecks(RememberedChecks):
+class UnchangedChecks(RememberedChecks, EvidenceChecks):
     """What has not changed."""
 
     def expect_preserved(self, target: Target, path: str | Segments | None = None) -> None:
@@ -139,8 +140,8 @@ class UnchangedChecks(RememberedChecks):
         self._expect_always(baseline, view, at_most)
 
     def _expect_always(self, baseline: Baseline, view: View, check: Check) -> None:
-        self._waits.throughout([view], self._problems_since(baseline, view, check))
-        self.require_evidence(baseline.moment)
+        with self._with_evidence(self._subject(baseline.obj, since=baseline.moment)):
+            self._waits.throughout([view], self._problems_since(baseline, view, check))
 
     def _problems_since(
         self, baseline: Baseline, view: View, check: Check

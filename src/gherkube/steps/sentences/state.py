@@ -4,7 +4,9 @@ from typing import Any
 
 from gherkube.checks import conditions
 from gherkube.checks.cel import satisfies
+from gherkube.checks.fields import field_present
 from gherkube.checks.mismatch import Mismatch
+from gherkube.checks.paths import FieldPath
 from gherkube.checks.rollout import rolled_out
 from gherkube.documents.manifests import Manifest
 from gherkube.kube.objects import is_terminating
@@ -19,7 +21,7 @@ _AVAILABLE = 'Deployment "web" has condition "Available" = "True"'
 
 @check("SUBJECT exists", example='ConfigMap "settings" exists')
 def exists(scenario: Scenario, target: Target) -> None:
-    scenario.expect(target, lambda _: [])
+    scenario.expect(target, field_present(FieldPath(".metadata.uid")))
 
 
 @check("SUBJECT does not exist", example='ConfigMap "other" does not exist')

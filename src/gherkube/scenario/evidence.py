@@ -1,0 +1,98 @@
+"""Tracks the reconciles and windows since the last action, and which of them count for a check."""
+
+import itertools
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+from gherkube.errors import Inconclusive
+
+Owner = tuple[str, str]
+"""A kind with its API group, and a uid."""
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What a check says that something did not happen to."""
+
+    title: str = ""
+    lineage: Collection[Owner] = ()
+    """The object itself and its owners, direct or not."""
+    systems: Collection[str] = ()
+    """Those that would have done it; empty if that is not known."""
+    since: int = 0
+    """When it was remembered or marked, on the tracker's clock."""
+
+
+@dataclass
+class Evidence:
+    """A verified reconcile, or a window that gave time for one."""
+
+    moment: int
+    what: str
+    systems: Collection[str]
+    """Those that reconciled, or ran during the window; empty if that is not known."""
+    stopped: Collection[str] = ()
+    """Those that did not run during the window."""
+    reconciled: Collection[Owner] = ()
+    repeat: Callable[[], object] | None = None
+    """Provokes another reconcile, whose start shows the end of this one. None if it has ended."""
+
+    def objection(self, subject: Subject) -> str | None:
+        """Say why this is no evidence about a subject, if it is none."""
+        own_kinds = {kind for kind, _ in subject.lineage}
+        shared_kinds = {kind for kind, _ in {*subject.lineage} & {*self.reconciled}}
+        if own_kinds & {kind for kind, _ in self.reconciled} - shared_kinds:
+            return f"{self.what}, but {subject.title} belongs to another object of that kind."
+        needed = set(subject.systems)
+        if self.stopped and not (needed & {*self.systems} if needed else self.systems):
+            stopped = sorted(needed & {*self.stopped} or self.stopped)[0]
+            return f'System "{stopped}" was not running during the window.'
+        if needed and self.systems and not needed & {*self.systems}:
+            return f'{self.what}, but not by system "{min(needed)}".'
+        return None
+
+
+class EvidenceTracker:
+    """Puts a scenario's actions, marks and evidence in order, on a logical clock."""
+
+    def __init__(self) -> None:
+        self._clock = itertools.count(1)
+        self._found: list[Evidence] = []
+        self._why_ignored = ""
+
+    def now(self) -> int:
+        return next(self._clock)
+
+    def record_action(self) -> None:
+        self._found, self._why_ignored = [], ""
+
+    def record(self, evidence: Evidence) -> None:
+        self._found.append(evidence)
+
+    def ignore(self, why: str, evidence: Evidence | None = None) -> None:
+        """Note why a reconcile does not count, for the message of `require`."""
+        self._found = [each for each in self._found if each is not evidence]
+        self._why_ignored = why
+
+    def best_for(self, subject: Subject) -> Evidence | None:
+        """Return what counts for a subject: for choice, what has ended with all systems running."""
+        counting = [each for each in self._since(subject) if not each.objection(subject)]
+        return min(
+            reversed(counting), key=lambda e: (bool(e.stopped), bool(e.repeat)), default=None
+        )
+
+    def require(self, subject: Subject) -> Evidence:
+        """Return the evidence about a subject, or raise Inconclusive."""
+        if evidence := self.best_for(subject):
+            return evidence
+        objections = [each.objection(subject) for each in self._since(subject)]
+        why = objections[-1] if objections else self._why_ignored
+        cause = "No verdict: no reconcile was observed since the last action or remembering."
+        raise Inconclusive(
+            f"{cause} {why}".strip() + "\nPut `OBJECT is reconciled` "
+            "or a repair before this step, or begin it with `for N seconds,`.",
+            lacks_evidence=True,
+        )
+
+    def _since(self, subject: Subject) -> list[Evidence]:
+        return [each for each in self._found if each.moment > subject.since]

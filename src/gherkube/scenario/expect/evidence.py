@@ -1,0 +1,83 @@
+"""Asks for evidence on behalf of the checks that say that something did not happen."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from collections.abc import Iterator
+from functools import cached_property
+
+from gherkube.errors import CheckFailed
+from gherkube.kube.objects import Object, title_of, uid_of
+from gherkube.scenario.base import ScenarioBase
+from gherkube.scenario.evidence import Evidence, Subject
+from gherkube.scenario.system_monitor import refuse_simulated
+
+
+class EvidenceChecks(ScenarioBase):
+    """Evidence, for checks of your own."""
+
+    def require_evidence(self, since: int = 0, *, about: Object | None = None) -> None:
+        """Raise Inconclusive unless a finished reconcile or a window followed the last action.
+
+        In a check of your own that says that something did not happen, call it before you look,
+        with the object that the check is `about`. `since` is for gherkube's own checks.
+        """
+        with self._with_evidence(self._subject(about, since=since)):
+            pass
+
+    def mark_reconciled(self) -> None:
+        """Record that a step of your own has seen a reconcile end, which gives evidence."""
+        self._evidence.record(Evidence(self._evidence.now(), "A reconcile", ()))
+        self._last_action.settle()
+
+    @cached_property
+    def _second_reconciles(self) -> list[tuple[float, float]]:
+        """When each reconcile that a check provoked began and ended."""
+        return []
+
+    def _subject(self, obj: Object | None, *, since: int = 0, system: str | None = None) -> Subject:
+        """Describe an object, or else a system, whose check needs evidence."""
+        named = [system] if system else []
+        if obj is None:
+            return Subject(systems=named, since=since)
+        owners = list(self._lookup.owners(obj))
+        lineage = [(self._api.discovery.of_object(obj), uid_of(obj)), *owners]
+        systems = [name for kind, _ in owners for name in self._state.systems.reconciling(kind)]
+        uids = [(kind.resource, uid) for kind, uid in lineage]
+        return Subject(title_of(obj), uids, named or systems, since)
+
+    @contextlib.contextmanager
+    def _with_evidence(self, subject: Subject) -> Iterator[None]:
+        """Let a reconcile end before a `with` block looks, and demand evidence after it has.
+
+        In that order, since a contradiction says more than a lack of evidence.
+        """
+        self._state.steps.mark_guard()
+        if self._step.window is None:
+            self._finish_reconcile(subject)
+        yield
+        systems = self._state.systems
+        if not any(monitor.system.is_stopped for monitor in systems):
+            refuse_simulated([pod for monitor in systems for pod in monitor.pods.live])
+        evidence = self._evidence.require(subject)
+        if evidence.stopped and not subject.systems:
+            self.warn(
+                "system-not-running",
+                f'System "{min(evidence.stopped)}" was not running during the window, so this says '
+                "nothing about it.",
+            )
+
+    def _finish_reconcile(self, subject: Subject) -> None:
+        evidence = self._evidence.best_for(subject)
+        if evidence is None or evidence.repeat is None:
+            return
+        repeat, evidence.repeat = evidence.repeat, None
+        began = time.time()
+        try:
+            repeat()
+            self._second_reconciles.append((began, time.time()))
+        except CheckFailed as error:
+            cause = " ".join(error.message.split())
+            why = f"{evidence.what}, but nothing shows that this has ended: a second one failed."
+            self._evidence.ignore(f"{why} {cause}", evidence)

@@ -1,0 +1,62 @@
+"""Which checks wait, and which warn. verdicts/settling.feature has the verdicts."""
+
+import contextlib
+
+import pytest
+from kit import TESTS
+
+from gherkube import FieldPath, Location, Scenario, Target
+from gherkube.checks.fields import field_is, key_is
+from gherkube.scenario.state import open_scenario
+
+MAP, WIDGET = Target("ConfigMap", "web"), Target("Widget", "web")
+SECRET = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "own"}}
+
+
+@pytest.fixture
+def open_with(run, monkeypatch):
+    """Opens a scenario with a ready Widget, under another settling time."""
+
+    def open_(settling_time):
+        config = run.config.model_copy(update={"settling_time": settling_time, "timeout": 3600})
+        monkeypatch.setattr(run, "config", config)
+        state = stack.enter_context(open_scenario(run, Location(TESTS / "verdicts" / "test.py")))
+        scenario = Scenario(state)
+        scenario.install("demo")
+        scenario.apply_all(scenario.read("widget.yaml"))
+        scenario.expect_condition(WIDGET, "Ready", "True")
+        return scenario, state.steps.current.warnings
+
+    with contextlib.ExitStack() as stack:
+        yield open_
+
+
+def test_a_result_is_not_kept_waiting(open_with):
+    scenario, warnings = open_with(3600)  # so any needless wait ends at the test's own limit
+    scenario.expect_absent(Target("Secret", "none"))  # after a check that awaited the answer
+    scenario.set_field(WIDGET, ".spec.text", "two")
+    scenario.expect_absent(Target("Secret", "none"))  # until the status shows the generation
+    assert scenario.find(MAP)["data"] == {"text": "two"}
+    secret = scenario.target_of(scenario.apply(SECRET))
+    scenario.set_key(secret, "a", "b")
+    scenario.expect(secret, key_is("a", "b"))  # the action's own doing
+    scenario.delete(secret)
+    scenario.expect_absent(secret)  # it existed, and went
+    assert warnings == []
+
+
+def test_a_status_that_stays_behind_is_warned_of(open_with):
+    scenario, warnings = open_with(0.02)
+    scenario.set_field(WIDGET, ".spec.misbehave", "ignore")
+    scenario.expect(WIDGET, field_is(FieldPath(".spec.text"), "hello"))
+    ((code, message),) = warnings
+    assert code == "status-behind"
+    assert 'Widget "web" still reports on an earlier generation' in message
+
+
+def test_a_count_of_none_warns_of_an_object_that_a_finalizer_keeps(open_with):
+    scenario, warnings = open_with(0.02)
+    scenario.hold(secret := scenario.target_of(scenario.apply(SECRET)))
+    scenario.delete(secret)
+    scenario.expect_count(0, "Secret")
+    assert [code for code, _ in warnings] == ["terminating-not-counted"]
