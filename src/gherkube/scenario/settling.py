@@ -124,6 +124,8 @@ class Settling:
 
         Notes an answer, if it was somebody else's write that made the check hold.
         """
+        warnings = self._steps.current.warnings
+        earlier_warnings = list(warnings)
         before = self._objects_before(check.view, action.start)
         replay = View(self._journal, check.view.query, Listing(before, action.start))
         held_before = holds = check.holds_for(before)
@@ -141,6 +143,7 @@ class Settling:
                     is_own or _is_built_in_status(check.view, before, entry.obj)
                 )
             before = replay.objects
+        warnings[:] = earlier_warnings  # what the check says of past states is not about this step
         return is_new
 
     def _objects_before(self, view: View, resource_version: int) -> list[Object]:
