@@ -29,6 +29,8 @@ def test_done_only_once_observed(kind):
     [
         (workload("Deployment", updatedReplicas=1), "1 of 2 pods are updated"),
         (workload("Deployment", replicas=3), "replaced"),
+        (workload("Deployment", replicas=3, updatedReplicas=3, availableReplicas=3), "removed"),
+        (workload("StatefulSet", replicas=3, readyReplicas=3), "removed"),
         (workload("Deployment", availableReplicas=1), "available"),
         (workload("Deployment", conditions=TIMED_OUT), "deadline"),
         (workload("DaemonSet", updatedNumberScheduled=1), "updated"),

@@ -33,6 +33,12 @@ def _short_of(obj: Object, field: str, wanted: int, state: str) -> Iterator[str]
         yield f"{_count(obj, field)} of {wanted} pods are {state}"
 
 
+def _surplus(obj: Object, field: str) -> Iterator[str]:
+    """kubectl calls a scale-down done as soon as it is observed, with the pods still there."""
+    if (extra := _count(obj, field) - obj["spec"].get("replicas", 1)) > 0:
+        yield f"{extra} of its pods must still be removed"
+
+
 def _deployment(obj: Object) -> Iterator[str]:
     for _, item in main_conditions(obj):
         if (item.get("type"), item.get("reason")) == ("Progressing", "ProgressDeadlineExceeded"):
@@ -41,6 +47,7 @@ def _deployment(obj: Object) -> Iterator[str]:
     yield from _short_of(obj, "updatedReplicas", obj["spec"].get("replicas", 1), "updated")
     if (old := _count(obj, "replicas") - updated) > 0:
         yield f"{old} of its pods must still be replaced or removed"
+    yield from _surplus(obj, "updatedReplicas")
     yield from _short_of(obj, "availableReplicas", updated, "available")
 
 
@@ -53,6 +60,7 @@ def _daemon_set(obj: Object) -> Iterator[str]:
 def _stateful_set(obj: Object) -> Iterator[str]:
     wanted, status = obj["spec"].get("replicas", 1), obj["status"]
     yield from _short_of(obj, "readyReplicas", wanted, "ready")
+    yield from _surplus(obj, "replicas")
     rolling = value_at(obj, ("spec", "updateStrategy", "rollingUpdate"))
     if isinstance(rolling, dict):
         partition = rolling.get("partition", 0)

@@ -131,5 +131,5 @@ def count(
 
 @check("SUBJECT finishes rolling out", example='Deployment "web" finishes rolling out')
 def finishes_rolling_out(scenario: Scenario, target: Target) -> None:
-    """By the rules of `kubectl rollout status`."""
+    """By the rules of `kubectl rollout status`. After a scale-down, the extra pods must go too."""
     scenario.expect(target, rolled_out)
