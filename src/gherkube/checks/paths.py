@@ -147,6 +147,8 @@ class FieldPath:
             query = jsonpath.JSONPathEnvironment(strict=True).compile("$" + _standard(selection))
         except (jsonpath.JSONPathError, OverflowError) as error:
             raise self._malformed(f"in {selection}, {error.args[0]}") from None
+        except ValueError:
+            raise self._malformed("a number in it has too many digits") from None
 
         return Selection(selection, query)
 
@@ -167,9 +169,14 @@ class Selection:
 
     def __call__(self, value: Any) -> Iterator[Hit]:
         # The library would parse a string as JSON.
-        if isinstance(value, dict | list):
-            for match in self.query.finditer(value):
-                yield from _child(value, match.parts[0])
+        if not isinstance(value, dict | list):
+            return
+        try:
+            matches = list(self.query.finditer(value))
+        except OverflowError as error:  # it compiles a filter's regular expression only now
+            raise InputError(f"In the filter {self.text}, {error}.") from None
+        for match in matches:
+            yield from _child(value, match.parts[0])
 
 
 def steps_of(path: FieldPath) -> list[_Step]:

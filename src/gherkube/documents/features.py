@@ -194,7 +194,9 @@ class _Reader:
         if not examples["tableBody"]:
             self._problem(heading.line, "These examples have no rows, so they would never run.")
             return
-        columns = _cells(examples["tableHeader"])
+        if not (columns := _cells(examples["tableHeader"])):
+            self._problem(_line(examples["tableHeader"]), "These examples have no columns.")
+            return
         if len(set(columns)) < len(columns):
             self._problem(_line(examples["tableHeader"]), "Two columns have the same name.")
         for step in own_steps:

@@ -12,6 +12,7 @@
 """
 
 import json
+import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ from functools import cached_property
 from typing import Any, cast
 
 from gherkube.documents.variables import Variables, expand_text, sole_name
+from gherkube.errors import InputError
 from gherkube.scenario.target import Quantifier, Target
 
 QUOTED = r'"(?:[^"\\]|\\.)*"'
@@ -49,6 +51,8 @@ def _value(written: str, variables: Variables) -> Any:
     if (name := sole_name(written)) is not None:
         expand_text(written, variables)  # refuses an unknown name
         return variables[name]
+    if re.fullmatch(_NUMBER, written) and not (written.isascii() and math.isfinite(float(written))):
+        raise InputError("Kubernetes has no such number. For text, add quotes.")
     return json.loads(written)
 
 
