@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from gherkube import Check, InputError, Mismatch, Object, Scenario, action, check, trial
+from gherkube import Check, InputError, Manifest, Mismatch, Object, Scenario, action, check, trial
 from gherkube.checks.conditions import has_condition, has_no_condition
 
 VERSION = "kollect.dev/v1alpha1"
@@ -61,6 +61,17 @@ def admission(
         scenario.expect_accepted([obj])
     else:
         scenario.expect_rejected([obj], fragment)
+
+
+@trial(
+    'applying this fails closed at webhook "fragment":',
+    takes_window=True,
+    example='applying this fails closed at webhook ".kb.io":\n"""\n'
+    f'{{apiVersion: {VERSION}, kind: KollectClusterInventory, metadata: {{name: fleet}}}}\n"""',
+)
+def fails_closed(scenario: Scenario, fragment: str, manifests: list[Manifest]) -> None:
+    """The webhook denies each object, or does not answer and so has it refused."""
+    scenario.expect_rejected([each.obj for each in manifests], fragment, or_unanswered=True)
 
 
 @check(

@@ -81,7 +81,7 @@ Feature: The operator may read cluster scopes, and fails loudly when it may not
       And system "clusterscope" is started without waiting
       Then system "clusterscope" log contains "kollectclusterscopes.kollect.dev is forbidden"
       # A webhook that is not yet behind its Service refuses too, hence the window.
-      And for 2 seconds, applying this is rejected with ".kb.io":
+      And for 2 seconds, applying this fails closed at webhook ".kb.io":
         """
         apiVersion: kollect.dev/v1alpha1
         kind: KollectClusterTarget

@@ -17,6 +17,7 @@ from gherkube.errors import SetupError
 Arguments = Sequence[str | Path]
 
 OUTPUT_LIMIT = 256 * 1024 * 1024
+_LONGEST_KEY_LINES = 200
 _SHOWN_LINES = 30
 _SIZE_CHECK_SECONDS = 0.05
 
@@ -40,9 +41,11 @@ class CommandFailed(SetupError):
         self.output = output
 
 
-def last_lines(text: str, count: int = _SHOWN_LINES) -> str:
-    """The end of a text, indented and shortened for an error message."""
-    return "\n".join(f"  {line[:500]}" for line in text.rstrip().splitlines()[-count:])
+def last_lines(text: str, count: int = _SHOWN_LINES, *, mask: Callable[[str], str] = str) -> str:
+    """The end of a text, masked and then shortened and indented for an error message."""
+    # A private key is known by its first line, which may be well before those that are shown.
+    end = mask("\n".join(text.rstrip().split("\n")[-count - _LONGEST_KEY_LINES :]))
+    return "\n".join(f"  {line[:500]}" for line in end.splitlines()[-count:])
 
 
 def run(

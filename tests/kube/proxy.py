@@ -19,6 +19,8 @@ class Proxy:
         self.requests = []
         self.faults = []
         """(method, part of the path, what to do); each is used once."""
+        self.rewrite = lambda path, data: data
+        """Changes the body of a reply."""
         self.watches_flow = threading.Event()
         self.watches_flow.set()
         self._watches = []
@@ -93,7 +95,7 @@ class Proxy:
         if what == "lose the reply":
             raise OSError
         if not is_watch or response.status != 200:
-            return _reply(handler, response.status, response.data)
+            return _reply(handler, response.status, self.rewrite(path, response.data))
         handler.send_response(200)
         handler.send_header("Transfer-Encoding", "chunked")
         handler.end_headers()

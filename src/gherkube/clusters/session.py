@@ -1,5 +1,7 @@
 """One process's access to one started cluster."""
 
+from collections.abc import Callable
+
 from gherkube.clusters.base import Cluster
 from gherkube.config.model import Config
 from gherkube.kube.api import Api
@@ -11,11 +13,15 @@ from gherkube.schemas.store import SchemaStore
 class ClusterSession:
     """A cluster's client, discovery, schemas, watches and audit log, for a process's scenarios."""
 
-    def __init__(self, cluster: Cluster, config: Config, run_id: str) -> None:
+    def __init__(
+        self, cluster: Cluster, config: Config, run_id: str, mask: Callable[[str], str] = str
+    ) -> None:
         self.cluster = cluster
         self.config = config
         self.run_id = run_id
         """The value of the label on all that this run creates."""
+        self.mask = mask
+        """Masks the Secrets in a log. Call it before shortening, which could cut one in two."""
         self.api = Api(cluster.client)
         self.journal = Journal(self.api)
         self.schemas = SchemaStore(cluster.client)

@@ -21,7 +21,7 @@ _SCENARIO_NAMESPACE = re.compile(r"\bgherkube-([a-z][a-z0-9]{7})\b(?!-)")
 def log_entries(state: ScenarioState, system: str, began: float) -> Iterator[TimelineEntry]:
     """Yield the lines that a system logged since `began`, except those about other scenarios."""
     # Masked before it is split, since a secret may span several lines.
-    log = state.run.masker.text(state.systems[system].log.read()[-_MAX_LOG_CHARACTERS:])
+    log = state.run.masker.text(state.systems[system].log.read())[-_MAX_LOG_CHARACTERS:]
     now, when, is_unrelated = time.time(), 0.0, False
     for line in log.splitlines():
         if timestamp := log_time(line, now):  # a line without one continues the line before

@@ -15,6 +15,7 @@ from gherkube.documents.yaml import Document, parse
 from gherkube.errors import InputError, Location, shown_path, suggest
 
 _SUFFIXES = (".yaml", ".yml", ".json")
+_REVIEW_GROUPS = ("authentication.k8s.io/", "authorization.k8s.io/")
 _Segments = tuple[str | int, ...]
 
 
@@ -135,15 +136,20 @@ def _require_identity(
 
     require_text(obj, "kind", needed=True)
     require_text(obj, "apiVersion", needed=not partial)
+    # The server answers a review without storing it, and refuses one that has a name.
+    is_review = str(obj.get("apiVersion")).startswith(_REVIEW_GROUPS)
+    needs_name = not (partial or is_review)
     if obj.get("metadata") is None:
-        require_text(obj, "metadata", needed=not partial)
+        require_text(obj, "metadata", needed=needs_name)
         obj["metadata"] = {}
     metadata = obj["metadata"]
     if not isinstance(metadata, dict):
         raise InputError("metadata must be a map.", at=document.locate((*segments, "metadata")))
     for key in ("namespace", "generateName"):
         require_text(metadata, "metadata", key, needed=False)
-    require_text(metadata, "metadata", "name", needed=not (partial or metadata.get("generateName")))
+    require_text(
+        metadata, "metadata", "name", needed=needs_name and not metadata.get("generateName")
+    )
 
 
 def _resembles(key: str, wanted: str) -> bool:

@@ -18,6 +18,13 @@ AGGREGATED = ",".join(
 _GRACE_SECONDS = 1.0  # a new CRD takes a moment to be listed
 _UNDOTTED_GROUPS = {"", "apps", "autoscaling", "batch", "policy"}
 _CUSTOM_K8S_GROUPS = ("gateway.networking.k8s.io", "snapshot.storage.k8s.io", "autoscaling.k8s.io")
+_ALL_VERBS = ("create", "delete", "get", "list", "patch", "update", "watch")
+
+
+class CoreKind(str):
+    """The name of a kind that is known to be in the core group, which has no suffix to show it."""
+
+    __slots__ = ()
 
 
 class UnknownKind(InputError):
@@ -35,6 +42,7 @@ class Kind:
     namespaced: bool
     has_status: bool = field(default=False, compare=False)
     short_names: tuple[str, ...] = field(default=(), compare=False)
+    verbs: tuple[str, ...] = field(default=_ALL_VERBS, compare=False)
 
     @property
     def api_version(self) -> str:
@@ -56,6 +64,8 @@ class Kind:
         name, _, qualifier = word.lower().partition(".")
         qualifiers = ("", self.group, f"{self.version}.{self.group}")
         names = (self.name.lower(), self.plural, *self.short_names)
+        if isinstance(word, CoreKind) and self.group:
+            return False
         return qualifier in qualifiers and name in names
 
     def path(self, namespace: str | None = None, name: str | None = None) -> str:
@@ -101,6 +111,19 @@ class Discovery:
         if len(resources) > 1 and not found[0].is_built_in:
             raise InputError(f'"{word}" could mean {" or ".join(resources)}. Write one of these.')
         return found[0]
+
+    def ambiguity(self, word: str, chosen: Kind) -> str | None:
+        """Say so if a word names both a built-in kind and a custom one."""
+        named = [kind for kind in self._find(lambda _: True, 0) if kind.is_called(word)]
+        if len({kind.is_built_in for kind in named}) < 2:
+            return None
+        # As kubectl takes them. The core group's name is empty, so its kinds end in a dot.
+        names = {k.resource: k.resource if k.group else f"{k.plural}.{k.version}." for k in named}
+        both = " or ".join(f"`{name}`" for name in names.values())
+        return (
+            f'"{word}" could mean {both}; this step takes it as `{names.get(chosen.resource)}`. '
+            "Write the one that you mean."
+        )
 
     def of_object(self, obj: Object, grace: float = _GRACE_SECONDS) -> Kind:
         """The kind of a manifest, waiting up to `grace` seconds for a new CRD to be listed."""
@@ -149,4 +172,5 @@ class Discovery:
                                 resource.get("singularResource", ""),
                                 *resource.get("shortNames", []),
                             ),
+                            verbs=tuple(resource.get("verbs") or ()),
                         )

@@ -39,6 +39,12 @@ class Feed:
         self.connected_at: float | None = None
         self.problem = "it is still connecting"
         self.is_served = True
+        self.is_watchable = True
+
+    def give_up(self) -> None:
+        """Note that the kind cannot be watched, so that no version will ever arrive."""
+        self.why_lost = self.problem = "the API server cannot watch this kind, only list it"
+        self.is_watchable = False
 
     @property
     def is_steady(self) -> bool:

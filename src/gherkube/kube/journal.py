@@ -22,6 +22,8 @@ class Journal:
         self.changed = threading.Condition()
         self.start = 0
         """The resourceVersion at which the present scenario began."""
+        self.namespaces: set[str | None] = set()
+        """Those that were looked into since then."""
         self._watches: dict[_Scope, Watch] = {}
         self._last_used: dict[_Scope, int] = {}
         self._scenarios = 0
@@ -29,6 +31,7 @@ class Journal:
     def begin(self, resource_version: int) -> None:
         """Start a scenario: free what came before, and watches that nobody uses."""
         self.start = resource_version
+        self.namespaces = set()
         self._scenarios += 1
         for scope, watch in list(self._watches.items()):
             is_idle = self._scenarios - self._last_used[scope] >= _IDLE_SCENARIOS
@@ -46,6 +49,7 @@ class Journal:
         One cluster-wide watch serves every namespace. Where the server forbids that, `namespace`
         gets a watch of its own, which lasts until the next scenario begins.
         """
+        self.namespaces.add(namespace)
         if (kind, namespace) in self._watches:
             return self._open(kind, namespace)
         try:
@@ -67,8 +71,10 @@ class Journal:
     def _open(self, kind: Kind, namespace: str | None) -> Watch:
         scope = kind, namespace
         if scope not in self._watches:
-            # A name keeps the listing small; only its resourceVersion is wanted.
-            start = self.start or self.api.list(kind, namespace, name="gherkube").resource_version
+            start = self.start
+            if not start and "watch" in kind.verbs:
+                # A name keeps the listing small; only its resourceVersion is wanted.
+                start = self.api.list(kind, namespace, name="gherkube").resource_version
             self._watches[scope] = Watch(self.api.client, kind, start, self.changed, namespace)
         self._last_used[scope] = self._scenarios
         return self._watches[scope]

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
+from gherkube.errors import InputError
 from gherkube.kube.api import Listing, Ref
 from gherkube.kube.discovery import Kind
 from gherkube.kube.feed import Entry
@@ -64,16 +65,21 @@ class View:
 
     @property
     def has_gap(self) -> bool:
-        """Whether versions that this view has yet to apply were lost."""
-        return self.feed.lost_until > self.resource_version
+        """Whether versions that this view has yet to apply were lost, or never arrive."""
+        return not self.feed.is_watchable or self.feed.lost_until > self.resource_version
 
     def has_changes(self) -> bool:
         """Whether `update` has a version to apply or a gap to cross."""
+        if not self.feed.is_watchable:  # so that its readers pause between two listings
+            return False
         return self.has_gap or bool(self.feed.after(self.resource_version))
 
     def read_present(self) -> Listing:
         """List the objects from the server, without moving the view."""
         query = self.query
+        if "list" not in query.kind.verbs:
+            verbs = ", ".join(query.kind.verbs)
+            raise InputError(f"A {query.kind.name} cannot be checked: its only verbs are {verbs}.")
         selector = query.selector.text if query.selector else None
         return self._api.list(query.kind, query.namespace, name=query.name, selector=selector)
 

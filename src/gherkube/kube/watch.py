@@ -36,13 +36,17 @@ class Watch:
         self._client = client
         self._path = kind.path(namespace)
         # Read before the caller goes on to write, so that a refused replay loses nothing later.
-        self._opened_at = self._present_resource_version() or start
+        is_watchable = "watch" in kind.verbs
+        self._opened_at = (is_watchable and self._present_resource_version()) or start
         # A kind stored in another etcd counts its resourceVersions apart.
         self._shares_resource_versions = self._opened_at >= start
         self._needed_from = 0
         self.feed = Feed(min(start, self._opened_at), changed)
         self._response: urllib3.BaseHTTPResponse | None = None
         self._closed = threading.Event()
+        if not is_watchable:
+            self.feed.give_up()
+            return
         threading.Thread(target=self._follow, name=f"watch {kind.resource}", daemon=True).start()
 
     @property
@@ -82,6 +86,9 @@ class Watch:
             try:
                 self._read_stream()
             except (GherkubeError, HTTPError, OSError, ValueError) as error:
+                if isinstance(error, ApiError) and error.status == 405:
+                    self.feed.give_up()
+                    return
                 self.feed.problem = str(error)
                 self.feed.is_served = not (isinstance(error, ApiError) and error.status == 404)
             pause = 0 if time.monotonic() - began > 1 else min(pause * 2 + 0.01, 0.5)

@@ -18,6 +18,7 @@ from gherkube.documents.manifests import read_manifests
 from gherkube.errors import GherkubeWarning, InputError, Location
 from gherkube.kube.objects import Object
 from gherkube.lint.definitions import StepDefinitions
+from gherkube.lint.manifests import manifest_warnings
 from gherkube.lint.schemas import UNKNOWN_YET, KnownSchemas
 from gherkube.lint.warnings import warnings_for
 from gherkube.run.run import unknown_system
@@ -127,6 +128,8 @@ def _read_step(
         field_matches(FieldPath(".any"), known["regex"])
     if "expression" in known:
         satisfies(known["expression"])
+    at = Location(case.file, step.line)
+    linted.warnings += manifest_warnings(values, traits.get("reads_file"), at, names)
     may_be_written = names.allows_any or any(s.text.endswith("script runs:") for s in case.steps)
     manifests = [manifest.obj for manifest in values.get("manifests", ())]
     if "reads_file" in traits and "file" in known and not may_be_written:
@@ -135,7 +138,6 @@ def _read_step(
     if sentence.role not in ("check", "memory"):
         schemas.record(values, manifests)
         return
-    at = Location(case.file, step.line)
     # A scenario that may be skipped can be meant for another version of the CRD.
     may_be_skipped = bool(set(linted.requires) - {REAL_PODS, AUDIT}) or "skip" in case.tags
     for error in () if may_be_skipped else schemas.problems(values, linted.systems):

@@ -51,7 +51,7 @@ class Run:
                 raise SetupError(failure.read_text())
             try:
                 ensure_started(self.cluster, self.owner)
-                return ClusterSession(self.cluster, self.config, self.id)
+                return ClusterSession(self.cluster, self.config, self.id, self._mask_log)
             except GherkubeError as error:
                 failure.write_text(str(error))
                 raise SetupError(str(error)) from error
@@ -60,6 +60,12 @@ class Run:
         """Start teaching the masker the cluster's Secrets, unless that has begun."""
         self._secrets = self._secrets or SecretWatch(self.session, self.masker)
         return self._secrets
+
+    def _mask_log(self, log: str) -> str:
+        """Mask a system's log, which may hold a Secret that no step has named."""
+        journal = self.session.journal
+        self.watch_secrets().learn_namespaces(journal.namespaces)
+        return self.masker.text(log)
 
     @property
     def has_cluster(self) -> bool:

@@ -49,7 +49,11 @@ class Lookup:
             raise InputError(
                 '"system" is not a kind, and this sentence does not apply to a system.'
             )
-        return self._api.discovery.resolve(word, self._written_groups)
+        kind = self._api.discovery.resolve(word, self._written_groups)
+        message, warnings = self._api.discovery.ambiguity(word, kind), self._steps.current.warnings
+        if message and ("ambiguous-kind", message) not in warnings:
+            warnings.append(("ambiguous-kind", message))
+        return kind
 
     def query(self, target: Target) -> Query:
         kind = self.kind(target.kind)

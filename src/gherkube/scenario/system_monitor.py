@@ -191,7 +191,10 @@ class InstalledSystems:
         with monitor.log.deferring_errors():
             log = monitor.log.read()
         denied = "\n".join(line for line in log.splitlines() if "is forbidden" in line)
-        return [f'System "{monitor.name}" logged denials:', last_lines(denied, 3)] if denied else []
+        if not denied:
+            return []
+        shown = last_lines(denied, 3, mask=self._run.session.mask)
+        return [f'System "{monitor.name}" logged denials:', shown]
 
 
 def refuse_simulated(pods: list[Object], *details: str) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from gherkube.kube.api import Ref
+from gherkube.kube.discovery import CoreKind
 
 Quantifier = Literal["the only", "every", "some"]
 
@@ -28,7 +29,7 @@ class Target:
     def of(cls, ref: Ref) -> Target:
         """Return the target at an address, with its kind fully qualified."""
         kind = ref.kind
-        word = f"{kind.plural}.{kind.version}.{kind.group}" if kind.group else kind.name
+        word = f"{kind.plural}.{kind.version}.{kind.group}" if kind.group else CoreKind(kind.name)
         return cls(word, ref.name, ref.namespace)
 
     def __post_init__(self) -> None:

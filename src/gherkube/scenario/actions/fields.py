@@ -18,7 +18,7 @@ from gherkube.kube.objects import Object, resource_version_of
 from gherkube.kube.workloads import WORKLOAD_KINDS
 from gherkube.scenario.expect.state import StateChecks
 from gherkube.scenario.target import Target
-from gherkube.scenario.written_fields import FieldWrite, fields_set_by, leaves
+from gherkube.scenario.written_fields import FieldWrite
 
 RESTARTED_AT = "kubectl.kubernetes.io/restartedAt"
 
@@ -45,17 +45,18 @@ class FieldActions(StateChecks):
         _refuse_ignored_part(ref, patch, status)
         known_until = self._watched_until(ref.kind, ref.namespace)
         self._evidence.record_action()
+        before = self._api.get(ref)  # shows what the patch removes
         try:
             stored = self._api.patch(ref, patch, self._step.actor, status=status)
         except ApiError as error:
             if error.status != 404:
                 raise
-            self.get(target)
+            before = self.get(target)
             stored = self._api.patch(ref, patch, self._step.actor, status=status)
         self._masker.learn(stored)
         resource_version = max(resource_version_of(stored), known_until)
         self._last_action.record_write(ref, stored, resource_version)
-        self._state.written.record(ref, fields_set_by(patch, stored), stored, resource_version)
+        self._state.written.record_patch(ref, patch, before or stored, stored, resource_version)
         return stored
 
     def set_field(self, target: Target, path: str, value: Any) -> Object:
@@ -147,10 +148,9 @@ class FieldActions(StateChecks):
     def _record_write(self, write: FieldWrite) -> Object:
         self._evidence.record_action()
         self._last_action.record_write(write.ref, write.after, write.resource_version)
-        changes = list(leaves(write.path, write.value))
-        if write.value is ABSENT and isinstance(write.path[-1], int):  # later items moved up
-            changes = [(write.path[:-1], value_at(write.after, write.path[:-1]))]
-        self._state.written.record(write.ref, changes, write.after, write.resource_version)
+        patch = [_operation_for(write.before, write.path, write.value)]
+        written = self._state.written
+        written.record_patch(write.ref, patch, write.before, write.after, write.resource_version)
         return write.after
 
     def _refuse_path_through_list(self, target: Target, field: FieldPath) -> None:

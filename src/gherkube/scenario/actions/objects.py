@@ -34,7 +34,7 @@ class ObjectActions(StateChecks):
             scenario.apply({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "c"}})
         """
         ref, sent = self._lookup.locate(obj)
-        if not ref.name:
+        if not ref.name or "patch" not in ref.kind.verbs:
             return self.create(obj)
         manager, known_until = self._step.actor.manager, self._prepare_write(ref, sent)
         present = self._object_to_overwrite(ref)
@@ -50,7 +50,13 @@ class ObjectActions(StateChecks):
         self._last_action.record_write(ref, stored, resource_version)
         settable = _without_ignored_status(ref, sent)
         self._state.written.record_apply(
-            ref, manager, settable, stored, resource_version, at_creation=is_new
+            ref,
+            manager,
+            settable,
+            stored,
+            resource_version,
+            at_creation=is_new,
+            before=None if is_new else present,
         )
         return stored
 
@@ -66,6 +72,9 @@ class ObjectActions(StateChecks):
     def create(self, obj: Object) -> Object:
         """Create an object, which must not exist, and return it with any generated name."""
         ref, sent = self._lookup.locate(obj)
+        if "get" not in ref.kind.verbs:  # a review: the server answers it, and stores nothing
+            self._masker.learn(sent)
+            return self._api.create(ref, sent, self._step.actor)
         self._prepare_write(ref, sent)
         if ref.kind == NAMESPACES and ref.name:
             self._object_to_overwrite(ref)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 import os
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from gherkube.kube.api import MANAGER
 from gherkube.scenario.base import ScenarioBase
 
 OUTPUT_LIMIT = 16 * 2**20
+_SHELLS = ("sh", "bash", "dash", "ash", "ksh", "mksh", "zsh")
 
 
 class ScriptActions(ScenarioBase):
@@ -25,8 +27,9 @@ class ScriptActions(ScenarioBase):
     _script_output: str | None = None
 
     def run_script(self, script: str, *, is_action: bool = True) -> str:
-        """Run a script with `sh -e` in the feature's directory, and return what it printed.
+        """Run a script in the feature's directory, and return what it printed.
 
+        It runs under the program of its `#!` line, or else `sh`. A shell gets `-e`.
         It gets KUBECONFIG, kubectl and the variables. Pass `is_action=False` if it only reads.
         """
         if not script.strip():
@@ -34,6 +37,7 @@ class ScriptActions(ScenarioBase):
         if self._step.actor.manager != MANAGER:
             raise InputError("A script cannot run `as manager`. Give kubectl --field-manager.")
         self._lookup.validator.written.add_script(script, self._step.at.file.parent)
+        interpreter = _interpreter(script, self._step.at.file.parent)
         if is_action:
             self._evidence.record_action()
         recorded = self._last_action.unseen_writes() if is_action else contextlib.nullcontext()
@@ -42,7 +46,7 @@ class ScriptActions(ScenarioBase):
             file.write_text(script + "\n")
             try:
                 self._script_output = process.run(
-                    ["sh", "-e", file],
+                    [*interpreter, file],
                     timeout=self._step.timeout,
                     cwd=self._step.at.file.parent,
                     env=self._script_environment(Path(name)),
@@ -51,7 +55,7 @@ class ScriptActions(ScenarioBase):
                     leftovers=self._state.cleanup.record_script(),
                 ).stdout
             except process.CommandFailed as error:
-                output = process.last_lines(self._masker.text(error.output[-100_000:]))
+                output = process.last_lines(error.output, mask=self._masker.text)
                 output = output.replace(str(file), "script")
                 ending = f":\n{output}" if output else "."
                 raise CheckFailed(f"The script {error.problem}{ending}") from None
@@ -64,7 +68,7 @@ class ScriptActions(ScenarioBase):
         if self._script_output is None:
             raise InputError("No script has run in this scenario. Add `the script runs:` earlier.")
         if not contains_fragment(self._script_output, fragment):
-            shown = process.last_lines(self._masker.text(self._script_output[-100_000:]))
+            shown = process.last_lines(self._script_output, mask=self._masker.text)
             raise CheckFailed(f'The output lacks "{fragment}". It was:\n{shown or "  (empty)"}')
 
     def _script_environment(self, directory: Path) -> dict[str, str]:
@@ -90,3 +94,14 @@ class ScriptActions(ScenarioBase):
             "KUBECACHEDIR": str(directory / "cache"),
             "PATH": f"{directory / 'bin'}{os.pathsep}{os.environ.get('PATH', os.defpath)}",
         }
+
+
+def _interpreter(script: str, directory: Path) -> list[str]:
+    """The command that runs a script: that of its `#!` line, with `-e` for a shell."""
+    first = script.lstrip().splitlines()[0]
+    words = first[2:].split() if first.startswith("#!") else ["sh"]
+    if not words or not shutil.which(directory / words[0] if "/" in words[0] else words[0]):
+        raise InputError(f'The first line of the script, "{first}", names no program that is here.')
+    if any(Path(word).name in _SHELLS for word in words):
+        return [*(word for word in words if word not in ("-", "--")), "-e"]
+    return words

@@ -120,7 +120,10 @@ class SeedActions(ObjectActions):
             try:
                 if patch[key] != present:
                     with self._last_action.unseen_writes():
-                        api.patch(ref, {"metadata": patch}, self._step.actor)
+                        stored = api.patch(ref, {"metadata": patch}, self._step.actor)
+                    meant = {**obj, "metadata": obj["metadata"] | patch}
+                    version = resource_version_of(stored)
+                    self._state.written.record(ref, [], stored, version, before=obj, meant=meant)
             except ApiError as error:
                 if error.status not in (404, 409):
                     raise

@@ -5,6 +5,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from gherkube.checks.conditions import contains_fragment, require_text
+from gherkube.checks.rejections import (
+    CONFLICT,
+    FORBIDDEN,
+    UNANSWERED,
+    Breakdown,
+    breakdown_of,
+    is_denial,
+    only_echoes,
+)
+from gherkube.errors import InputError
 from gherkube.kube.client import ApiError
 from gherkube.kube.objects import Object, title_of
 from gherkube.scenario.base import ScenarioBase
@@ -14,14 +24,25 @@ class AdmissionChecks(ScenarioBase):
     """Admission."""
 
     def expect_rejected(
-        self, objects: Sequence[Object], fragment: str, *, force: bool = True
+        self,
+        objects: Sequence[Object],
+        fragment: str,
+        *,
+        force: bool = True,
+        or_unanswered: bool = False,
     ) -> None:
         """Wait until a dry run of each object is rejected with a message that contains a text.
+
+        A breakdown, such as a webhook that is down or an unknown field, counts only if the text
+        names it. The echo of the object's own name or value does not count. With `or_unanswered`,
+        a webhook that fails closed counts whether it answers or not.
 
         Example:
             scenario.expect_rejected([manifest], "Invalid value")
         """
         require_text(fragment, "fragment")
+        _require_objects(objects)
+        asked_for = [*[CONFLICT] * (not force), *[UNANSWERED] * or_unanswered]
 
         def problems_of(obj: Object) -> list[str]:
             error = self._dry_run(obj, force=force)
@@ -30,6 +51,8 @@ class AdmissionChecks(ScenarioBase):
             if not contains_fragment(error.message, fragment):
                 how = "meets a server error" if error.status >= 500 else "is rejected, but"
                 return [f"{title_of(obj)} {how} with another message: {error.message}"]
+            if problem := self._if_not_meant(obj, error, fragment, asked_for):
+                return [f"{title_of(obj)} {problem}: {error.message}"]
             self.note(error.message)
             return []
 
@@ -38,6 +61,7 @@ class AdmissionChecks(ScenarioBase):
 
     def expect_accepted(self, objects: Sequence[Object]) -> None:
         """Wait until a dry run of each object is accepted."""
+        _require_objects(objects)
 
         def find_problems() -> list[str]:
             errors = [(obj, self._dry_run(obj)) for obj in objects]
@@ -45,15 +69,56 @@ class AdmissionChecks(ScenarioBase):
 
         self._waits.poll(find_problems)
 
+    def _if_not_meant(
+        self, obj: Object, error: ApiError, fragment: str, asked_for: list[Breakdown]
+    ) -> str | None:
+        """Say why an error whose message holds the fragment is not the refusal that was meant."""
+        if breakdown := breakdown_of(error):
+            user = self._step.actor.user or ""
+            is_meant = (
+                breakdown.is_asked_by(fragment)
+                or breakdown in asked_for
+                or (breakdown is FORBIDDEN and bool(user) and _overlap(user, fragment))
+            )
+            if not is_meant:
+                return (
+                    f"{breakdown.what}, which is no policy's refusal. To expect just that, quote "
+                    f'the words that say so, such as "{breakdown.example}". The server said'
+                )
+            if breakdown in (CONFLICT, FORBIDDEN) and not only_echoes(
+                error.message, fragment, obj["metadata"].get("name")
+            ):
+                return None
+        if not only_echoes(error.message, fragment, obj):
+            return None
+        echo = f'"{fragment}" only repeats the object\'s own name or value. Quote the reason'
+        identity = [obj["metadata"].get(key) for key in ("name", "namespace")]
+        if not is_denial(error) or only_echoes(error.message, fragment, identity):
+            return f"is rejected, but {echo}. The server said"
+        # A policy that quotes a value may well have refused it for the reason that was meant.
+        if (warning := ("echoed-fragment", f"{echo}.")) not in self._step.warnings:
+            self.warn(*warning)
+        return None
+
     def _dry_run(self, obj: Object, *, force: bool = True) -> ApiError | None:
         """Apply by dry run, and return the server's refusal, if any."""
         self._masker.learn(obj)
         ref, located = self._lookup.locate(obj)
         try:
-            if ref.name:
+            if ref.name and "patch" in ref.kind.verbs:
                 self._api.apply(ref, located, self._step.actor, force=force, dry_run=True)
             else:
                 self._api.create(ref, located, self._step.actor, dry_run=True)
         except ApiError as error:
             return error
         return None
+
+
+def _require_objects(objects: Sequence[Object]) -> None:
+    if not objects:
+        raise InputError("The list of objects is empty, so it would prove nothing.")
+
+
+def _overlap(user: str, fragment: str) -> bool:
+    """Whether a fragment names a user, in full or by the end of a ServiceAccount's user name."""
+    return user in fragment or user.endswith(fragment.strip(' "'))

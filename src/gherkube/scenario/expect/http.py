@@ -36,7 +36,8 @@ class HttpChecks(TextChecks):
                     status, body = self._http_get(pod, number, path)
                     where = f"{path} on port {number} of {title_of(pod)}"
                     if not 200 <= status < 300:
-                        problems.append(f"{where} gives {status}: {body.strip()[:200]}")
+                        shown = self._masker.text(body).strip()[:200]
+                        problems.append(f"{where} gives {status}: {shown}")
                     elif lacks := self._if_missing(where, body, text):
                         problems += lacks
                     else:

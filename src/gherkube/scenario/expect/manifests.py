@@ -81,6 +81,8 @@ class ShippedManifests:
 
     def expect_manifests(self, expectations: Sequence[Object]) -> None:
         """Check that each partial manifest matches its namesake or, if nameless, some object."""
+        if not expectations:
+            raise InputError("The list of manifests is empty, so it would prove nothing.")
         problems: list[str] = []
         for expected in expectations:
             check, name = matches(expected), (expected.get("metadata") or {}).get("name")

@@ -28,7 +28,7 @@ class TextChecks(ScenarioBase):
 
     def _masked_end(self, text: str) -> str:
         """Return a text's last lines, masked before they are shortened, which could cut a value."""
-        return last_lines(self._masker.text(text[-20_000:]), _SHOWN_LINES)
+        return last_lines(text, _SHOWN_LINES, mask=self._masker.text)
 
     def _note_line_with(self, whole: str, text: str) -> None:
         if line := next(_lines_with(whole, text), None):

@@ -13,7 +13,7 @@ _CONFIG_MAP = '\n"""\n{{apiVersion: v1, kind: ConfigMap, metadata: {{name: {}}}}
     example='applying this is rejected with "Invalid value":' + _CONFIG_MAP.format("Bad_Name"),
 )
 def rejected(scenario: Scenario, fragment: str, manifests: list[Manifest]) -> None:
-    """Each object is tried by dry run until the time-out."""
+    """Each object is tried by dry run until the time-out. A breakdown counts only if named."""
     scenario.expect_rejected([manifest.obj for manifest in manifests], fragment)
 
 

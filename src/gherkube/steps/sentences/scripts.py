@@ -6,7 +6,7 @@ from gherkube.steps.definition import trial
 
 @trial("the script runs:", example='the script runs:\n"""\nkubectl get configmaps\n"""')
 def run_script(scenario: Scenario, source: str) -> None:
-    """`sh -e` in the feature's directory, with KUBECONFIG, the variables, and kubectl on PATH."""
+    """Its `#!` line or `sh -e`, in the feature's directory, with KUBECONFIG, variables, kubectl."""
     scenario.run_script(source, is_action=not scenario.is_then)
 
 

@@ -19,6 +19,7 @@ class Job:
 
     def __init__(self, session: ClusterSession, manifest: Object) -> None:
         self._cluster = session.cluster
+        self._mask = session.mask
         self._title = title_of(manifest)
         self._job = view_of(session, manifest)
         selector = Selector.of({"matchLabels": {"job-name": name_of(manifest)}})
@@ -53,4 +54,4 @@ class Job:
 
     def _log_tail(self, failed: list[Object]) -> str:
         logs = (log for pod in failed for log in reversed(logs_for_message(self._cluster, pod)))
-        return log_tail(next(logs, ""))
+        return log_tail(next(logs, ""), self._mask)

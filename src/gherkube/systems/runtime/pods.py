@@ -1,6 +1,6 @@
 """The pods of a system's workloads, and their logs."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from gherkube.checks.selectors import Selector
 from gherkube.clusters.base import Cluster, LogEnding
@@ -23,6 +23,7 @@ class Pods:
 
     def __init__(self, session: ClusterSession, objects: list[Object]) -> None:
         self._cluster = session.cluster
+        self._mask = session.mask
         self.workloads = [obj for obj in objects if is_workload(obj)]
         self.views = [View(session.journal, _pods_of(obj)) for obj in self.workloads]
 
@@ -87,7 +88,7 @@ class Pods:
             reason = f" ({ended['reason']})" if ended.get("reason") not in (None, "Error") else ""
             return (
                 f'Container "{status["name"]}" of Pod "{name_of(pod)}" exited with status '
-                f"{ended['exitCode']}{reason}.{log_tail(log) or ' It logged nothing.'}"
+                f"{ended['exitCode']}{reason}.{log_tail(log, self._mask) or ' It logged nothing.'}"
             )
         return f'Pod "{name_of(pod)}" exited.'
 
@@ -114,9 +115,9 @@ def logs_for_message(cluster: Cluster, pod: Object, container: str | None = None
         return [f"(the log cannot be read: {error})"]
 
 
-def log_tail(log: str) -> str:
+def log_tail(log: str, mask: Callable[[str], str]) -> str:
     """A sentence that quotes the end of a log, to append to a message. Empty for an empty log."""
-    return f" Its last log lines:\n{last_lines(log, 15)}" if log else ""
+    return f" Its last log lines:\n{last_lines(log, 15, mask=mask)}" if log else ""
 
 
 def belongs_to(pod: Object, workload: Object) -> bool:

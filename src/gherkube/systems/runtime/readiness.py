@@ -107,7 +107,8 @@ class Readiness:
             log = ""
             with contextlib.suppress(ApiError):
                 log = "".join(text for _, text in self._pods.logs())
-            raise SetupError(f"after {seconds:g} s (`startTimeout`), {problem}.{log_tail(log)}")
+            tail = log_tail(log, self._session.mask)
+            raise SetupError(f"after {seconds:g} s (`startTimeout`), {problem}.{tail}")
 
     def _job_problem(self) -> str | None:
         return next(filter(None, [job.problem() for job in self._jobs]), None)
