@@ -69,6 +69,14 @@ Feature: A check must be able to fail
     Given Deployment "web" finishes rolling out
     Then within 0.1 seconds, Deployment "web" field ".status.readyReplicas" is not 0
 
+  # says: a status counter that Kubernetes omits is 0
+  Scenario: An omitted counter in a partial object
+    Given Deployment "web" finishes rolling out
+    Then within 0.1 seconds, Deployment "web" does not match:
+      """
+      status: {readyReplicas: 0}
+      """
+
   # says: may stand for an omitted false
   Scenario: An omitted false
     Then within 0.1 seconds, Deployment "web" does not match:

@@ -50,7 +50,9 @@ def does_not_match(expected: Any) -> Check:
 
     def check(obj: Object) -> list[Mismatch]:
         if not _match_object(expected, obj, match):
-            return [Mismatch((), "the object matches, although it should not")]
+            omitted = _with_named_counters(obj, expected) != obj
+            why = "; a status counter that Kubernetes omits is 0" if omitted else ""
+            return [Mismatch((), f"the object matches, although it should not{why}")]
         pinned = _at_named_generation(obj, expected)
         touched = _touched(expected.get("status"), obj.get("status"), ("status",))
         found = [stale for path in touched for stale in staleness.stale_condition(pinned, path)]
@@ -76,11 +78,16 @@ def _require_expectation(expected: Any) -> None:
         raise InputError("The expectation must be a map of fields, such as spec: {replicas: 1}.")
 
 
+def _with_named_counters(obj: Object, expected: Object) -> Object:
+    status = expected.get("status")
+    named = status.items() if isinstance(status, dict) else ()
+    return with_counters(obj, [key for key, value in named if value is not None])
+
+
 def _match_object(
     expected: Object, obj: Object, compare: Callable[[Any, Any], list[Mismatch]]
 ) -> list[Mismatch]:
-    if isinstance(status := expected.get("status"), dict):
-        obj = with_counters(obj, [key for key, value in status.items() if value is not None])
+    obj = _with_named_counters(obj, expected)
     texts = expected.get("stringData")
     if obj.get("kind") != "Secret" or not isinstance(texts, dict):
         return compare(expected, obj)
