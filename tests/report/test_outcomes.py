@@ -14,7 +14,7 @@ OUTCOMES = Path(__file__).with_name("outcomes")
 EXPECTED = {  # the record, JUnit, Cucumber
     "The text is rendered": ("passed", [], "passed"),
     "An annotation is kept": ("failed", ["failure", "rerunFailure"], "failed"),
-    "A paused Widget is left alone": ("skipped", ["skipped"], "skipped"),
+    "A paused Widget is left alone": ("skipped", ["skipped", "system-err"], "skipped"),
     "The status repeats the text": ("known defect", ["skipped"], "pending"),
     "It answers at once": ("flaky", ["flakyFailure"], "passed"),
     "Nothing is left behind": ("failed", ["error"], "failed"),
@@ -57,7 +57,7 @@ def test_each_outcome_shows_as_such_in_every_format(demo, tmp_path, workers):
         assert ((status, name) in markdown.neighbours()) == (status != "passed")
     tally = "6 scenarios: 1 passed, 2 failed, 1 skipped, 1 known defect, 1 flaky"
     assert tally in markdown.texts
-    assert tally in ran.output.splitlines()
+    assert f"{tally}; 1 warning" in ran.output.splitlines()  # of the scenario that is skipped
     assert re.search(r"^flaky: .*It answers at once: .*no answer yet", ran.output, re.M)
     assert "\x1b" not in ran.output
     assert junit_cases(own_junit)["An annotation is kept"] == ["failure"]
