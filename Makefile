@@ -4,7 +4,7 @@ READY := .venv/.ready
 # More options for `gherkube run` or pytest, as in: make e2e ARGS="-n 2 --tags @id:O9"
 ARGS ?=
 
-.PHONY: e2e e2e-kind e2e-kind-offline signoff example prove test test-unit test-kind-offline docs bench lint format clean
+.PHONY: e2e e2e-kind e2e-kind-offline signoff example prove test test-unit test-generated test-kind-offline docs bench lint format clean
 
 e2e: $(READY)
 	$(BIN)/gherkube run $(ARGS)
@@ -29,6 +29,11 @@ test: $(READY)
 
 test-unit: $(READY)
 	$(BIN)/pytest tests -q -n 2 --dist loadfile -m "not cluster" $(ARGS)
+
+test-generated: CASES ?= 10000
+test-generated: SEED ?= $(shell date +%s)
+test-generated: $(READY)
+	CASES=$(CASES) SEED=$(SEED) $(BIN)/pytest tests/generated -q -rP $(ARGS)
 
 test-kind-offline: $(READY)
 	rig/kind-offline $(BIN)/pytest tests/providers/kind/real -q $(ARGS)

@@ -27,6 +27,8 @@ class Ran:
 
 
 class Suite:
+    python = sys.executable
+
     def __init__(self, directory):
         self.directory = directory
         directory.mkdir(parents=True, exist_ok=True)
@@ -49,7 +51,7 @@ class Suite:
     def spawn(self, *arguments, env=None, **settings):
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("PYTEST_")}
         return subprocess.Popen(
-            [sys.executable, "-m", "gherkube", *map(str, arguments)],
+            [self.python, "-m", "gherkube", *map(str, arguments)],
             cwd=self.directory,
             env={**inherited, "COLUMNS": "200", **(env or {})},
             stdin=settings.pop("stdin", subprocess.DEVNULL),

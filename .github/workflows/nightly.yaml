@@ -107,6 +107,17 @@ jobs:
           path: reports/nightly
           overwrite: true
 
+  generated:
+    name: Generated cases
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - *checkout
+      - *python
+      - name: Allow the local cluster's sandbox
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: make test-generated
+
   upstream-olm:
     name: Upstream's OLM release
     runs-on: ubuntu-24.04
