@@ -21,6 +21,8 @@ class Subject:
     """Those that would have done it; empty if that is not known."""
     since: int = 0
     """When it was remembered or marked, on the tracker's clock."""
+    is_system_named: bool = False
+    """Otherwise `systems` are those of its owners, and another system may act on it too."""
 
 
 @dataclass
@@ -47,8 +49,12 @@ class Evidence:
         if self.stopped and not (needed & {*self.systems} if needed else self.systems):
             stopped = sorted(needed & {*self.stopped} or self.stopped)[0]
             return f'System "{stopped}" was not running during the window.'
-        if needed and self.systems and not needed & {*self.systems}:
-            return f'{self.what}, but not by system "{min(needed)}".'
+        return self.wrong_system(subject) if subject.is_system_named else None
+
+    def wrong_system(self, subject: Subject) -> str | None:
+        """Say so if it was not one of the subject's systems that reconciled."""
+        if subject.systems and self.systems and not {*subject.systems} & {*self.systems}:
+            return f'{self.what}, but not by system "{min(subject.systems)}".'
         return None
 
 
@@ -78,7 +84,9 @@ class EvidenceTracker:
         """Return what counts for a subject: for choice, what has ended with all systems running."""
         counting = [each for each in self._since(subject) if not each.objection(subject)]
         return min(
-            reversed(counting), key=lambda e: (bool(e.stopped), bool(e.repeat)), default=None
+            reversed(counting),
+            key=lambda e: (bool(e.wrong_system(subject)), bool(e.stopped), bool(e.repeat)),
+            default=None,
         )
 
     def require(self, subject: Subject) -> Evidence:

@@ -40,12 +40,12 @@ class EvidenceChecks(ScenarioBase):
         """Describe an object, or else a system, whose check needs evidence."""
         named = [system] if system else []
         if obj is None:
-            return Subject(systems=named, since=since)
+            return Subject(systems=named, since=since, is_system_named=bool(named))
         owners = list(self._lookup.owners(obj))
         lineage = [(self._api.discovery.of_object(obj), uid_of(obj)), *owners]
         systems = [name for kind, _ in owners for name in self._state.systems.reconciling(kind)]
         uids = [(kind.resource, uid) for kind, uid in lineage]
-        return Subject(title_of(obj), uids, named or systems, since)
+        return Subject(title_of(obj), uids, named or systems, since, bool(named))
 
     @contextlib.contextmanager
     def _with_evidence(self, subject: Subject) -> Iterator[None]:
@@ -67,6 +67,11 @@ class EvidenceChecks(ScenarioBase):
                 f'System "{min(evidence.stopped)}" was not running during the window, so this says '
                 "nothing about it.",
             )
+        # Without a recipe the owner's system only stands by, as a dependency does.
+        settings = self._state.run.config.systems
+        doubt = evidence.wrong_system(subject)
+        if doubt and any(settings[name].reconcile for name in subject.systems):
+            self.warn("other-system", f"{doubt} That one reconciles {subject.title} or its owner.")
 
     def _finish_reconcile(self, subject: Subject) -> None:
         evidence = self._evidence.best_for(subject)

@@ -248,6 +248,8 @@ class StateChecks(ScenarioBase):
                 [view], lambda: [] if view.objects == start else [f"{ref} changed"]
             )
             return
+        if not view.feed.is_watchable:
+            refuse_gap(view)
         began = changed = time.monotonic()
         versions, paths = 0, set[str]()
 
