@@ -22,7 +22,7 @@ example: $(READY)
 	cd examples/kopf-pages && ../../$(BIN)/gherkube run $(ARGS)
 
 prove: $(READY)
-	$(BIN)/gherkube prove $(ARGS)
+	$(BIN)/gherkube prove --strict $(ARGS)
 
 test: $(READY)
 	$(BIN)/pytest tests -q -n 2 --dist loadfile $(ARGS)

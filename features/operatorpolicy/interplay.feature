@@ -114,7 +114,7 @@ Feature: Removal beside OLM, musthave and mistakes
       And ClusterServiceVersion "greeter.v2" is remembered
       And CustomResourceDefinition "greetings.${ID}.example.com" is remembered
       When OperatorPolicy "greeter" is deleted
-      Then OperatorPolicy "greeter" does not exist
+      Then as a precondition, OperatorPolicy "greeter" does not exist
       When OperatorPolicy "greeter" is created as mustnothave in inform mode
       And OperatorPolicy "greeter" is reconciled
       Then OperatorGroup "greeter" was not recreated

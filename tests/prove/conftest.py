@@ -10,7 +10,7 @@ import yaml
 from kit import Ran, Suite
 
 from gherkube.report.record import load
-from gherkube.report.warnings import warnings_of
+from gherkube.report.warnings import unacknowledged, warnings_of
 
 HERE = Path(__file__).parent
 
@@ -32,8 +32,8 @@ class ProveSuite(Suite):
 class ProveResult(Ran):
     @property
     def thens(self):
-        """The warnings of vacuous Thens, by line."""
-        warnings = warnings_of(load(self.report))
+        """The warnings of vacuous Thens that are not acknowledged, by line."""
+        warnings = unacknowledged(warnings_of(load(self.report)))
         return {warning.line: warning for warning in warnings if warning.code == "vacuous-then"}
 
     def rows(self, title):

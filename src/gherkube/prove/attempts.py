@@ -68,7 +68,7 @@ class Attempt:
     @property
     def lacked_evidence(self) -> bool:
         """Whether a step that says that something did not happen had no evidence."""
-        return isinstance(self.error, Inconclusive) and getattr(self.error, "lacks_evidence", False)
+        return isinstance(self.error, Inconclusive) and self.error.lacks_evidence
 
     @property
     def timed_out(self) -> bool:

@@ -62,6 +62,12 @@ Feature: Thens that can fail, and Thens that cannot
     And Secret "plain" exists
     And ConfigMap "next" exists
 
+  Scenario: only a guard
+    Given file "features/widget.yaml" is applied
+    And ConfigMap "web" exists
+    When ConfigMap "web" key "note" is set to "mine"
+    Then for 0.2 seconds, the changes to ConfigMap "web" are preserved
+
   Scenario Outline: one row is enough: <kind>
     When file "features/widget.yaml" is applied
     Then <kind> "web" exists
@@ -79,4 +85,6 @@ Feature: Thens that can fail, and Thens that cannot
     When Widget "web" is annotated with "a" = "b"
     # vacuous: before any system has answered
     Then ConfigMap "web" key "text" is "hello"
+    # acknowledge vacuous-then: it helps the reader
+    And Widget "web" has annotation "a" = "b"
     And Widget "web" is reconciled
