@@ -139,7 +139,9 @@ class WrittenFields:
     ) -> None:
         """Record a merge patch or a JSON patch."""
         try:
-            meant = (json_patch if isinstance(patch, list) else merge_patch)(before, patch)
+            meant = (
+                json_patch(before, patch) if isinstance(patch, list) else merge_patch(before, patch)
+            )
         except InputError:  # it fitted only the version that the server patched
             meant = dict(stored)
         changes = fields_set_by(patch, meant)
