@@ -81,6 +81,9 @@ def _mismatches(value: object) -> list[Mismatch]:
 def _refuse_failure(value: object, request: pytest.FixtureRequest) -> None:
     if value is False:
         raise CheckFailed("The step returned False. Use `assert` to say what differs.")
+    if isinstance(value, list) and value and all(isinstance(each, str) for each in value):
+        doubt = "The step returned lines, which fail nothing. If they are problems, use `assert`."
+        request.getfixturevalue("scenario").warn("returned-lines", doubt)
     if mismatches := _mismatches(value):
         state: ScenarioState = request.getfixturevalue("gherkube_state")
         # Which kind they are about is not known, so mask as for a Secret.

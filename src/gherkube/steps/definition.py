@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import inspect
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -14,6 +15,7 @@ from pytest_bdd.parsers import StepParser
 
 from gherkube.documents.variables import Variables
 from gherkube.errors import InputError, Location
+from gherkube.scenario.repeating import run_check
 from gherkube.scenario.scenario import Scenario
 from gherkube.scenario.state import ScenarioState
 from gherkube.steps.attachments import DOCSTRING_READERS, TABLE, read_table
@@ -143,8 +145,13 @@ class Sentence(StepParser):
         state.lookup.fragment = str(values.get("fragment", ""))
         is_action = self.role == "action"
         as_one = state.last_action.step() if is_action else contextlib.nullcontext()
+        is_check = self.role in ("check", "trial")
+        body = functools.partial(run_body, self.function, arguments, request, is_check=is_check)
         with applied(split_prefixes(text)[0], scenario), as_one:
-            run_body(self.function, arguments, request, is_check=self.role in ("check", "trial"))
+            if self.role == "check":
+                run_check(state, body)
+            else:
+                body()
         if is_action:
             state.evidence.record_action()
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from gherkube.checks.differences import differences, without_bookkeeping
 from gherkube.checks.fields import matches
@@ -25,6 +25,8 @@ from gherkube.scenario.waits import refuse_gap
 
 Seen = Callable[[Object], Sequence[tuple[Segments, Any]]]
 """Picks the values of an object that a report shows for a step that passed."""
+
+T = TypeVar("T")
 
 _QUIET_SECONDS = 1.0
 _NEEDS_A_RUNNING_POD = {
@@ -79,7 +81,7 @@ class StateChecks(ScenarioBase):
             objects = state if terminating else _counted(view, state)
             if problem := self._count_problem(target, view, objects):
                 return [problem]
-            results = [(obj, check(obj)) for obj in objects]
+            results = [(obj, _no_bool(check(obj), "a Mismatch")) for obj in objects]
             satisfied[:] = [obj for obj, mismatches in results if not mismatches]
             if target.quantifier == "some" and satisfied:
                 return []
@@ -142,7 +144,7 @@ class StateChecks(ScenarioBase):
         Example:
             scenario.poll(lambda: [] if bucket.exists() else ["the bucket does not exist"])
         """
-        self._waits.poll(judge)
+        self._waits.poll(lambda: _no_bool(judge(), "a line"))
 
     def ref(self, target: Target) -> Ref:
         """Return the address of a named object at once, or of a selected one once it exists."""
@@ -275,6 +277,7 @@ class StateChecks(ScenarioBase):
             take_arrivals()
             if time.monotonic() - changed >= _QUIET_SECONDS:
                 self._waits.catch_up([view], take_arrivals)
+        self._last_action.settle()
 
     def _owned_objects(
         self, word: str, selector: str | None, namespace: str | None, owner: Target | None
@@ -316,6 +319,16 @@ class StateChecks(ScenarioBase):
             selector = Selector.of(obj["spec"]["selector"]).text
             pods = self._api.list(PODS, namespace_of(obj), selector=selector).items
         refuse_simulated(pods, *self._describe(obj, mismatches))
+
+
+def _no_bool(problems: list[T], each: str) -> list[T]:
+    """Refuse a predicate's result, since False would read as "no problem"."""
+    if isinstance(problems, bool):
+        raise InputError(
+            f"The function returned {problems}. Return a list with {each} for each problem, which "
+            "is empty if the check holds."
+        )
+    return problems
 
 
 def _owner_uids(obj: Object) -> list[str]:

@@ -9,7 +9,7 @@ from gherkube.checks.mismatch import Mismatch
 from gherkube.checks.paths import FieldPath
 from gherkube.checks.rollout import rolled_out
 from gherkube.documents.manifests import Manifest
-from gherkube.kube.objects import is_terminating
+from gherkube.kube.objects import is_terminating, title_of
 from gherkube.scenario.scenario import Scenario
 from gherkube.scenario.target import Target
 from gherkube.steps.definition import check
@@ -21,7 +21,10 @@ _AVAILABLE = 'Deployment "web" has condition "Available" = "True"'
 
 @check("SUBJECT exists", example='ConfigMap "settings" exists')
 def exists(scenario: Scenario, target: Target) -> None:
-    scenario.expect(target, field_present(FieldPath(".metadata.uid")))
+    for obj in scenario.expect(target, field_present(FieldPath(".metadata.uid"))):
+        if is_terminating(obj):
+            advice = "so it is not a new one. If that is meant, write `is terminating`."
+            scenario.warn("terminating-counted", f"{title_of(obj)} has been deleted, {advice}")
 
 
 @check("SUBJECT does not exist", example='ConfigMap "other" does not exist')
