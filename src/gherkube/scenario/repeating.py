@@ -13,11 +13,10 @@ _LONGEST_PAUSE_SECONDS = 0.1
 def run_check(state: ScenarioState, body: Callable[[], object]) -> None:
     """Run a check's body, and again for as long as it did not wait by itself."""
     step = state.steps.current
-    kept = [(each, list(each)) for each in (step.notes, step.warnings, step.queries)]
+    before = list(step.notes), list(step.warnings), list(step.queries)
 
     def again() -> None:
-        for each, before in kept:
-            each[:] = before
+        step.notes[:], step.warnings[:], step.queries[:] = before
         body()
 
     began = time.monotonic()

@@ -139,9 +139,8 @@ class Settling:
                     is_own and entry.type == "ADDED" and check.holds_for([_bare(entry.obj)])
                 )
                 is_new = not (held_before or is_absence)
-                action.has_answer |= not (
-                    is_own or _is_built_in_status(check.view, before, entry.obj)
-                )
+                is_status = _is_built_in_status(check.view, before, entry.obj)
+                action.has_answer |= not is_own and (entry.type == "DELETED" or not is_status)
             before = replay.objects
         warnings[:] = earlier_warnings  # what the check says of past states is not about this step
         return is_new
