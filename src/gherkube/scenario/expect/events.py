@@ -10,6 +10,7 @@ from gherkube.kube.objects import Object
 from gherkube.kube.view import Query, View
 from gherkube.scenario.events import EventPattern, describe_event, is_about, is_recent
 from gherkube.scenario.expect.evidence import EvidenceChecks
+from gherkube.scenario.near_misses import NEAR_MISS, near_event, owners_event
 from gherkube.scenario.target import Target
 
 _MOST_SHOWN = 8
@@ -56,6 +57,14 @@ class EventChecks(EvidenceChecks):
         self._waits.eventually([subject], lambda: self._lookup.identity_problems(target, subject))
         with self._with_evidence(self._subject(self._lookup.last_seen(subject)[0])):
             self._waits.throughout([log, subject], find_problems)
+        if events := self._events_about(subject, log):
+            near = near_event(pattern, events, self._masker)
+        else:
+            start, present = self._state.namespace, log.resource_version
+            recent = [event for event in log.objects if is_recent(start, event, present)]
+            near = owners_event(pattern, self._lookup.last_seen(subject)[0], recent, self._masker)
+        if near:
+            self.warn(NEAR_MISS, near)
 
     def _event_views(self, target: Target) -> tuple[View, View]:
         subject = self._lookup.view(self._lookup.query(target))

@@ -11,6 +11,7 @@ from gherkube.errors import Inconclusive, InputError
 from gherkube.kube.objects import Object, is_terminating, title_of
 from gherkube.scenario.expect.evidence import EvidenceChecks
 from gherkube.scenario.expect.text import TextChecks
+from gherkube.scenario.near_misses import NEAR_MISS, near_text
 from gherkube.scenario.system_monitor import SystemMonitor, refuse_simulated
 from gherkube.scenario.target import Target
 from gherkube.systems.runtime.pods import container_logs
@@ -58,12 +59,14 @@ class LogChecks(TextChecks, EvidenceChecks):
         if any(contains_fragment(text, exception) for exception in except_for):
             raise InputError("The exception covers every line with the text, so none could fail.")
         monitor = self._logging_system(system, since_mark)
+        what = f'the log of system "{system}"'
+        counted: list[str] = []
 
         def find_problems() -> list[str]:
             monitor.pods.refresh()
             lines = monitor.log.read(since_mark=since_mark).splitlines()
-            counted = [x for x in lines if not any(contains_fragment(x, e) for e in except_for)]
-            return self._if_present(f'the log of system "{system}"', "\n".join(counted), text)
+            counted[:] = [x for x in lines if not any(contains_fragment(x, e) for e in except_for)]
+            return self._if_present(what, "\n".join(counted), text)
 
         since = self._log_marks[system] if since_mark else 0
         with self._with_evidence(self._subject(None, since=since, system=system)):
@@ -78,6 +81,8 @@ class LogChecks(TextChecks, EvidenceChecks):
                     f'`system "{system}" is restarted`, restart it only that way, or mark the log '
                     "after a pod has gone."
                 )
+        if near := near_text("\n".join(counted), text, self._masker, what):
+            self.warn(NEAR_MISS, near)
 
     def expect_pod_log(self, target: Target, text: str, *, container: str | None = None) -> None:
         """Wait for the text in the present or previous run of any container, or of one."""

@@ -23,6 +23,7 @@ from gherkube.kube.objects import Object, name_of
 from gherkube.kube.view import Query
 from gherkube.scenario.evidence import Subject
 from gherkube.scenario.expect.evidence import EvidenceChecks
+from gherkube.scenario.near_misses import NEAR_MISS, NEAR_VERBS, near_request
 from gherkube.scenario.target import AnyOf, Target
 
 WRITES = ("create", "update", "patch", "delete", "deletecollection")
@@ -67,6 +68,12 @@ class _Scope:
         is_unread = request.verb == "create" and request.denied and not request.name
         return self.is_named_by(request) or (is_unread and self._is_reached_by(request))
 
+    def is_covered_by(self, request: Request) -> bool:
+        """As `is_named_by`, and also for a list that selects the object."""
+        is_list = request.verb == "list" and self._is_reached_by(request)
+        is_listed = is_list and any(_selects(request, obj) for obj in self.versions)
+        return is_listed or self.is_named_by(request)
+
     def _is_reached_by(self, request: Request) -> bool:
         kind = self.query.kind
         is_in_reach = not kind.namespaced or request.namespace in (None, self.query.namespace)
@@ -110,6 +117,7 @@ class RequestChecks(EvidenceChecks):
         if body in ({}, []):
             raise InputError("An empty body matches any request, so it would prove nothing.")
         has_verb = self._request_filter(verb, about, status)
+        self._expected_verbs.add((system, verb, self._lookup.kind(about.kind).resource, status))
         scope = self._request_scope(about, must_exist=False)
         found: list[Request] = []
 
@@ -156,13 +164,16 @@ class RequestChecks(EvidenceChecks):
         has_verb = self._request_filter(verb, about, status)
         self._lookup.require_namespace(about.kind, about.namespace)
         scope = self._request_scope(about, must_exist=verb not in ("create", "get"))
+        sent: list[Request] = []
 
         def find_problems() -> list[str]:
             current = scope()
-            sent = filter(has_verb, self._requests_of(system))
-            return _unwanted(system, filter(current.may_be_meant_by, sent))
+            sent[:] = self._requests_of(system)
+            return _unwanted(system, filter(current.may_be_meant_by, filter(has_verb, sent)))
 
         self._expect_never_sent(self._request_subject(system, scope()), find_problems)
+        if verb in NEAR_VERBS:
+            self._warn_of_near_verb(system, verb, scope(), status, sent)
 
     def expect_no_writes(self, system: str, *, except_for: Sequence[str] = ()) -> None:
         """Check that the system wrote nothing but Leases and these kinds. Needs evidence.
@@ -208,6 +219,21 @@ class RequestChecks(EvidenceChecks):
     @cached_property
     def _request_marks(self) -> dict[str, _Mark]:
         return {}
+
+    @cached_property
+    def _expected_verbs(self) -> set[tuple[str, str, str, bool]]:
+        """The system, verb, resource and `status` of each request that a step has expected."""
+        return set()
+
+    def _warn_of_near_verb(
+        self, system: str, verb: str, scope: _Scope, status: bool, sent: list[Request]
+    ) -> None:
+        other = NEAR_VERBS[verb]
+        if (system, other, scope.query.kind.resource, status) in self._expected_verbs:
+            return
+        alike = [r for r in sent if (r.verb, r.resource.endswith("/status")) == (other, status)]
+        if near := [r for r in alike if scope.is_covered_by(r) and not r.is_dry_run]:
+            self.warn(NEAR_MISS, near_request(system, verb, describe_request(near[0])))
 
     def _requests_of(self, system: str) -> list[Request]:
         monitor, earlier = self._monitor(system), self._request_marks.get(system, _Mark()).earlier

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
@@ -14,10 +15,12 @@ from gherkube.checks.segments import Segments, format_path
 from gherkube.checks.selectors import Selector
 from gherkube.errors import CheckFailed, InputError
 from gherkube.kube.api import Listing, Ref
+from gherkube.kube.client import ApiError
 from gherkube.kube.discovery import PODS
 from gherkube.kube.objects import Object, is_terminating, name_of, namespace_of, title_of, uid_of
 from gherkube.kube.view import Query, View
 from gherkube.scenario.base import ScenarioBase
+from gherkube.scenario.near_misses import NEAR_MISS, lower_case_name, require_possible_name
 from gherkube.scenario.settling import StateCheck
 from gherkube.scenario.system_monitor import refuse_simulated
 from gherkube.scenario.target import Target
@@ -157,10 +160,16 @@ class StateChecks(ScenarioBase):
     def expect_absent(self, target: Target, *, now: bool = False) -> None:
         """Wait until the target is gone, not just terminating. With `now`, fail if it is not."""
         self._lookup.require_namespace(target.kind, target.namespace)
-        view = self._lookup.view(self._lookup.query(target))
+        query = self._lookup.query(target)
+        require_possible_name(query.kind, query.name or "")
+        view = self._lookup.view(query)
         if now and view.objects:
             self._waits.throughout([view], lambda: list(map(_presence, view.objects)))
         self._state.settling.expect([StateCheck(view, lambda state: list(map(_presence, state)))])
+        if meant := lower_case_name(query.kind, query.name or ""):
+            with suppress(ApiError):  # a warning is not worth a verdict
+                if obj := self._api.get(Ref(query.kind, query.namespace, meant)):
+                    self.warn(NEAR_MISS, f"{_presence(obj)}. Write its name in lower case.")
 
     def expect_count(
         self,
@@ -193,6 +202,9 @@ class StateChecks(ScenarioBase):
             self.warn(
                 "terminating-not-counted", f"{_presence(held[0])}, and is not counted. {advice}"
             )
+        if owner and not count:
+            with suppress(ApiError):
+                self._warn_of_indirectly_owned(_counted(view), owner)
 
     def name_of_only(
         self,
@@ -292,6 +304,23 @@ class StateChecks(ScenarioBase):
         return view, lambda state: [
             obj for obj in state if not owning or uid_of(owning) in _owner_uids(obj)
         ]
+
+    def _warn_of_indirectly_owned(self, objects: list[Object], owner: Target) -> None:
+        """Follow the owners of one object for each set of them, unless they are `owner`'s kind."""
+        kind = self._lookup.kind(owner.kind).name
+        by_owners = {
+            tuple(_owner_uids(obj)): obj
+            for obj in objects
+            if any(each["kind"] != kind for each in obj["metadata"].get("ownerReferences") or [])
+        }
+        if not by_owners:
+            return
+        uids = set(map(uid_of, self._lookup.view(self._lookup.query(owner)).objects))
+        for obj in by_owners.values():
+            if any(uid in uids for _, uid in self._lookup.owners(obj)):
+                found = f"{owner} owns {title_of(obj)} indirectly, and only direct owners count."
+                self.warn(NEAR_MISS, f'{found} Count them with `labelled "selector"` instead.')
+                return
 
     def _count_problem(self, target: Target, view: View, objects: list[Object]) -> str | None:
         if not objects:

@@ -1,12 +1,15 @@
 """Who owns a field, and applies that respect it."""
 
+from contextlib import suppress
 from typing import Any
 
 from gherkube.checks import field_managers
 from gherkube.checks.paths import FieldPath
 from gherkube.checks.segments import Segments
 from gherkube.documents.manifests import Manifest
+from gherkube.errors import Inconclusive
 from gherkube.kube.objects import Object
+from gherkube.scenario.near_misses import NEAR_MISS, has_manager, near_manager
 from gherkube.scenario.scenario import Scenario
 from gherkube.scenario.target import Target
 from gherkube.steps.definition import action, check, trial
@@ -41,7 +44,13 @@ def not_owned(
     """Nor any part of it. The field must exist."""
     field = FieldPath(path)
     expectation = field_managers.not_owned_by(field, manager, operation)
-    scenario.expect(target, expectation, seen=lambda obj: _owners(obj, field))
+    objects = scenario.expect(target, expectation, seen=lambda obj: _owners(obj, field))
+    misses = (near_manager(obj, field, manager, operation) for obj in objects)
+    if near := next(filter(None, misses), None):
+        # A manager that has lost its last field is no longer listed, but its name was right.
+        with suppress(Inconclusive):
+            if not any(has_manager(version, manager) for version in scenario.versions(target)):
+                scenario.warn(NEAR_MISS, near)
 
 
 @action(
