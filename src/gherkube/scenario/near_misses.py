@@ -96,7 +96,7 @@ def near_request(system: str, verb: str, described: str) -> str:
     wider = '`sent no "list" request` too' if other == "list" else "`sent no writes`"
     return (
         f'System "{system}" sent no "{verb}", but it sent {described}. To rule out both, write '
-        f'{wider}. If that request is expected, check `sent a "{other}" request` first.'
+        f"{wider}. If that request is expected, check first that it was sent."
     )
 
 
