@@ -17,6 +17,7 @@ from gherkube.documents.features import Case, Step
 from gherkube.documents.manifests import read_manifests
 from gherkube.errors import GherkubeWarning, InputError, Location
 from gherkube.kube.objects import Object
+from gherkube.lint.arguments import argument_warnings
 from gherkube.lint.definitions import StepDefinitions
 from gherkube.lint.manifests import manifest_warnings
 from gherkube.lint.schemas import UNKNOWN_YET, KnownSchemas
@@ -130,6 +131,8 @@ def _read_step(
         satisfies(known["expression"])
     at = Location(case.file, step.line)
     linted.warnings += manifest_warnings(values, traits.get("reads_file"), at, names)
+    is_check = sentence.role == "check"
+    linted.warnings += argument_warnings(step, values, at, set(names), is_check=is_check)
     may_be_written = names.allows_any or any(s.text.endswith("script runs:") for s in case.steps)
     manifests = [manifest.obj for manifest in values.get("manifests", ())]
     if "reads_file" in traits and "file" in known and not may_be_written:

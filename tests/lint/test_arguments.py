@@ -1,0 +1,69 @@
+import pytest
+import yaml
+
+from gherkube import Location
+from gherkube.documents.features import Step
+from gherkube.lint.arguments import argument_warnings
+from gherkube.lint.scripts import ignored_failures
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "! kubectl get cm c\necho done",
+        "#!/bin/bash\n! kubectl get cm \\\n  c | grep 'a;b'\necho done",
+        "kubectl get cm c && echo ok\necho done",
+        'test -n "$a" &&\n  [ "$(cat b)" = c ]\necho done',
+        "kubectl get cm c | cat",
+        "kubectl get cm c | sort | tee out\necho done",
+    ],
+)
+def test_an_ignored_failure(script):
+    assert len(list(ignored_failures(script))) == 1
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "echo first\n! kubectl get cm c\n# the end",
+        "! kubectl get cm c || exit 1\necho done",
+        '! kubectl get cm c\ntest "$?" = 0',
+        "gone() {\n! kubectl get cm c\n}\ngone",
+        "if true &&\n! false\nthen echo a\nfi",
+        "if test a && test b\nthen echo a\nfi",
+        "cat <<'END'\n! text\nmore\nEND\necho done",
+        "echo 'a\n! b\nc'\necho done",
+        "[ -f a ] && rm a\necho done",
+        "[[ -f a && -f b ]]\necho done",
+        "grep -q a b && exit 1\necho done",
+        "test a && test b",
+        "kubectl get cm c | grep a | cat",
+        "kubectl get cm c | grep a",
+        'test "$(kubectl get cm | wc -l)" = 2',
+        "#!/bin/bash\nset -o pipefail\nkubectl get cm c | cat",
+        "#!/usr/bin/env node\n! a\nb",
+        "",
+    ],
+)
+def test_a_sound_script(script):
+    assert list(ignored_failures(script)) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "docstring", "codes"),
+    [
+        ('is not "$uid"', "", ["not-a-variable"]),
+        ('is not "${uid}"', "", []),
+        ('is not "$other"', "", []),
+        ('is not "a $uid"', "", []),
+        ("matches:", "data:\n  colour: #ff0000", ["comment-for-value"]),
+        ("matches:", "data:\n  colour: '#ff0000'", []),
+        ("matches:", "data:\n  colour: # gone", []),
+        ("matches:", "data: #nested\n  colour: red", []),
+        ("matches:", "css: |\n  colour: #ff0000", []),
+    ],
+)
+def test_arguments(tmp_path, text, docstring, codes):
+    step, values = Step("Then", "then", text, 1, docstring), {"document": yaml.safe_load(docstring)}
+    found = argument_warnings(step, values, Location(tmp_path, 1), ["uid"], is_check=True)
+    assert [warning.code for warning in found] == codes
