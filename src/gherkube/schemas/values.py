@@ -83,6 +83,10 @@ def _compare_scalar(field: Field, value: Any, by_quantity: bool) -> None:
         )
     if _is_encoded(field) and _is_plain(field, value):
         raise _plain_text(field)
+    if (field.walk.is_negative or not by_quantity) and _is_miscased_status(field, value):
+        meant = show_value(value.capitalize())
+        field.doubt(f"a condition's status is written {meant}, never {show_value(value)}")
+        return
     has_spellings = schema.is_quantity or schema.is_int_or_string
     if has_spellings and not (by_quantity and _is_quantity(field, value)):
         amount = parse_quantity(value)
@@ -92,6 +96,16 @@ def _compare_scalar(field: Field, value: Any, by_quantity: bool) -> None:
                 field.doubt(f"{problem}, which never equals {show_value(value)}")
                 return
     field.walk.fitting.add(field.path)
+
+
+def _is_miscased_status(field: Field, value: Any) -> bool:
+    statuses = ("True", "False", "Unknown")
+    is_status = field.path[-3::2] == ("conditions", "status")
+    is_usual = bool(field.values) and all(own in statuses for own in field.values)
+    is_miscased = (
+        isinstance(value, str) and value not in statuses and value.capitalize() in statuses
+    )
+    return is_status and is_usual and is_miscased
 
 
 def _is_quantity(field: Field, value: Any) -> bool:
