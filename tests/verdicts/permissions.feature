@@ -138,3 +138,25 @@ Feature: Permissions
     # says: has no form "chart"
     Scenario: An unknown form
       Then the "chart" manifests of system "demo" hold no Secret
+
+  Rule: Every verb on every resource
+
+    Background:
+      Given resources are applied:
+        """
+        {apiVersion: v1, kind: ServiceAccount, metadata: {name: admin}}
+        ---
+        apiVersion: rbac.authorization.k8s.io/v1
+        kind: RoleBinding
+        metadata: {name: admin}
+        roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cluster-admin}
+        subjects: [{kind: ServiceAccount, name: admin}]
+        """
+
+    Scenario: An account may do everything in one namespace only
+      Then ServiceAccount "admin" can "*" "*"
+      But ServiceAccount "admin" cannot "*" "*" cluster-wide
+
+    # says: can * * in namespace
+    Scenario: An account that may do everything
+      Then within 0.2 seconds, ServiceAccount "admin" cannot "*" "*"

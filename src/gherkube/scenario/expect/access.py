@@ -5,12 +5,16 @@ from __future__ import annotations
 from collections.abc import Collection
 
 from gherkube.errors import InputError
+from gherkube.kube.discovery import Kind
 from gherkube.rbac.grants import grants_to, stored_rbac
 from gherkube.rbac.parse import parse_permission
 from gherkube.rbac.permissions import Permission, account_user, is_allowed
 from gherkube.scenario.expect.state import StateChecks
 from gherkube.scenario.system_handle import SystemHandle
 from gherkube.scenario.target import Target
+
+# As `kubectl auth can-i '*' '*'` asks. One star alone is refused: it would be read as "any".
+_EVERYTHING = Permission("*", "", "*"), Kind("", "", "*", "*", namespaced=True)
 
 
 class AccessChecks(StateChecks):
@@ -34,7 +38,10 @@ class AccessChecks(StateChecks):
 
         By default it asks about the scenario's namespace.
         """
-        permission, kind = parse_permission(self._api, verb, resource)
+        is_everything = verb == resource == "*"
+        permission, kind = (
+            _EVERYTHING if is_everything else parse_permission(self._api, verb, resource)
+        )
         if namespace is not None and not kind.namespaced:
             raise InputError(f"A {kind.name} is in no namespace. Write `cluster-wide`.")
         where = None if cluster_wide else self._lookup.namespace_for(kind, namespace)
