@@ -7,6 +7,7 @@ from kit import TESTS
 
 from gherkube import FieldPath, Location, Scenario, Target
 from gherkube.checks.fields import field_is, key_is
+from gherkube.scenario.events import EventPattern
 from gherkube.scenario.state import open_scenario
 
 MAP, WIDGET = Target("ConfigMap", "web"), Target("Widget", "web")
@@ -60,3 +61,26 @@ def test_a_count_of_none_warns_of_an_object_that_a_finalizer_keeps(open_with):
     scenario.delete(secret)
     scenario.expect_count(0, "Secret")
     assert [code for code, _ in warnings] == ["terminating-not-counted"]
+
+
+@pytest.mark.parametrize(
+    ("misbehave", "is_when", "count"),
+    [
+        ("ignore", True, 2),
+        ("ignore", False, 0),
+        ("", True, 0),
+    ],
+)
+def test_what_came_before_the_when_is_warned_of(open_with, misbehave, is_when, count):
+    scenario, _ = open_with(0.02 if misbehave else 3600)
+    state = scenario._state
+    scenario.set_field(WIDGET, ".spec.misbehave", "ignore")
+    with scenario.during(0.3):  # so that no reconcile is under way
+        scenario.expect_absent(Target("Secret", "none"))
+    with state.last_action.step(is_when=is_when):
+        scenario.set_field(WIDGET, ".spec.text", "two")
+        scenario.set_field(WIDGET, ".spec.misbehave", misbehave)
+    state.steps.begin(at := state.steps.current.at, at, is_then=True)
+    scenario.expect_events(WIDGET, EventPattern("Rendered"))
+    scenario.expect_request("demo", "patch", MAP)
+    assert [code for code, _ in state.steps.current.warnings].count("before-action") == count

@@ -78,7 +78,11 @@ class WorkerPlugin:
         state: ScenarioState = request.getfixturevalue("gherkube_state")
         outcome.keep_warnings()
         outcome.step_types.append(step.type)
-        state.steps.begin(at, docstring_at, is_then=step.type == "then")
+        if state.steps.current.is_then or step.type == "given":
+            state.last_action.unchecked_when = None
+        state.steps.begin(
+            at, docstring_at, is_then=step.type == "then", is_when=step.type == "when"
+        )
 
     def pytest_bdd_after_step(self, request: pytest.FixtureRequest) -> None:
         request.node.stash[_OUTCOME].end_step("passed")

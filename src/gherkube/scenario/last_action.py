@@ -1,6 +1,7 @@
 """Tracks the scenario's last action, until a system has answered it."""
 
 import contextlib
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -24,6 +25,14 @@ class Action:
     """When the settling time began."""
 
 
+@dataclass(frozen=True)
+class Moment:
+    """The last resourceVersion before something, and the time of day."""
+
+    resource_version: int
+    time: float
+
+
 class LastAction:
     """Joins the writes of a step into one action."""
 
@@ -33,18 +42,26 @@ class LastAction:
         self._open: list[Action | None] | None = None
         self.pending: Action | None = None
         """None if there was no action, or nothing more is expected of it."""
+        self.unchecked_when: Moment | None = None
+        """The start of the actions under the last When, until a check has followed them."""
 
     @contextlib.contextmanager
-    def step(self) -> Iterator[None]:
+    def step(self, *, is_when: bool = False) -> Iterator[None]:
         """Count all that a `with` block does as one action, even if no write of it is seen."""
         if self._open is not None:
             yield
             return
-        self._open = []
+        self._open, began = [], time.time()
         try:
             yield
             if not self._open:
                 self.record_start()
+            if (
+                is_when
+                and not self.unchecked_when
+                and (first := next(filter(None, self._open), None))
+            ):
+                self.unchecked_when = Moment(first.start, began)
         finally:
             self._open = None
 

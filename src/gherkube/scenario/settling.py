@@ -9,12 +9,13 @@ from gherkube.kube.api import Listing
 from gherkube.kube.journal import Journal
 from gherkube.kube.objects import Object, name_of, namespace_of, resource_version_of, uid_of
 from gherkube.kube.view import Query, View
-from gherkube.scenario.last_action import Action, LastAction
+from gherkube.scenario.last_action import Action, LastAction, Moment
 from gherkube.scenario.step import Steps
 from gherkube.scenario.system_monitor import InstalledSystems
 from gherkube.scenario.waits import Waits
 
 _LONGER_IF_BEHIND = 5
+_POLL_SECONDS = 0.02
 
 
 @dataclass(frozen=True)
@@ -113,6 +114,23 @@ class Settling:
                 step.warnings.append(("status-behind", _behind_message(behind[0], seconds)))
             return False
 
+    def warn_unless_new(self, what: str, has_one_since: Callable[[Moment], bool]) -> None:
+        """Warn if the first check after a When finds only what came before, even after a wait."""
+        step, when = self._steps.current, self._last_action.unchecked_when
+        if when is None or not step.is_then or step.window is not None:
+            return
+        began = time.monotonic()
+        # An answer does not end this wait, since an Event is often written after the status.
+        while not has_one_since(when):
+            if time.monotonic() < began + min(self._seconds, step.timeout):
+                self._waits.pause([], _POLL_SECONDS)
+                continue
+            if action := self._last_action.pending:
+                action.first_checked = action.first_checked or began
+            if not (self.wait_for_answer(lambda: has_one_since(when)) or has_one_since(when)):
+                step.warnings.append(("before-action", _before_message(what)))
+            return
+
     def _unanswered(self) -> Action | None:
         """Return the last action, unless it is settled or no system is there to answer it."""
         able = [monitor for monitor in self._systems if monitor.pods.workloads]
@@ -173,6 +191,13 @@ def _is_built_in_status(view: View, before: list[Object], obj: Object) -> bool:
     kind = view.query.kind
     is_same = any(uid_of(o) == uid_of(obj) and o.get("spec") == obj.get("spec") for o in before)
     return kind.is_built_in and kind.has_status and is_same
+
+
+def _before_message(what: str) -> str:
+    return (
+        f"Each such {what} came before the last When, so none is its result. Check for something "
+        "that only this action causes, or move this step before the When."
+    )
 
 
 def _behind_message(obj: Object, seconds: float) -> str:

@@ -26,6 +26,7 @@ class RunningStep:
     """The seconds of `for N seconds,`."""
     actor: Actor = HARNESS
     is_then: bool = False
+    is_when: bool = False
     notes: list[str] = field(default_factory=list)
     """The values that it saw, for the reports."""
     warnings: list[tuple[str, str]] = field(default_factory=list)
@@ -46,9 +47,11 @@ class Steps:
         self._timeout = timeout
         self.current = RunningStep(at, at, timeout)
 
-    def begin(self, at: Location, docstring_at: Location, *, is_then: bool) -> None:
+    def begin(
+        self, at: Location, docstring_at: Location, *, is_then: bool, is_when: bool = False
+    ) -> None:
         """Start the next step. A prefix that a fixture holds open stays in force."""
-        self._change(at=at, docstring_at=docstring_at, is_then=is_then)
+        self._change(at=at, docstring_at=docstring_at, is_then=is_then, is_when=is_when)
         self._change(notes=[], warnings=[], queries=[])
         self._change(expectations=[], deleted=[], is_guard=self.current.window is not None)
 

@@ -144,7 +144,9 @@ class Sentence(StepParser):
         }
         state.lookup.fragment = str(values.get("fragment", ""))
         is_action = self.role == "action"
-        as_one = state.last_action.step() if is_action else contextlib.nullcontext()
+        as_one = (
+            state.last_action.step(is_when=step.is_when) if is_action else contextlib.nullcontext()
+        )
         is_check = self.role in ("check", "trial")
         body = functools.partial(run_body, self.function, arguments, request, is_check=is_check)
         with applied(split_prefixes(text)[0], scenario), as_one:
@@ -154,6 +156,8 @@ class Sentence(StepParser):
                 body()
         if is_action:
             state.evidence.record_action()
+        elif self.role != "memory":
+            state.last_action.unchecked_when = None
 
 
 def action(template: str, **traits: Unpack[SentenceOptions]) -> Callable[[F], F]:

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 
 from gherkube.errors import InputError
 from gherkube.kube.discovery import EVENTS
-from gherkube.kube.objects import Object
+from gherkube.kube.objects import Object, resource_version_of
 from gherkube.kube.view import Query, View
 from gherkube.scenario.events import EventPattern, describe_event, is_about, is_recent
 from gherkube.scenario.expect.evidence import EvidenceChecks
+from gherkube.scenario.last_action import Moment
 from gherkube.scenario.near_misses import NEAR_MISS, near_event, owners_event
 from gherkube.scenario.target import Target
 
@@ -42,7 +43,15 @@ class EventChecks(EvidenceChecks):
             after = f" after the {patterns[len(found) - 1]}" if found else ""
             return [f"{target} has no {patterns[len(found)]}{after}. {_listing(events)}"]
 
+        def has_one_since(moment: Moment) -> bool:
+            log.update()
+            events = filter(patterns[-1].matches, self._events_about(subject, log))
+            return any(resource_version_of(event) > moment.resource_version for event in events)
+
         self._waits.expect([log, subject], find_problems)
+        # Events in an etcd of their own have resourceVersions that cannot be compared.
+        if resource_version_of(found[-1]) > self._state.namespace.resource_version:
+            self._state.settling.warn_unless_new("event", has_one_since)
         self._step.notes.extend(map(describe_event, found))
         return found
 

@@ -23,6 +23,7 @@ from gherkube.kube.objects import Object, name_of
 from gherkube.kube.view import Query
 from gherkube.scenario.evidence import Subject
 from gherkube.scenario.expect.evidence import EvidenceChecks
+from gherkube.scenario.last_action import Moment
 from gherkube.scenario.near_misses import NEAR_MISS, NEAR_VERBS, near_request
 from gherkube.scenario.target import AnyOf, Target
 
@@ -143,8 +144,13 @@ class RequestChecks(EvidenceChecks):
                 return [f"expected {count}, found {len(found)}.{_listing(found, verb)}"]
             return problems
 
+        def has_one_since(moment: Moment) -> bool:
+            too_few()
+            return any(datetime.fromisoformat(r.received).timestamp() >= moment.time for r in found)
+
         if count is None:
             self._waits.poll(too_few)
+            self._state.settling.warn_unless_new("request", has_one_since)
         else:
             if self._step.window is None:
                 self._waits.poll(too_few)
