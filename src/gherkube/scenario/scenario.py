@@ -7,6 +7,7 @@ from gherkube.scenario.actions.scripts import ScriptActions
 from gherkube.scenario.actions.seed import SeedActions
 from gherkube.scenario.expect.access import AccessChecks
 from gherkube.scenario.expect.admission import AdmissionChecks
+from gherkube.scenario.expect.counts import CountChecks
 from gherkube.scenario.expect.crashes import CrashChecks
 from gherkube.scenario.expect.events import EventChecks
 from gherkube.scenario.expect.http import HttpChecks
@@ -24,6 +25,7 @@ class Scenario(
     FieldActions,
     ScriptActions,
     ValueChecks,
+    CountChecks,
     UnchangedChecks,
     EventChecks,
     RequestChecks,

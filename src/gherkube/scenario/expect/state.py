@@ -1,10 +1,9 @@
-"""Reads and checks objects as they are now: one, a selection, a count, or partial manifests."""
+"""Reads and checks objects as they are now: one, a selection, or partial manifests."""
 
 from __future__ import annotations
 
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
@@ -15,12 +14,10 @@ from gherkube.checks.segments import Segments, format_path
 from gherkube.checks.selectors import Selector
 from gherkube.errors import CheckFailed, InputError
 from gherkube.kube.api import Listing, Ref
-from gherkube.kube.client import ApiError
 from gherkube.kube.discovery import PODS
-from gherkube.kube.objects import Object, is_terminating, name_of, namespace_of, title_of, uid_of
+from gherkube.kube.objects import Object, is_terminating, name_of, namespace_of, title_of
 from gherkube.kube.view import Query, View
 from gherkube.scenario.base import ScenarioBase
-from gherkube.scenario.near_misses import NEAR_MISS, lower_case_name, require_possible_name
 from gherkube.scenario.settling import StateCheck
 from gherkube.scenario.system_monitor import refuse_simulated
 from gherkube.scenario.target import Target
@@ -81,7 +78,7 @@ class StateChecks(ScenarioBase):
         satisfied: list[Object] = []
 
         def problems_in(state: list[Object]) -> list[str]:
-            objects = state if terminating else _counted(view, state)
+            objects = state if terminating else counted(view, state)
             if problem := self._count_problem(target, view, objects):
                 return [problem]
             results = [(obj, _no_bool(check(obj), "a Mismatch")) for obj in objects]
@@ -108,17 +105,17 @@ class StateChecks(ScenarioBase):
         view = self._lookup.view(self._lookup.query(target))
 
         def find_problems() -> list[str]:
-            problem = self._count_problem(target, view, _counted(view))
+            problem = self._count_problem(target, view, counted(view))
             return [problem] if problem else []
 
         self._waits.eventually([view], find_problems)
-        self._masker.learn(_counted(view)[0])
-        return _counted(view)[0]
+        self._masker.learn(counted(view)[0])
+        return counted(view)[0]
 
     def find(self, target: Target) -> Object | None:
         """Return the object as it is now, or None, without waiting."""
         view = self._lookup.view(self._lookup.query(target))
-        if len(objects := _counted(view)) > 1:
+        if len(objects := counted(view)) > 1:
             names = ", ".join(sorted(map(name_of, objects)))
             raise CheckFailed(f"{target} could be any of {names}")
         for obj in objects:
@@ -157,85 +154,6 @@ class StateChecks(ScenarioBase):
         self._lookup.watch(query)
         return Ref(query.kind, query.namespace, query.name)
 
-    def expect_absent(self, target: Target, *, now: bool = False) -> None:
-        """Wait until the target is gone, not just terminating. With `now`, fail if it is not."""
-        self._lookup.require_namespace(target.kind, target.namespace)
-        query = self._lookup.query(target)
-        require_possible_name(query.kind, query.name or "")
-        view = self._lookup.view(query)
-        if now and view.objects:
-            self._waits.throughout([view], lambda: list(map(_presence, view.objects)))
-        self._state.settling.expect([StateCheck(view, lambda state: list(map(_presence, state)))])
-        if meant := lower_case_name(query.kind, query.name or ""):
-            with suppress(ApiError):  # a warning is not worth a verdict
-                if obj := self._api.get(Ref(query.kind, query.namespace, meant)):
-                    self.warn(NEAR_MISS, f"{_presence(obj)}. Write its name in lower case.")
-
-    def expect_count(
-        self,
-        count: int,
-        kind: str,
-        *,
-        selector: str | None = None,
-        namespace: str | None = None,
-        owner: Target | None = None,
-    ) -> None:
-        """Wait until there are exactly so many objects, not counting terminating ones."""
-        if count == 0:
-            self._lookup.require_namespace(kind, namespace)
-        view, owned = self._owned_objects(kind, selector, namespace, owner)
-
-        def problems_in(state: list[Object]) -> list[str]:
-            found = _counted(view, owned(state))
-            names = f": {', '.join(sorted(map(name_of, found)))}" if found else ""
-            wrong = f"expected {count} {view.query.kind.plural}, found {len(found)}{names}"
-            return [] if len(found) == count else [wrong]
-
-        self._state.settling.expect([StateCheck(view, problems_in)])
-        held = [
-            obj
-            for obj in owned(view.objects)
-            if is_terminating(obj) and obj["metadata"].get("finalizers")
-        ]
-        if held and not count:
-            advice = "To wait until it is gone, write `does not exist`."
-            self.warn(
-                "terminating-not-counted", f"{_presence(held[0])}, and is not counted. {advice}"
-            )
-        if owner and not count:
-            with suppress(ApiError):
-                self._warn_of_indirectly_owned(_counted(view), owner)
-
-    def name_of_only(
-        self,
-        kind: str,
-        *,
-        prefix: str | None = None,
-        namespace: str | None = None,
-        owner: Target | None = None,
-    ) -> str:
-        """Wait until there is just one such object, and return its name.
-
-        `prefix` is its `generateName`.
-        """
-        view, owned = self._owned_objects(kind, None, namespace, owner)
-
-        def names() -> list[str]:
-            found = [
-                o
-                for o in _counted(view, owned(view.objects))
-                if prefix in (None, o["metadata"].get("generateName"))
-            ]
-            return sorted(map(name_of, found))
-
-        def find_problems() -> list[str]:
-            found = names()
-            wrong = f"expected one such {view.query.kind.name}, found {', '.join(found) or 'none'}"
-            return [] if len(found) == 1 else [wrong]
-
-        self._waits.eventually([view], find_problems)
-        return names()[0]
-
     def expect_manifests(self, expectations: Sequence[Object]) -> None:
         """Check that each partial manifest matches its namesake or, if nameless, some object."""
         if not expectations:
@@ -247,7 +165,7 @@ class StateChecks(ScenarioBase):
             wanted.append((view, self._lookup.validator.validated(ref.kind, matches(located))))
 
         def problems_of(view: View, check: Check, state: list[Object]) -> list[str]:
-            results = [self._describe(obj, check(obj)) for obj in _counted(view, state)]
+            results = [self._describe(obj, check(obj)) for obj in counted(view, state)]
             return min(results, key=len) if results else [self._absence(view)]
 
         self._state.settling.expect([StateCheck(v, partial(problems_of, v, c)) for v, c in wanted])
@@ -291,37 +209,6 @@ class StateChecks(ScenarioBase):
                 self._waits.catch_up([view], take_arrivals)
         self._last_action.settle()
 
-    def _owned_objects(
-        self, word: str, selector: str | None, namespace: str | None, owner: Target | None
-    ) -> tuple[View, Callable[[list[Object]], list[Object]]]:
-        """Open a view, with a function that picks those of its objects that have the owner."""
-        kind, owning = self._lookup.kind(word), self.get(owner) if owner else None
-        if owning and kind.namespaced and namespace is None:
-            namespace = namespace_of(owning)
-        labels = None if selector is None else Selector(selector)
-        namespace = self._lookup.namespace_for(kind, namespace)
-        view = self._lookup.view(Query(kind, namespace, None, labels))
-        return view, lambda state: [
-            obj for obj in state if not owning or uid_of(owning) in _owner_uids(obj)
-        ]
-
-    def _warn_of_indirectly_owned(self, objects: list[Object], owner: Target) -> None:
-        """Follow the owners of one object for each set of them, unless they are `owner`'s kind."""
-        kind = self._lookup.kind(owner.kind).name
-        by_owners = {
-            tuple(_owner_uids(obj)): obj
-            for obj in objects
-            if any(each["kind"] != kind for each in obj["metadata"].get("ownerReferences") or [])
-        }
-        if not by_owners:
-            return
-        uids = set(map(uid_of, self._lookup.view(self._lookup.query(owner)).objects))
-        for obj in by_owners.values():
-            if any(uid in uids for _, uid in self._lookup.owners(obj)):
-                found = f"{owner} owns {title_of(obj)} indirectly, and only direct owners count."
-                self.warn(NEAR_MISS, f'{found} Count them with `labelled "selector"` instead.')
-                return
-
     def _count_problem(self, target: Target, view: View, objects: list[Object]) -> str | None:
         if not objects:
             return self._absence(view)
@@ -360,18 +247,7 @@ def _no_bool(problems: list[T], each: str) -> list[T]:
     return problems
 
 
-def _owner_uids(obj: Object) -> list[str]:
-    return [owner["uid"] for owner in obj["metadata"].get("ownerReferences") or []]
-
-
-def _counted(view: View, state: list[Object] | None = None) -> list[Object]:
+def counted(view: View, state: list[Object] | None = None) -> list[Object]:
     """Return the view's objects, or another state, without a selection's terminating ones."""
     objects = view.objects if state is None else state
     return [obj for obj in objects if view.query.name or not is_terminating(obj)]
-
-
-def _presence(obj: Object) -> str:
-    if not is_terminating(obj):
-        return f"{title_of(obj)} exists"
-    finalizers = ", ".join(obj["metadata"].get("finalizers") or [])
-    return f"{title_of(obj)} is terminating" + (f", held by {finalizers}" if finalizers else "")

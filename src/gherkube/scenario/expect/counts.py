@@ -1,0 +1,141 @@
+"""Checks how many objects there are, or that there is none."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from gherkube.checks.selectors import Selector
+from gherkube.kube.api import Ref
+from gherkube.kube.client import ApiError
+from gherkube.kube.objects import Object, is_terminating, name_of, namespace_of, title_of, uid_of
+from gherkube.kube.view import Query, View
+from gherkube.scenario.expect.state import StateChecks, counted
+from gherkube.scenario.near_misses import NEAR_MISS, lower_case_name, require_possible_name
+from gherkube.scenario.settling import StateCheck
+from gherkube.scenario.target import Target
+
+
+class CountChecks(StateChecks):
+    """Counts and absence."""
+
+    def expect_absent(self, target: Target, *, now: bool = False) -> None:
+        """Wait until the target is gone, not just terminating. With `now`, fail if it is not."""
+        self._lookup.require_namespace(target.kind, target.namespace)
+        query = self._lookup.query(target)
+        require_possible_name(query.kind, query.name or "")
+        view = self._lookup.view(query)
+        if now and view.objects:
+            self._waits.throughout([view], lambda: list(map(_presence, view.objects)))
+        self._state.settling.expect([StateCheck(view, lambda state: list(map(_presence, state)))])
+        if meant := lower_case_name(query.kind, query.name or ""):
+            with suppress(ApiError):  # a warning is not worth a verdict
+                if obj := self._api.get(Ref(query.kind, query.namespace, meant)):
+                    self.warn(NEAR_MISS, f"{_presence(obj)}. Write its name in lower case.")
+
+    def expect_count(
+        self,
+        count: int,
+        kind: str,
+        *,
+        selector: str | None = None,
+        namespace: str | None = None,
+        owner: Target | None = None,
+    ) -> None:
+        """Wait until there are exactly so many objects, not counting terminating ones."""
+        if count == 0:
+            self._lookup.require_namespace(kind, namespace)
+        view, owned = self._owned_objects(kind, selector, namespace, owner)
+
+        def problems_in(state: list[Object]) -> list[str]:
+            found = counted(view, owned(state))
+            names = f": {', '.join(sorted(map(name_of, found)))}" if found else ""
+            wrong = f"expected {count} {view.query.kind.plural}, found {len(found)}{names}"
+            return [] if len(found) == count else [wrong]
+
+        self._state.settling.expect([StateCheck(view, problems_in)])
+        held = [
+            obj
+            for obj in owned(view.objects)
+            if is_terminating(obj) and obj["metadata"].get("finalizers")
+        ]
+        if held and not count:
+            advice = "To wait until it is gone, write `does not exist`."
+            self.warn(
+                "terminating-not-counted", f"{_presence(held[0])}, and is not counted. {advice}"
+            )
+        if owner and not count:
+            with suppress(ApiError):
+                self._warn_of_indirectly_owned(counted(view), owner)
+
+    def name_of_only(
+        self,
+        kind: str,
+        *,
+        prefix: str | None = None,
+        namespace: str | None = None,
+        owner: Target | None = None,
+    ) -> str:
+        """Wait until there is just one such object, and return its name.
+
+        `prefix` is its `generateName`.
+        """
+        view, owned = self._owned_objects(kind, None, namespace, owner)
+
+        def names() -> list[str]:
+            found = [
+                o
+                for o in counted(view, owned(view.objects))
+                if prefix in (None, o["metadata"].get("generateName"))
+            ]
+            return sorted(map(name_of, found))
+
+        def find_problems() -> list[str]:
+            found = names()
+            wrong = f"expected one such {view.query.kind.name}, found {', '.join(found) or 'none'}"
+            return [] if len(found) == 1 else [wrong]
+
+        self._waits.eventually([view], find_problems)
+        return names()[0]
+
+    def _owned_objects(
+        self, word: str, selector: str | None, namespace: str | None, owner: Target | None
+    ) -> tuple[View, Callable[[list[Object]], list[Object]]]:
+        """Open a view, with a function that picks those of its objects that have the owner."""
+        kind, owning = self._lookup.kind(word), self.get(owner) if owner else None
+        if owning and kind.namespaced and namespace is None:
+            namespace = namespace_of(owning)
+        labels = None if selector is None else Selector(selector)
+        namespace = self._lookup.namespace_for(kind, namespace)
+        view = self._lookup.view(Query(kind, namespace, None, labels))
+        return view, lambda state: [
+            obj for obj in state if not owning or uid_of(owning) in _owner_uids(obj)
+        ]
+
+    def _warn_of_indirectly_owned(self, objects: list[Object], owner: Target) -> None:
+        """Follow the owners of one object for each set of them, unless they are `owner`'s kind."""
+        kind = self._lookup.kind(owner.kind).name
+        by_owners = {
+            tuple(_owner_uids(obj)): obj
+            for obj in objects
+            if any(each["kind"] != kind for each in obj["metadata"].get("ownerReferences") or [])
+        }
+        if not by_owners:
+            return
+        uids = set(map(uid_of, self._lookup.view(self._lookup.query(owner)).objects))
+        for obj in by_owners.values():
+            if any(uid in uids for _, uid in self._lookup.owners(obj)):
+                found = f"{owner} owns {title_of(obj)} indirectly, and only direct owners count."
+                self.warn(NEAR_MISS, f'{found} Count them with `labelled "selector"` instead.')
+                return
+
+
+def _owner_uids(obj: Object) -> list[str]:
+    return [owner["uid"] for owner in obj["metadata"].get("ownerReferences") or []]
+
+
+def _presence(obj: Object) -> str:
+    if not is_terminating(obj):
+        return f"{title_of(obj)} exists"
+    finalizers = ", ".join(obj["metadata"].get("finalizers") or [])
+    return f"{title_of(obj)} is terminating" + (f", held by {finalizers}" if finalizers else "")
