@@ -5,7 +5,7 @@ import contextlib
 import pytest
 from kit import TESTS
 
-from gherkube import FieldPath, Location, Scenario, Target
+from gherkube import CheckFailed, FieldPath, Location, Scenario, Target
 from gherkube.checks.fields import field_is, key_is
 from gherkube.scenario.events import EventPattern
 from gherkube.scenario.state import open_scenario
@@ -84,3 +84,35 @@ def test_what_came_before_the_when_is_warned_of(open_with, misbehave, is_when, c
     scenario.expect_events(WIDGET, EventPattern("Rendered"))
     scenario.expect_request("demo", "patch", MAP)
     assert [code for code, _ in state.steps.current.warnings].count("before-action") == count
+
+
+def test_editing_a_returned_object_leaves_the_baseline_alone(open_with):
+    scenario, _ = open_with(0.02)
+    scenario.remember(MAP)["metadata"]["annotations"] = {"note": "mine"}
+    scenario.annotate(MAP, {"note": "mine"})
+    with pytest.raises(CheckFailed, match="annotations"), scenario.during(0.05):
+        scenario.expect_unchanged(MAP)
+
+
+def test_a_grant_by_name_is_a_near_miss(open_with):
+    scenario, warnings = open_with(0.02)
+    rbac = {"apiVersion": "rbac.authorization.k8s.io/v1", "metadata": {"name": "a"}}
+    rule = {"apiGroups": [""], "resources": ["secrets"], "verbs": ["get"], "resourceNames": ["top"]}
+    subject = {"kind": "ServiceAccount", "name": "a", "namespace": scenario.namespace}
+    role = {"apiGroup": "rbac.authorization.k8s.io", "kind": "Role", "name": "a"}
+    scenario.apply({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "a"}})
+    scenario.apply(rbac | {"kind": "Role", "rules": [rule]})
+    scenario.apply(rbac | {"kind": "RoleBinding", "roleRef": role, "subjects": [subject]})
+    for verb in ("delete", "get"):
+        scenario.expect_access(Target("ServiceAccount", "a"), verb, "secrets", allowed=False)
+    ((code, message),) = warnings
+    assert (code, message[-8:]) == ("near-miss", "for top.")
+
+
+def test_a_missing_namespace_is_warned_of_unless_the_fragment_names_it(open_with):
+    scenario, warnings = open_with(0.02)
+    lost = SECRET | {"metadata": {"name": "own", "namespace": "nowhere"}}
+    scenario.expect_rejected([lost], 'namespaces "nowhere" not found')
+    assert warnings == []
+    scenario.expect_rejected([lost], "not found")
+    assert [code for code, _ in warnings] == ["missing-namespace"]

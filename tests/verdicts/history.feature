@@ -146,6 +146,14 @@ Feature: Claims that something did not happen
     Then for 0.1 seconds, Deployment "web" rolled out 1 time
 
   # says: expected 1 rollouts, found 0
+  Scenario: A paused Deployment starts no rollout
+    Given file "deployment.yaml" is applied
+    And Deployment "web" is remembered
+    When Deployment "web" field ".spec.paused" is set to true
+    And Deployment "web" field ".spec.template.spec.containers[0].image" is set to "other"
+    Then within 0.3 seconds, Deployment "web" rolled out 1 time
+
+  # says: expected 1 rollouts, found 0
   Scenario: No rollout is not one
     Given file "deployment.yaml" is applied
     And Deployment "web" is remembered

@@ -140,3 +140,8 @@ Feature: Requests
   Scenario: A server-side apply that creates an object is a create
     When Widget "web" is reconciled
     Then system "demo" sent no "create" request for ConfigMap "web"
+
+  # says: The audit log says otherwise
+  Scenario: Events are the same in both of their API groups
+    Given Widget "web" has event "Rendered"
+    Then for 0.1 seconds, system "demo" sent no writes for any events.events.k8s.io

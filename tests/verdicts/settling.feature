@@ -165,3 +165,19 @@ Feature: What held before the action is not yet its result
     And Widget "web" is held by a finalizer
     When Widget "web" is deleted
     Then within 0.2 seconds, every Widget labelled "gherkube/run" does not exist
+
+  # says: expected "one", found "two"
+  Scenario: A script under Then writes
+    Given resources are applied:
+      """
+      apiVersion: demo.example.com/v1
+      kind: Widget
+      metadata: {name: web}
+      spec: {text: one, misbehave: "slow"}
+      """
+    Then Widget "web" has condition "Ready" = "True"
+    And the script runs:
+      """
+      kubectl patch widget web --type merge --patch '{"spec": {"text": "two"}}'
+      """
+    And within 2 seconds, ConfigMap "web" key "text" is "one"

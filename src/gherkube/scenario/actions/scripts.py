@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 import os
+import re
 import shutil
 import tempfile
 from pathlib import Path
@@ -19,6 +20,10 @@ from gherkube.scenario.base import ScenarioBase
 
 OUTPUT_LIMIT = 16 * 2**20
 _SHELLS = ("sh", "bash", "dash", "ash", "ksh", "mksh", "zsh")
+# A wrong guess costs only the settling time.
+_KUBECTL_WRITE = re.compile(
+    r"\b(annotate|apply|create|delete|label|patch|replace|restart|scale|set (env|image))\s"
+)
 
 
 class ScriptActions(ScenarioBase):
@@ -40,7 +45,8 @@ class ScriptActions(ScenarioBase):
         interpreter = _interpreter(script, self._step.at.file.parent)
         if is_action:
             self._evidence.record_action()
-        recorded = self._last_action.unseen_writes() if is_action else contextlib.nullcontext()
+        may_write = is_action or _KUBECTL_WRITE.search(script)
+        recorded = self._last_action.unseen_writes() if may_write else contextlib.nullcontext()
         with recorded, tempfile.TemporaryDirectory(dir=self._state.run.files.directory) as name:
             file = Path(name) / "script"
             file.write_text(script + "\n")

@@ -6,10 +6,11 @@ from collections.abc import Collection
 
 from gherkube.errors import InputError
 from gherkube.kube.discovery import Kind
-from gherkube.rbac.grants import grants_to, stored_rbac
+from gherkube.rbac.grants import Grant, grants_to, stored_rbac
 from gherkube.rbac.parse import parse_permission
 from gherkube.rbac.permissions import Permission, account_user, is_allowed
 from gherkube.scenario.expect.state import StateChecks
+from gherkube.scenario.near_misses import NEAR_MISS
 from gherkube.scenario.system_handle import SystemHandle
 from gherkube.scenario.target import Target
 
@@ -49,16 +50,20 @@ class AccessChecks(StateChecks):
             self.get(Target("Namespace", namespace))
         users = self._users_of(who)
         what = f"{permission} " + (f'in namespace "{where}"' if where else "cluster-wide")
+        grants: list[Grant] = []
 
         def find_problems() -> list[str]:
             permitted = [user for user in users if is_allowed(self._api, user, permission, where)]
             if allowed:
                 lacking = [f"{user} cannot {what}" for user in users if user not in permitted]
                 return lacking and [*lacking, f"This rule would grant it: {permission.rule}"]
-            granted = self._granted(users, permission, where)
+            grants[:] = self._granted(users, permission, where)
+            granted = [str(grant) for grant in grants if grant.is_for_all_names]
             return [f"{user} can {what}" for user in permitted] + granted
 
         self._waits.poll(find_problems)
+        if grants:
+            self.warn(NEAR_MISS, f"This holds only for other names: {grants[0]}.")
 
     def _users_of(self, who: Target | SystemHandle) -> list[str]:
         if isinstance(who, Target):
@@ -68,7 +73,9 @@ class AccessChecks(StateChecks):
             raise InputError(f'System "{who.name}" has no Deployment, StatefulSet or DaemonSet.')
         return sorted(who.accounts)
 
-    def _granted(self, users: Collection[str], permission: Permission, at: str | None) -> list[str]:
+    def _granted(
+        self, users: Collection[str], permission: Permission, at: str | None
+    ) -> list[Grant]:
         """List the stored grants, since a review alone could deny what was granted a moment ago."""
         found = grants_to(users, permission, stored_rbac(self._api))
-        return [str(g) for g in found if g.namespace in (None, at) and g.is_for_all_names]
+        return [grant for grant in found if grant.namespace in (None, at)]

@@ -85,6 +85,10 @@ class AdmissionChecks(ScenarioBase):
                     f"{breakdown.what}, which is no policy's refusal. To expect just that, quote "
                     f'the words that say so, such as "{breakdown.example}". The server said'
                 )
+            is_nowhere = error.status == 404 and error.message.startswith("namespaces ")
+            if is_nowhere and "namespace" not in fragment.lower():
+                doubt = f"No policy judged {title_of(obj)}, since its namespace does not exist."
+                self._warn_once("missing-namespace", doubt)
             if breakdown in (CONFLICT, FORBIDDEN) and not only_echoes(
                 error.message, fragment, obj["metadata"].get("name")
             ):
@@ -96,9 +100,12 @@ class AdmissionChecks(ScenarioBase):
         if not is_denial(error) or only_echoes(error.message, fragment, identity):
             return f"is rejected, but {echo}. The server said"
         # A policy that quotes a value may well have refused it for the reason that was meant.
-        if (warning := ("echoed-fragment", f"{echo}.")) not in self._step.warnings:
-            self.warn(*warning)
+        self._warn_once("echoed-fragment", f"{echo}.")
         return None
+
+    def _warn_once(self, code: str, message: str) -> None:
+        if (code, message) not in self._step.warnings:
+            self.warn(code, message)
 
     def _dry_run(self, obj: Object, *, force: bool = True) -> ApiError | None:
         """Apply by dry run, and return the server's refusal, if any."""

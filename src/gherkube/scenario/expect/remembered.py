@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -42,7 +43,7 @@ class RememberedChecks(StateChecks):
         resource_version = max(resource_version_of(obj), known_until)
         baseline = Baseline(ref, obj, resource_version, self._evidence.now())
         self._baselines[ref.key] = self._baselines[target] = baseline
-        return obj
+        return deepcopy(obj)
 
     def read_field(self, target: Target, path: str) -> Any:
         """Wait until the field at a path exists, and return its value."""

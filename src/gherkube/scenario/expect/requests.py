@@ -78,7 +78,7 @@ class _Scope:
     def _is_reached_by(self, request: Request) -> bool:
         kind = self.query.kind
         is_in_reach = not kind.namespaced or request.namespace in (None, self.query.namespace)
-        return _resource_of(request) == (kind.group, kind.plural) and is_in_reach
+        return _resource_of(request) == _resource(kind.group, kind.plural) and is_in_reach
 
 
 class RequestChecks(EvidenceChecks):
@@ -188,7 +188,8 @@ class RequestChecks(EvidenceChecks):
         """
         if not self._state.exclusive:
             raise InputError("Other scenarios make the system write too. Tag this one @exclusive.")
-        ignored = {(k.group, k.plural) for k in (LEASES, *map(self._lookup.kind, except_for))}
+        kinds = LEASES, *map(self._lookup.kind, except_for)
+        ignored = {_resource(kind.group, kind.plural) for kind in kinds}
 
         def is_write(request: Request) -> bool:
             is_ignored = request.group in _REVIEW_GROUPS or _resource_of(request) in ignored
@@ -339,7 +340,12 @@ def _verb_test(verb: str | None, about: Target | AnyOf, status: bool) -> Callabl
 
 
 def _resource_of(request: Request) -> tuple[str, str]:
-    return request.group, request.resource.partition("/")[0]
+    return _resource(request.group, request.resource.partition("/")[0])
+
+
+def _resource(group: str, plural: str) -> tuple[str, str]:
+    """The server offers the same Events in two API groups."""
+    return "" if group == "events.k8s.io" else group, plural
 
 
 def _deletes(request: Request) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from functools import partial
 from typing import Any, TypeVar
 
@@ -96,7 +97,7 @@ class StateChecks(ScenarioBase):
                 f"{title_of(obj)} {format_path(path)}: {show(path, value)}"
                 for path, value in (seen(obj) if seen else ())
             )
-        return satisfied
+        return deepcopy(satisfied)
 
     def get(self, target: Target) -> Object:
         """Wait until the object exists, and return it."""
@@ -110,7 +111,7 @@ class StateChecks(ScenarioBase):
 
         self._waits.eventually([view], find_problems)
         self._masker.learn(counted(view)[0])
-        return counted(view)[0]
+        return deepcopy(counted(view)[0])  # the journal keeps the original
 
     def find(self, target: Target) -> Object | None:
         """Return the object as it is now, or None, without waiting."""
@@ -120,7 +121,7 @@ class StateChecks(ScenarioBase):
             raise CheckFailed(f"{target} could be any of {names}")
         for obj in objects:
             self._masker.learn(obj)
-        return next(iter(objects), None)
+        return deepcopy(next(iter(objects), None))
 
     def versions(self, target: Target) -> list[Object]:
         """Return each version of the target that was written since the scenario began, in order.
@@ -136,7 +137,7 @@ class StateChecks(ScenarioBase):
             refuse_gap(view)
 
         self._waits.catch_up([view], take_arrivals)
-        return versions
+        return deepcopy(versions)
 
     def poll(self, judge: Callable[[], list[str]]) -> None:
         """Wait for something that cannot be watched. `judge` returns a line for each problem.

@@ -118,7 +118,7 @@ class UnchangedChecks(RememberedChecks, EvidenceChecks):
         view, templates = self._view_from(baseline), [baseline.obj["spec"]["template"]]
 
         def at_most(obj: Object) -> list[Mismatch]:
-            if obj["spec"]["template"] != templates[-1]:
+            if obj["spec"]["template"] != templates[-1] and not obj["spec"].get("paused"):
                 templates.append(obj["spec"]["template"])
             if (begun := len(templates) - 1) <= count:
                 return []
