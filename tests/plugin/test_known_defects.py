@@ -69,7 +69,7 @@ PYTHON = 'Traceback (most recent call last):\n  File "op.py", line 9\n    run()\
 def test_a_crash_is_one_only_by_its_own_cause(end):
     message = (
         'System "cleaner" was denied: list pods\nSystem "cleaner" crashed. Container "op" of Pod '
-        f'"cleaner-1" exited with status 2.{log_tail(f"started the worker{chr(10)}{end}")}'
+        f'"cleaner-1" exited with status 2.{log_tail(f"started the worker{chr(10)}{end}", str)}'
     )
     for says in ("nil map", "run", "exited with status 2", 'System "cleaner" crashed'):
         assert applied(says, message, SystemCrashed).status == "known defect", says
