@@ -33,7 +33,7 @@ Feature: Each of upstream's checks fails where what it says is not so
       | step                                                   | says                       |
       | resource "configmap/none" is installed                 | "none" does not exist      |
       | resource "deployment/stuck" is available               | condition "Available"      |
-      | resource "deployment/idle" is not installed            | Deployment "idle" exists   |
+      | resource "deployment/idle" is not installed            | did not hold at the start  |
       | resource "deployment/idle" is eventually not found     | Deployment "idle" exists   |
       | resource "idle" is installed                           | as kind/name               |
       | deployment "stuck" rollout is complete                 | Deployment "stuck":        |
