@@ -116,3 +116,21 @@ def test_a_missing_namespace_is_warned_of_unless_the_fragment_names_it(open_with
     assert warnings == []
     scenario.expect_rejected([lost], "not found")
     assert [code for code, _ in warnings] == ["missing-namespace"]
+
+
+def test_a_status_that_apply_ignores_is_warned_of(open_with):
+    scenario, warnings = open_with(0.02)
+    widget = {"apiVersion": "demo.example.com/v1", "kind": "Widget", "metadata": {"name": "b"}}
+    scenario.apply(widget | {"spec": {"text": "a"}, "status": {}})
+    assert warnings == []
+    scenario.apply(widget | {"spec": {"text": "a"}, "status": {"observedGeneration": 9}})
+    assert [code for code, _ in warnings] == ["status-ignored"]
+
+
+def test_an_empty_map_that_matches_a_filled_one_exactly_is_warned_of(open_with):
+    scenario, warnings = open_with(0.02)
+    scenario.expect_match(MAP, {"data": {}})
+    scenario.expect_match(MAP, {"data": {"text": "hello"}}, exactly=True)
+    assert warnings == []
+    scenario.expect_match(MAP, {"data": {}}, exactly=True)
+    assert [code for code, _ in warnings] == ["near-miss"]

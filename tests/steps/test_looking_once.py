@@ -67,6 +67,10 @@ Feature: Looking once
     When ConfigMap "web" is held by a finalizer
     And ConfigMap "web" is deleted
     Then ConfigMap "web" exists
+
+  Scenario: Stopped
+    When system "demo" is stopped
+    Then for 0.1 seconds, ConfigMap "other" does not exist
 '''
 
 
@@ -99,6 +103,7 @@ def test_it_fails(results, name, says):
         ("Lasting", []),
         ("Lines", ["returned-lines"]),
         ("Terminating", ["terminating-counted"]),
+        ("Stopped", ["system-not-running"]),
     ],
 )
 def test_it_passes(results, name, codes):

@@ -68,6 +68,9 @@ class Settling:
             return came_to_hold()
 
         self._waits.expect(views, find_problems)
+        if (step := self._steps.current).window is not None and self._are_all_stopped():
+            doubt = "No system was running during the window, so this says nothing about one."
+            step.warnings.append(("system-not-running", doubt))
         if (action := self._unanswered()) is None:
             return
         if not (came_to_hold() or self.wait_for_answer(is_result, [v.query for v in views])):
@@ -133,9 +136,11 @@ class Settling:
 
     def _unanswered(self) -> Action | None:
         """Return the last action, unless it is settled or no system is there to answer it."""
+        return None if self._are_all_stopped() else self._last_action.pending
+
+    def _are_all_stopped(self) -> bool:
         able = [monitor for monitor in self._systems if monitor.pods.workloads]
-        is_idle = bool(able) and all(monitor.system.is_stopped for monitor in able)
-        return None if is_idle else self._last_action.pending
+        return bool(able) and all(monitor.system.is_stopped for monitor in able)
 
     def _came_to_hold(self, check: StateCheck, action: Action) -> bool:
         """Whether the versions that have arrived show that a check did not hold before an action.

@@ -49,6 +49,10 @@ class ObjectActions(StateChecks):
         resource_version = max(resource_version_of(stored), known_until)
         self._last_action.record_write(ref, stored, resource_version)
         settable = _without_ignored_status(ref, sent)
+        # Exported manifests of built-in kinds carry a status that nobody means to write.
+        if sent.get("status") and "status" not in settable and not ref.kind.is_built_in:
+            advice = "To create an object with one, seed it."
+            self.warn("status-ignored", f"The server ignores the status given for {ref}. {advice}")
         self._state.written.record_apply(
             ref,
             manager,

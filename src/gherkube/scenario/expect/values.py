@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
 
 from gherkube.checks import conditions, fields
 from gherkube.checks.paths import FieldPath
-from gherkube.checks.segments import Segments
+from gherkube.checks.segments import Segments, format_path
 from gherkube.checks.staleness import main_conditions
 from gherkube.kube.objects import Object
 from gherkube.scenario.expect.state import StateChecks
+from gherkube.scenario.near_misses import NEAR_MISS
 from gherkube.scenario.target import Target
 
 
@@ -45,7 +47,11 @@ class ValueChecks(StateChecks):
     def expect_match(self, target: Target, partial: Object, *, exactly: bool = False) -> None:
         """Wait until the object matches a partial one, as `matches:` or `matches exactly:` do."""
         self._mask_expected(target, partial)
-        self.expect(target, fields.matches(partial, exactly=exactly))
+        found = self.expect(target, fields.matches(partial, exactly=exactly))
+        for path in _filled_maps(partial, found[0]) if exactly else ():
+            advice = "Write `null` for a map that must be absent."
+            doubt = f"{format_path(path)} has entries, but `{{}}` matches any map. {advice}"
+            self.warn(NEAR_MISS, doubt)
 
     def expect_no_match(self, target: Target, partial: Object) -> None:
         """Wait until the object exists and does not match a partial one."""
@@ -55,3 +61,12 @@ class ValueChecks(StateChecks):
     def _mask_expected(self, target: Target, partial: object) -> None:
         if isinstance(partial, dict):
             self._masker.learn({**partial, "kind": self._lookup.kind(target.kind).name})
+
+
+def _filled_maps(expected: Any, actual: Any, path: Segments = ()) -> Iterator[Segments]:
+    """Yield the paths where an empty map is expected, and the object's has entries."""
+    if isinstance(expected, dict) and isinstance(actual, dict):
+        if actual and not expected:
+            yield path
+        for key, value in expected.items():
+            yield from _filled_maps(value, actual.get(key), (*path, key))
