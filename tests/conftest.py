@@ -50,3 +50,9 @@ def demo(tmp_path_factory):
     assert up.status == 0, up.output
     yield made
     made.command("down")
+
+
+@pytest.fixture(autouse=True)
+def _captured_progress(monkeypatch):
+    """A run in this process keeps the terminal, which would hide later tests' progress."""
+    monkeypatch.setattr("gherkube.progress._terminal", None)
