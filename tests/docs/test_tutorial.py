@@ -3,11 +3,13 @@
 import re
 import shlex
 
+import pytest
 from kit import TESTS
 
 BLOCK = re.compile(r"(?:Save this as `([^`]+)`:\n\n)?```(\w+)\n(.*?)```", re.DOTALL)
 
 
+@pytest.mark.cluster
 def test_tutorial(suite):
     commands = 0
     for name, language, text in BLOCK.findall((TESTS.parent / "docs/tutorial.md").read_text()):

@@ -3,6 +3,8 @@
 import shutil
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[2]
 
 
@@ -15,6 +17,7 @@ def with_olm(suite):
     return suite
 
 
+@pytest.mark.cluster
 def test_each_check_fails_at_its_step_and_says_its_scenarios_name(suite):
     ran = with_olm(suite).run(Path(__file__).with_name("upstream_sentences.feature"))
     assert (ran.status, len(ran.scenarios)) == (1, 16), ran.output
