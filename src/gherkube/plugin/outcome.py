@@ -60,7 +60,7 @@ class Outcome:
         if self.state is None:
             return
         step, counts = self.state.steps.current, Counter[str]()
-        for code, message in dict.fromkeys(step.warnings):
+        for code, message in step.warnings:
             counts[code] += 1
             if counts[code] <= _MAX_WARNINGS_OF_A_CODE:
                 warning = acknowledged(self._item, GherkubeWarning.at(step.at, code, message))

@@ -138,7 +138,7 @@ class ScenarioBase:
 
     def warn(self, code: str, message: str) -> None:
         """Let the verdict stand, with a warning. An author acknowledges it by its `code`."""
-        self._step.warnings.append((code, message))
+        self._step.warn(code, message)
 
     def defer(self, undo: Callable[[], object], *, last: bool = False) -> None:
         """Call a function when the scenario ends, before its objects are deleted.

@@ -50,9 +50,8 @@ class Lookup:
                 '"system" is not a kind, and this sentence does not apply to a system.'
             )
         kind = self._api.discovery.resolve(word, self._written_groups)
-        message, warnings = self._api.discovery.ambiguity(word, kind), self._steps.current.warnings
-        if message and ("ambiguous-kind", message) not in warnings:
-            warnings.append(("ambiguous-kind", message))
+        if message := self._api.discovery.ambiguity(word, kind):
+            self._steps.current.warn("ambiguous-kind", message)
         return kind
 
     def query(self, target: Target) -> Query:
@@ -180,4 +179,4 @@ class Lookup:
 
     def _cannot_tell(self, ref: Ref, cause: str) -> None:
         message = f"Nothing shows that {ref} has existed, since {cause}."
-        self._steps.current.warnings.append(("existence-unknown", message))
+        self._steps.current.warn("existence-unknown", message)

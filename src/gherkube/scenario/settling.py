@@ -70,7 +70,7 @@ class Settling:
         self._waits.expect(views, find_problems)
         if (step := self._steps.current).window is not None and self._are_all_stopped():
             doubt = "No system was running during the window, so this says nothing about one."
-            step.warnings.append(("system-not-running", doubt))
+            step.warn("system-not-running", doubt)
         if (action := self._unanswered()) is None:
             return
         if not (came_to_hold() or self.wait_for_answer(is_result, [v.query for v in views])):
@@ -114,7 +114,7 @@ class Settling:
                 self._waits.pause(views, left)
                 continue
             if behind and is_late:
-                step.warnings.append(("status-behind", _behind_message(behind[0], seconds)))
+                step.warn("status-behind", _behind_message(behind[0], seconds))
             return False
 
     def warn_unless_new(self, what: str, has_one_since: Callable[[Moment], bool]) -> None:
@@ -131,7 +131,7 @@ class Settling:
             if action := self._last_action.pending:
                 action.first_checked = action.first_checked or began
             if not (self.wait_for_answer(lambda: has_one_since(when)) or has_one_since(when)):
-                step.warnings.append(("before-action", _before_message(what)))
+                step.warn("before-action", _before_message(what))
             return
 
     def _unanswered(self) -> Action | None:

@@ -39,6 +39,11 @@ class RunningStep:
     is_guard: bool = False
     """Whether it had a window, or asked for evidence."""
 
+    def warn(self, code: str, message: str) -> None:
+        """Note a warning once, though a wait may evaluate its check many times."""
+        if (code, message) not in self.warnings:
+            self.warnings.append((code, message))
+
 
 class Steps:
     """Keeps a scenario's current step."""

@@ -62,7 +62,8 @@ class Validator:
         schema = self._store.of(kind)
         if schema is None and warn:
             problem = "so a misspelt field in this check would go unnoticed"
-            self._warn("no-schema", f"The cluster gives no schema of {kind.resource}, {problem}.")
+            message = f"The cluster gives no schema of {kind.resource}, {problem}."
+            self._steps.current.warn("no-schema", message)
         return schema or Schema()
 
     def _omitted_zeros(self, kind: Kind, check: Check, obj: Object, walk: Walk) -> list[Mismatch]:
@@ -84,9 +85,5 @@ class Validator:
             if kind.is_built_in or path[0] == "status":
                 found.append(Mismatch((), problem, label=shown(path)))
             else:
-                self._warn("omitted-zero", f"{shown(path)}: {problem}.")
+                self._steps.current.warn("omitted-zero", f"{shown(path)}: {problem}.")
         return found
-
-    def _warn(self, code: str, message: str) -> None:
-        if (code, message) not in (warnings := self._steps.current.warnings):
-            warnings.append((code, message))

@@ -88,7 +88,7 @@ class AdmissionChecks(ScenarioBase):
             is_nowhere = error.status == 404 and error.message.startswith("namespaces ")
             if is_nowhere and "namespace" not in fragment.lower():
                 doubt = f"No policy judged {title_of(obj)}, since its namespace does not exist."
-                self._warn_once("missing-namespace", doubt)
+                self.warn("missing-namespace", doubt)
             if breakdown in (CONFLICT, FORBIDDEN) and not only_echoes(
                 error.message, fragment, obj["metadata"].get("name")
             ):
@@ -100,12 +100,8 @@ class AdmissionChecks(ScenarioBase):
         if not is_denial(error) or only_echoes(error.message, fragment, identity):
             return f"is rejected, but {echo}. The server said"
         # A policy that quotes a value may well have refused it for the reason that was meant.
-        self._warn_once("echoed-fragment", f"{echo}.")
+        self.warn("echoed-fragment", f"{echo}.")
         return None
-
-    def _warn_once(self, code: str, message: str) -> None:
-        if (code, message) not in self._step.warnings:
-            self.warn(code, message)
 
     def _dry_run(self, obj: Object, *, force: bool = True) -> ApiError | None:
         """Apply by dry run, and return the server's refusal, if any."""
