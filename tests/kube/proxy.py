@@ -8,7 +8,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from urllib3.exceptions import HTTPError
 
+from gherkube.config.model import ClusterSettings, Config
 from gherkube.errors import GherkubeError
+from gherkube.files import RunFiles
+from gherkube.providers.existing import ExistingCluster
+from gherkube.run.run import Run
 
 EXPIRED = {"type": "ERROR", "object": {"kind": "Status", "code": 410, "message": "too old"}}
 
@@ -112,3 +116,18 @@ def _reply(handler, status, data, headers=None):
         handler.send_header(name, str(value))
     handler.end_headers()
     handler.wfile.write(data)
+
+
+def run_through(proxy, directory):
+    """A run that reaches its cluster through a proxy."""
+    named = {"name": "p"}
+    kubeconfig = {
+        "current-context": "p",
+        "clusters": [named | {"cluster": {"server": proxy.url}}],
+        "users": [named | {"user": {}}],
+        "contexts": [named | {"context": {"cluster": "p", "user": "p"}}],
+    }
+    (directory / "kubeconfig").write_text(json.dumps(kubeconfig))
+    (directory / "started").touch()
+    cluster = ExistingCluster(ClusterSettings(), directory)
+    return Run("test", Config(), cluster, RunFiles(directory), None)

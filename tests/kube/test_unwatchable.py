@@ -5,14 +5,10 @@ import threading
 from pathlib import Path
 
 import pytest
-from kube.proxy import Proxy
+from kube.proxy import Proxy, run_through
 
 from gherkube import Inconclusive, InputError, Location, Scenario, Target
-from gherkube.config.model import ClusterSettings, Config
 from gherkube.documents.manifests import parse_manifests
-from gherkube.files import RunFiles
-from gherkube.providers.existing import ExistingCluster
-from gherkube.run.run import Run
 from gherkube.scenario.state import open_scenario
 
 MAP = Target("ConfigMap", "map")
@@ -37,20 +33,11 @@ def without_watch(path, data):
 @pytest.fixture(params=["by discovery", "by its answer"])
 def scenario(request, cluster, tmp_path):
     """Reaches the cluster through a proxy, behind which ConfigMaps cannot be watched."""
-    proxy, named = Proxy(cluster.client), {"name": "p"}
+    proxy = Proxy(cluster.client)
     proxy.faults += [("GET", "configmaps?watch=true", 405)] * 100
     if request.param == "by discovery":
         proxy.rewrite = without_watch
-    kubeconfig = {
-        "current-context": "p",
-        "clusters": [named | {"cluster": {"server": proxy.url}}],
-        "users": [named | {"user": {}}],
-        "contexts": [named | {"context": {"cluster": "p", "user": "p"}}],
-    }
-    (tmp_path / "kubeconfig").write_text(json.dumps(kubeconfig))
-    (tmp_path / "started").touch()
-    existing = ExistingCluster(ClusterSettings(), tmp_path)
-    run = Run("test", Config(), existing, RunFiles(tmp_path), None)
+    run = run_through(proxy, tmp_path)
     with open_scenario(run, Location(Path(__file__))) as state:
         yield Scenario(state)
     run.close()

@@ -40,9 +40,9 @@ def test_one_that_is_given_or_ignored_gets_no_warning(suite):
 
 
 def test_the_count_is_of_what_a_bare_run_reads(suite):
-    for name in ("features/ok", "features/vendor/a", "features/dist/a", "shared/a"):
+    for name in ("features/ok", "features/vendor/a", "features/dist/a", "common/a"):
         suite.write(f"{name}.feature", FEATURE)
-    (suite.directory / "features/linked").symlink_to("../shared")
+    (suite.directory / "features/linked").symlink_to("../common")
     _, record = collected(suite, "features/ok.feature")
     assert record.scope.filters == ["1 of 3 feature files (features/ok.feature)"]
     assert record.scope.hidden_files == ["features/dist/a.feature"]

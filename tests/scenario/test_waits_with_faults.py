@@ -1,23 +1,18 @@
 """Verdicts stay right when the connection to a real API server misbehaves."""
 
-import json
 import threading
 from pathlib import Path
 
 import pytest
-from kube.proxy import Proxy
+from kube.proxy import Proxy, run_through
 
 from gherkube import CheckFailed, FieldPath, Inconclusive, Scenario, Target
 from gherkube.checks.fields import field_is
-from gherkube.config.model import ClusterSettings, Config
 from gherkube.errors import Location
-from gherkube.files import RunFiles
 from gherkube.kube import api, feed
 from gherkube.kube.api import Api
 from gherkube.kube.client import Client, Unreachable
 from gherkube.kube.objects import resource_version_of
-from gherkube.providers.existing import ExistingCluster
-from gherkube.run.run import Run
 from gherkube.scenario import waits
 from gherkube.scenario.state import open_scenario
 
@@ -43,18 +38,7 @@ def proxy(cluster):
 @pytest.fixture
 def state(proxy, tmp_path):
     """A scenario's state, which reaches the cluster through the proxy."""
-    named = {"name": "p"}
-    kubeconfig = {
-        "current-context": "p",
-        "clusters": [named | {"cluster": {"server": proxy.url}}],
-        "users": [named | {"user": {}}],
-        "contexts": [named | {"context": {"cluster": "p", "user": "p"}}],
-    }
-    (tmp_path / "kubeconfig").write_text(json.dumps(kubeconfig))
-    (tmp_path / "started").touch()
-    run = Run(
-        "test", Config(), ExistingCluster(ClusterSettings(), tmp_path), RunFiles(tmp_path), None
-    )
+    run = run_through(proxy, tmp_path)
     with open_scenario(run, Location(Path(__file__))) as opened:
         yield opened
         proxy.faults.clear()
