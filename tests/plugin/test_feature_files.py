@@ -60,3 +60,12 @@ def test_an_unused_known_defect_warns_if_the_whole_suite_runs(suite, path, confi
     suite.write("features/ok.feature", FEATURE)
     suite.write("gherkube.yaml", UNUSED + config)
     assert [warning.reason for warning in collected(suite, path)[1].warnings] == reasons
+
+
+def test_a_known_defect_warns_if_no_scenario_of_its_id_has_its_name(suite):
+    scenario = 'Scenario: {}\n  Then Namespace "default" exists\n'.format
+    suite.write("features/a.feature", f"Feature: f\n@id:K1\n{scenario('first')}{scenario('other')}")
+    defects = ", ".join(f"{{id: K1, scenario: {name}, says: x}}" for name in ("first", "other"))
+    suite.write("gherkube.yaml", UNUSED.replace("{id: K1, says: anything}", defects))
+    [warning] = collected(suite)[1].warnings
+    assert warning.message.startswith('No scenario with @id:K1 is named "other".')

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gherkube.config.model import KnownDefect
+from gherkube.config.model import Config, KnownDefect
 from gherkube.errors import (
     CheckFailed,
     DiskFull,
@@ -13,7 +13,7 @@ from gherkube.errors import (
     SystemCrashed,
 )
 from gherkube.masking.masker import Masker
-from gherkube.plugin.known_defects import apply_defect
+from gherkube.plugin.known_defects import apply_defect, find_defect
 from gherkube.plugin.reworded_messages import REWORDED
 from gherkube.report.entries import Failure, ScenarioResult
 from gherkube.systems.runtime.pods import log_tail
@@ -75,6 +75,28 @@ def test_a_crash_is_one_only_by_its_own_cause(end):
         assert applied(says, message, SystemCrashed).status == "known defect", says
     for says in ("worker", "denied", "cleaner", "status 1"):
         assert applied(says, message, SystemCrashed).status == "failed", says
+
+
+@pytest.mark.parametrize(
+    ("id_", "name", "says"),
+    [
+        ("D1", "one", "first"),
+        ("D1", "two", "second"),
+        ("D1", "one more", None),
+        ("D2", "one", "any"),
+        ("D3", "one", None),
+    ],
+)
+def test_one_that_names_a_scenario_applies_to_no_other(id_, name, says):
+    defects = [
+        {"id": "D1", "scenario": "one", "says": "first"},
+        {"id": "D1", "scenario": "two", "says": "second"},
+        {"id": "D2", "says": "any"},
+    ]
+    system = {"install": [{"manifests": "https://example.com/op.yaml"}], "knownDefects": defects}
+    config = Config.model_validate({"systems": {"op": system}})
+    found = find_defect(config, ["op"], ScenarioResult("id", name, "a", 1, tags=[f"id:{id_}"]))
+    assert (found and found.says) == says
 
 
 def test_a_text_of_only_spaces_is_refused():

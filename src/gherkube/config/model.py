@@ -244,6 +244,8 @@ class KnownDefect(Settings):
 
     id: Text
     """The `@id:` of the scenarios that must fail."""
+    scenario: Words | None = None
+    """The name of the one among them that must fail. By default, all must."""
     says: Words
     """Text that their failure must contain."""
     reason: str = ""

@@ -1,6 +1,6 @@
 """Lints a system's settings and manifests."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 
 from gherkube.checks.paths import FieldPath
 from gherkube.config.model import Config
@@ -34,19 +34,27 @@ def system_problems(name: str, config: Config) -> Iterator[InputError]:
                 yield InputError(error.message, at=at)
 
 
-def unknown_ids(config: Config, ids: Collection[str]) -> Iterator[GherkubeWarning]:
-    """Yield a warning for each id that the config names and no scenario is tagged with."""
+def unknown_ids(
+    config: Config, names_by_id: Mapping[str, Collection[str]]
+) -> Iterator[GherkubeWarning]:
+    """Yield a warning for each id or scenario that the config names and the suite lacks."""
     for name, settings in config.systems.items():
-        named: list[tuple[str, str | int, str]] = [
-            ("knownDefects", index, defect.id)
+        named: list[tuple[str, str | int, str, str | None]] = [
+            ("knownDefects", index, defect.id, defect.scenario)
             for index, defect in enumerate(settings.known_defects)
         ]
-        named += [("faults", key, id_) for key, f in settings.faults.items() for id_ in f.caught_by]
-        for section, key, id_ in named:
-            if id_ not in ids:
-                at = _locate(config, "systems", name, section, key)
-                message = f"No scenario is tagged @id:{id_}.{suggest(id_, ids)}"
-                yield GherkubeWarning.at(at, "unused-id", message, "config")
+        for fault_name, fault in settings.faults.items():
+            named += [("faults", fault_name, id_, None) for id_ in fault.caught_by]
+        for section, key, id_, scenario in named:
+            if id_ not in names_by_id:
+                message = f"No scenario is tagged @id:{id_}.{suggest(id_, sorted(names_by_id))}"
+            elif scenario and scenario not in names_by_id[id_]:
+                advice = suggest(scenario, names_by_id[id_])
+                message = f'No scenario with @id:{id_} is named "{scenario}".{advice}'
+            else:
+                continue
+            at = _locate(config, "systems", name, section, key)
+            yield GherkubeWarning.at(at, "unused-id", message, "config")
 
 
 def _locate(config: Config, *path: str | int) -> Location | None:

@@ -135,9 +135,11 @@ class CollectionPlugin:
     def _warn_of_suite(self, config: pytest.Config, collected: list[pytest.Item]) -> None:
         settings = self.options.config
         if covers_suite(config) and not self.problems:
-            tags = {tag for item in collected for tag in traits_of(item).tags}
-            ids = sorted(tag.removeprefix("id:") for tag in tags if tag.startswith("id:"))
-            self.warnings += unknown_ids(settings, ids)
+            names_by_id: dict[str, list[str]] = {}
+            for result in map(planned_result, collected):
+                for id_ in result.requirements:
+                    names_by_id.setdefault(id_, []).append(result.name)
+            self.warnings += unknown_ids(settings, names_by_id)
         self.warnings = [warning.acknowledged(settings.acknowledge) for warning in self.warnings]
 
     def _publish(

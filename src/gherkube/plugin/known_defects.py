@@ -20,9 +20,10 @@ _NAME = re.compile(r'(System|Container|of Pod) "[^"]*"(?= crashed| of Pod| exite
 def find_defect(
     config: Config, installed: Iterable[str], result: ScenarioResult
 ) -> KnownDefect | None:
-    """Return the first known defect of an installed system that has one of the result's ids."""
+    """Return the first known defect of an installed system that applies to the result."""
     defects = (defect for name in installed for defect in config.systems[name].known_defects)
-    return next((defect for defect in defects if defect.id in result.requirements), None)
+    with_id = (defect for defect in defects if defect.id in result.requirements)
+    return next((defect for defect in with_id if defect.scenario in (None, result.name)), None)
 
 
 def apply_defect(
