@@ -277,6 +277,24 @@ class Fault(Variation):
         return self
 
 
+class ReleaseSettings(Settings):
+    """Another release of a system. A key that is left out has the system's value."""
+
+    description: str | None = None
+    install: Annotated[list[InstallSource], Field(min_length=1)] | None = None
+    certificates: Literal["generate"] | None = None
+    images: dict[str, Image] | None = None
+    ready: Ready | None = None
+    start_timeout: Duration | None = None
+    reconcile: dict[str, Recipe] | None = None
+
+    @pydantic.model_validator(mode="after")
+    def _differs(self) -> Self:
+        if self.install is None and self.images is None:
+            raise ValueError("give install, images or both")
+        return self
+
+
 class SystemSettings(Settings):
     """A system under test: how to install, run and check it."""
 
@@ -286,6 +304,8 @@ class SystemSettings(Settings):
     """Sources of manifests, in order."""
     forms: dict[str, InstallSource] = {}
     """Other ways that it ships in, such as a chart or a bundle. Checked, never installed."""
+    releases: dict[Words, ReleaseSettings] = {}
+    """Other releases, by a name in quotes, which a scenario installs, upgrades or rolls back to."""
     preinstalled: bool = False
     """existing: use the installation that is there, and change nothing of it."""
     certificates: Literal["generate"] | None = None
@@ -304,9 +324,21 @@ class SystemSettings(Settings):
     faults: dict[str, Fault] = {}
     """Seeded faults for `gherkube prove`."""
 
+    def at_release(self, release: str | None) -> SystemSettings:
+        """The settings of one of `releases`; for None, those of the present release."""
+        if release is None:
+            return self
+        own = self.releases[release]
+        given = {key: getattr(own, key) for key in own.model_fields_set}
+        # Only `certificates: null` says something: that this release needs none.
+        return self.model_copy(
+            update={k: v for k, v in given.items() if v is not None or k == "certificates"}
+        )
+
     @pydantic.model_validator(mode="after")
     def _patches_its_own_forms(self) -> Self:
-        if any(p.form for source in (*self.install, *self.forms.values()) for p in source.patch):
+        released = (source for each in self.releases.values() for source in each.install or ())
+        if any(p.form for s in (*self.install, *self.forms.values(), *released) for p in s.patch):
             raise ValueError("only a fault's patch can name a form")
         for name, fault in self.faults.items():
             for form in (p.form for p in fault.patch if p.form not in (None, *self.forms)):

@@ -11,7 +11,7 @@ from gherkube.errors import ExitStatus, GherkubeError, InputError, SetupError
 from gherkube.kube.objects import Object
 from gherkube.rbac.grants import revoked
 from gherkube.rbac.permissions import Permission, explain_denials
-from gherkube.systems.install.apply import Installer
+from gherkube.systems.install.installer import Installer
 from gherkube.systems.install.state import Installation
 from gherkube.systems.install.usage_lock import InUse, UsageLock
 from gherkube.systems.manifests.overrides import with_variation
@@ -97,7 +97,7 @@ class System:
         if self._is_kept_stopped:
             return
         with self._explaining_denials():
-            Readiness(self.session, self.name, self._applied).wait()
+            Readiness(self.session, self.name, self.settings, self._applied).wait()
 
     def stop(self) -> None:
         """Scale the system to zero, and wait until no pod is left."""

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     import trustme
 
 _INJECT_FROM = "cert-manager.io/inject-ca-from"
+_ALT_NAMES = "cert-manager.io/alt-names"
 _HOST_NAME = re.compile(r"(\*\.)?[a-z0-9.-]+", re.IGNORECASE)
 
 
@@ -38,9 +39,12 @@ class Issuer:
         self._files = files
 
     def secret_for(
-        self, certificate: Object, address_of: Callable[[str, str], str | None]
+        self,
+        certificate: Object,
+        address_of: Callable[[str, str], str | None],
+        live: Object | None = None,
     ) -> Object:
-        """Issue a Certificate, and return its Secret.
+        """Issue a Certificate, unless the `live` Secret has the same names, and return its Secret.
 
         It is also valid for the cluster IP of each Service that it names, for clusters without DNS.
         """
@@ -50,6 +54,10 @@ class Issuer:
         services = {tuple(name.split(".")[:2]) for name in names if name.split(".")[2:3] == ["svc"]}
         addresses = [address_of(*service) for service in sorted(services)]
         identities = [*names, *(spec.get("ipAddresses") or []), *filter(None, addresses)]
+        secret, issued_for = blank_secret_of(certificate), ",".join(identities)
+        secret["metadata"]["annotations"] = {_ALT_NAMES: issued_for}
+        if live and (live["metadata"].get("annotations") or {}).get(_ALT_NAMES) == issued_for:
+            return secret | {"data": live.get("data", {})}
         try:
             issued = self._ca.issue_cert(
                 *(identities or ["gherkube.invalid"]),
@@ -60,7 +68,7 @@ class Issuer:
         chain, key, ca = issued.cert_chain_pems[0], issued.private_key_pem, self._ca.cert_pem
         pems = {"tls.crt": chain, "tls.key": key, "ca.crt": ca}
         data = {name: _encoded(pem.bytes()) for name, pem in pems.items()}
-        return blank_secret_of(certificate) | {"data": data}
+        return secret | {"data": data}
 
     def injected(self, obj: Object, certificates: list[Object]) -> Object:
         """The object with this CA in each `caBundle`, if an annotation asks for that."""

@@ -6,9 +6,11 @@ import os
 import re
 import tempfile
 from pathlib import Path
+from typing import Literal
 
 from gherkube import process
 from gherkube.clusters.programs import program
+from gherkube.clusters.session import ClusterSession
 from gherkube.config.model import Config, HelmSource, InstallSource
 from gherkube.documents.manifests import find_files, parse_manifests
 from gherkube.documents.text import read_text, suggest_sibling
@@ -21,10 +23,20 @@ _DOWNLOAD_LIMIT = 64 * 2**20
 _LOOPBACK = re.compile(r"https?://(localhost|127(\.\d+){3}|\[::1\])(:\d+)?(/|$)")
 
 
-def read_system(name: str, config: Config) -> list[Object]:
-    """Every object of a system, after `skip` and `patch`. Variables are never expanded."""
+Action = Literal["install", "upgrade", "rollback"]
+
+
+def read_system(
+    name: str,
+    config: Config,
+    release: str | None = None,
+    *,
+    session: ClusterSession | None = None,
+    action: Action = "install",
+) -> list[Object]:
+    """Every object of a release, after `skip` and `patch`. Variables are never expanded."""
     objects: list[Object] = []
-    for source in config.systems[name].install:
+    for source in config.systems[name].at_release(release).install:
         try:
             objects += read_source(source, name, config)
         except InputError as error:

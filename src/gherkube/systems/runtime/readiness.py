@@ -43,11 +43,17 @@ class Readiness:
     """One wait for a system's Jobs, rollouts, `ready` settings and webhook servers."""
 
     def __init__(
-        self, session: ClusterSession, name: str, objects: list[Object], *, with_jobs: bool = False
+        self,
+        session: ClusterSession,
+        name: str,
+        settings: SystemSettings,
+        objects: list[Object],
+        *,
+        with_jobs: bool = False,
     ) -> None:
         self._session = session
         self._name = name
-        self._settings: SystemSettings = session.config.systems[name]
+        self._settings = settings
         self._objects = objects
         self._pods = Pods(session, objects)
         self._views = [view_of(session, workload) for workload in self._pods.workloads]
@@ -61,9 +67,13 @@ class Readiness:
         """The pods of the workloads and of the Jobs."""
         return [*self._pods.live, *(pod for job in self._jobs for pod in job.pods)]
 
+    def wait_for_rollout(self) -> None:
+        """Return once its Jobs have finished and its workloads have rolled out."""
+        self._until(lambda: self._job_problem() or self._rollout_problem())
+
     def wait(self) -> None:
         """Return once the system is ready. Raises SetupError with the cause if it is not."""
-        self._until(lambda: self._job_problem() or self._rollout_problem())
+        self.wait_for_rollout()
         ready, servers = self._settings.ready, webhooks.servers_of(self._objects)
         must_run = ready.lease or ready.log or servers
         if must_run and self._pods.live and all(map(is_simulated, self._pods.live)):
