@@ -4,7 +4,7 @@ READY := .venv/.ready
 # More options for `gherkube run` or pytest, as in: make e2e ARGS="-n 2 --tags @id:O9"
 ARGS ?=
 
-.PHONY: e2e e2e-kind e2e-kind-offline signoff example prove test test-unit test-generated test-kind-offline docs bench lint format clean
+.PHONY: e2e e2e-kind e2e-kind-offline signoff example example-go prove test test-unit test-generated test-kind-offline docs bench lint lint-go format clean
 
 e2e: $(READY)
 	$(BIN)/gherkube run $(ARGS)
@@ -20,6 +20,9 @@ signoff: $(READY)
 
 example: $(READY)
 	cd examples/kopf-pages && ../../$(BIN)/gherkube run $(ARGS)
+
+example-go: $(READY)
+	cd examples/go-workers && ../../$(BIN)/gherkube run $(ARGS)
 
 prove: $(READY)
 	$(BIN)/gherkube prove --strict $(ARGS)
@@ -53,6 +56,10 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy .
 	PYTHONPATH=. $(BIN)/lint-imports
+
+lint-go:
+	cd examples/go-workers && go vet ./...
+	files=$$(gofmt -l examples/go-workers) && test -z "$$files" || { echo "Run gofmt -w $$files"; exit 1; }
 
 format: $(READY)
 	$(BIN)/ruff check --fix --exit-zero .

@@ -1,0 +1,2 @@
+resources:
+  - bases/queue.example.com_workers.yaml

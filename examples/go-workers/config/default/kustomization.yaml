@@ -1,0 +1,7 @@
+namespace: workers-system
+resources:
+  - ../crd
+  - ../rbac
+  - ../manager
+  - ../webhook
+  - ../certmanager

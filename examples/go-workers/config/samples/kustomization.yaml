@@ -1,0 +1,3 @@
+resources:
+  - secret.yaml
+  - queue_v1_worker.yaml
