@@ -213,6 +213,7 @@ systems:
       delete-owned-group: {env: {FAULT: delete-owned-group}, caughtBy: [P18]}
       csv-before-subscription: {env: {FAULT: csv-before-subscription}, caughtBy: [P19]}
       no-early-event: {env: {FAULT: no-early-event}, caughtBy: [P24]}
+      invalid-group-deletes: {env: {FAULT: invalid-group-deletes}, caughtBy: [P25]}
 
   olmv0:
     description: Stand-in for OLM v0

@@ -35,6 +35,7 @@ STATES = {
     "Kept": State("True", "specifies to keep the {}", None, "does not need to be removed"),
     "Deleting": State("False", "the {} has a deletion timestamp", "NonCompliant", "being deleted"),
 }
+NO_CRDS = State("True", "no CRDs were found", "Inapplicable", "No relevant")
 
 
 @action(
@@ -188,11 +189,8 @@ def _state(kind: str, state: str, name: str = "") -> list[Check]:
             f'"{kind}" cannot be "{state}". The kinds are {", ".join(REMOVABLE)}; '
             f"the states are {', '.join(STATES)}."
         )
-    if (kind, state) == (CRD, "NotPresent"):
-        return [
-            has_condition(f"{CRD}Compliant", "True", "RelevantCRDNotFound", "no CRDs were found")
-        ]
-    status, message, compliant, reason = STATES[state]
+    no_crds = (kind, state) == (CRD, "NotPresent")
+    status, message, compliant, reason = NO_CRDS if no_crds else STATES[state]
     names = [each.strip() for each in name.split(",") if each.strip()]
     fragment: str | None = message.format(kind)
     if kind == CSV and status == "False":
@@ -211,7 +209,8 @@ def _state(kind: str, state: str, name: str = "") -> list[Check]:
             if entry.get("compliant") != compliant or reason not in entry["reason"]
         ]
 
-    return [has_condition(f"{kind}Compliant", status, kind + state, fragment), has_related]
+    why = "RelevantCRDNotFound" if no_crds else kind + state
+    return [has_condition(f"{kind}Compliant", status, why, fragment), has_related]
 
 
 def _part(operator: olm.Operator, kind: str) -> Object:

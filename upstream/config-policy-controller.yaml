@@ -26,6 +26,10 @@ systems:
     ready: {log: Starting workers} # it has no readiness probe
     reconcile:
       OperatorPolicy: {toggle: .spec.severity, values: [low, medium]}
+    knownDefects:
+      - id: P25
+        says: Subscription "greeter" was deleted
+        reason: A policy whose operatorGroup is invalid still uninstalls the operator
 
   olmv0:
     description: Stand-in for OLM v0

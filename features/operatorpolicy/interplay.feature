@@ -63,6 +63,31 @@ Feature: Removal beside OLM, musthave and mistakes
         | {installPlanApproval: Manual} | installPlanApproval is prohibited     |
         | {colour: blue}                | unknown field                         |
 
+  @id:P25
+  Rule: A policy with an invalid operatorGroup says so, and deletes nothing
+
+    Scenario Outline: operatorGroup is <group>
+      Given operator "greeter" is present with CRD "greetings.${ID}.example.com"
+      When OperatorPolicy "greeter" is created as mustnothave in enforce mode with:
+        """
+        operatorGroup: <group>
+        removalBehavior: {customResourceDefinitions: Delete}
+        """
+      Then OperatorPolicy "greeter" has condition "ValidPolicySpec" = "False" with reason "InvalidPolicySpec" and message containing "<error>"
+      And OperatorPolicy "greeter" has condition "OperatorGroupCompliant" = "Unknown" with reason "InvalidPolicySpec"
+      And OperatorPolicy "greeter" is NonCompliant
+      When OperatorPolicy "greeter" is reconciled
+      Then OperatorGroup "greeter" is unchanged
+      And Subscription "greeter" is unchanged
+      And ClusterServiceVersion "greeter.v2" is unchanged
+      And CustomResourceDefinition "greetings.${ID}.example.com" is unchanged except ".status"
+
+      Examples:
+        | group                  | error                                  |
+        | {name: null}           | name is required in spec.operatorGroup |
+        | {namespace: elsewhere} | must match the namespace               |
+        | {colour: blue}         | unknown field                          |
+
   @id:P22
   Rule: musthave installs whatever removalBehavior says, and mustnothave undoes it
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from operators.operatorpolicy.api import CRD, CSV, SUBSCRIPTION
+from operators.operatorpolicy.api import CRD, CSV, SUBSCRIPTION, InvalidSpec, Wish
 from operators.operatorpolicy.policies import Policies
 from operators.operatorpolicy.removal import Removal
 from operators.operatorpolicy.report import Finding, Report
@@ -213,3 +213,15 @@ class NoEarlyEvent(Removal):
 
     def announce_found(self, kind: Kind, objects: list[Object]) -> None:
         pass
+
+
+@fault("invalid-group-deletes")
+class InvalidGroupDeletes(Policies):
+    """Reports an invalid `operatorGroup`, but removes the rest of the operator."""
+
+    def evaluate(self, spec: Object, report: Report) -> None:
+        try:
+            Wish(spec)
+        except InvalidSpec:
+            super().evaluate(spec | {"operatorGroup": None}, report)
+        super().evaluate(spec, report)

@@ -52,7 +52,7 @@ class Wish:
         if group is not None:
             _validate("operatorGroup", group, ("name",), _GROUP_FIELDS)
             if (group.get("namespace") or self.namespace) != self.namespace:
-                raise InvalidSpec("spec.operatorGroup must be in the subscription's namespace")
+                raise InvalidSpec("spec.operatorGroup must match the namespace of the subscription")
 
     @property
     def name(self) -> str:

@@ -41,7 +41,7 @@ class Policies(Controller):
         with self.saving_status(obj):
             report = self.report(obj)
             try:
-                self._evaluate(obj["spec"], report)
+                self.evaluate(obj["spec"], report)
                 report.conclude()
             finally:
                 self._tell_owner(obj, report.announcements)
@@ -51,7 +51,7 @@ class Policies(Controller):
         for kind in (GROUP, SUBSCRIPTION, PLAN, CSV, CATALOG, CRD, DEPLOYMENT):
             self.watch(kind, self._concerned)
 
-    def _evaluate(self, spec: Object, report: Report) -> None:
+    def evaluate(self, spec: Object, report: Report) -> None:
         removes = spec["complianceType"] == "mustnothave"
         try:
             wish = Wish(spec)

@@ -60,11 +60,11 @@ class Report:
 
     def announce(self) -> None:
         """Sums up the conditions as they stand, and records that if it has changed."""
-        parts = {type_: find_condition(self._parent, type_) for type_ in map(_type_of, _KINDS)}
+        parts = [find_condition(self._parent, _type_of(kind)) for kind in _KINDS]
         validity = find_condition(self._parent, VALID) or {}
         is_valid = validity.get("status") == "True"
-        is_good = is_valid and all(part and self.is_good(part) for part in parts.values())
-        messages = [part["message"] if part else f"{t} is unknown" for t, part in parts.items()]
+        is_good = is_valid and all(part and self.is_good(part) for part in parts)
+        messages = [part["message"] for part in parts if part]
         told = [validity["message"], *(messages if is_valid else [])]
         message = f"{_word(is_good)}; {', '.join(told)}"
         self.set("Compliant", is_good, _word(is_good), message)

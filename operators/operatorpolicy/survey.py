@@ -54,8 +54,8 @@ class Survey:
         return self.client.find(CATALOG, spec["source"], spec["sourceNamespace"])
 
     def report_no_crds(self) -> None:
-        placeholder = related(CRD.new("-"), True, "No relevant CustomResourceDefinitions found")
-        self.report.find(CRD, NO_CRDS, [placeholder])
+        placeholder = related(CRD.new("-"), None, "No relevant CustomResourceDefinitions found")
+        self.report.find(CRD, NO_CRDS, [placeholder | {"compliant": "Inapplicable"}])
 
     def report_no_plan(self) -> None:
         placeholder = PLAN.new("-", self.wish.namespace)
