@@ -40,6 +40,7 @@ class ClusterFiles:
         self.issuer_certificate = directory / "issuer.crt"
         self.issuer_key = directory / "issuer.key"
         self.issuer_lock = directory / "issuer.lock"
+        self.claims_lock = directory / "claims.lock"
         self._systems = directory / "systems"
 
     def system(self, name: str) -> SystemFiles:
@@ -63,6 +64,7 @@ class SystemFiles:
         self.state = directory / f"{name}.json"
         self.lock = directory / f"{name}.lock"
         self.changed = directory / f"{name}.changed"  # lets another worker restore the system
+        self.claims = directory / f"{name}.claims"  # the objects that it installs in this run
         self.users = directory / f"{name}.users"  # a lock for each run that uses it
 
 

@@ -16,7 +16,10 @@ def lint(args: argparse.Namespace) -> int:
         return ExitStatus.BAD_INPUT
     collection, config = suite.collection, suite.collection.options.config
     errors = list(collection.problems)
-    errors += [problem for name in config.systems for problem in system_problems(name, config)]
+    for name, system in config.systems.items():
+        errors += [
+            p for each in (None, *system.releases) for p in system_problems(name, config, each)
+        ]
     of_items = (warning for item in suite.items for warning in planned_result(item).warnings)
     warnings = distinct([*collection.warnings, *of_items])
     cases = [item.case for item in suite.items if isinstance(item, ScenarioItem)]

@@ -109,6 +109,9 @@ class Cluster(ABC):
         """
         return None
 
+    def withdraw_image(self, reference: str) -> None:  # noqa: B027 - optional
+        """Undo `provide_image` for the pods that start from now on."""
+
     def image_source(self, image: Image) -> object:
         """The settings of an image that decide what this cluster runs; None if it pulls it."""
         return None

@@ -25,6 +25,7 @@ from gherkube.lint.warnings import warnings_for
 from gherkube.run.run import unknown_system
 from gherkube.scenario.variables import BUILT_IN
 from gherkube.steps.definition import Sentence
+from gherkube.systems.install.release import unknown_release
 
 
 @dataclass(slots=True)
@@ -36,6 +37,8 @@ class LintResult:
     roles: list[str] = field(default_factory=list)
     """Per step: action, check, trial, memory, or `step` for a plain pytest-bdd one."""
     systems: list[str] = field(default_factory=list)
+    releases: list[tuple[str, str]] = field(default_factory=list)
+    """Each system and release that a step names."""
     requires: list[str] = field(default_factory=list)
     exclusive: bool = False
     expects_crash: bool = False
@@ -120,6 +123,10 @@ def _read_step(
         if system not in config.systems:
             raise unknown_system(system, config)
         linted.systems += [] if system in linted.systems else [system]
+        if (release := known.get("release")) is not None:
+            if release not in config.systems[system].releases:
+                raise unknown_release(system, release, config.systems[system])
+            linted.releases.append((system, release))
     if "path" in known:
         FieldPath(known["path"])
     selector = known.get("selector", getattr(known.get("target"), "selector", None))

@@ -58,6 +58,7 @@ class KnownSchemas:
             self._written.add_script(script, self._directory)
         if script or ("file" in values and not manifests):
             self.is_certain = False
+        self._has_edited_crds |= values.get("release") is not None
         if (target := values.get("target")) is not None:
             self._has_edited_crds |= _CRDS.is_called(getattr(target, "kind", ""))
         for obj in manifests:

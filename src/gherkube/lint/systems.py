@@ -10,27 +10,29 @@ from gherkube.errors import GherkubeWarning, InputError, Location, suggest
 from gherkube.systems.manifests.sources import is_url, read_source
 
 
-def system_problems(name: str, config: Config) -> Iterator[InputError]:
-    """Yield the errors in a system's local manifests and in its `reconcile` paths.
+def system_problems(name: str, config: Config, release: str | None = None) -> Iterator[InputError]:
+    """Yield the errors in a release's local manifests and in its `reconcile` paths.
 
     Charts, kustomizations and URLs are left to the run: they need programs or a network.
     """
-    settings = config.systems[name]
-    for index, source in enumerate(settings.install):
+    system = config.systems[name]
+    settings = system if release is None else system.releases[release]
+    place = ("systems", name) if release is None else ("systems", name, "releases", release)
+    for index, source in enumerate(settings.install or ()):
         if source.manifests is not None and not is_url(source.manifests):
             try:
                 read_source(source, name, config)
             except InputError as error:
-                at = error.at or _locate(config, "systems", name, "install", index)
+                at = error.at or _locate(config, *place, "install", index)
                 yield InputError(error.message, at=at)
-    for kind, recipe in settings.reconcile.items():
+    for kind, recipe in (settings.reconcile or {}).items():
         tampered = recipe.tamper.path if recipe.tamper else None
         for key, path in (("toggle", recipe.toggle), ("tamper", tampered)):
             try:
                 if path is not None:
                     FieldPath(path)
             except InputError as error:
-                at = _locate(config, "systems", name, "reconcile", kind, key)
+                at = _locate(config, *place, "reconcile", kind, key)
                 yield InputError(error.message, at=at)
 
 

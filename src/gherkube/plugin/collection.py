@@ -150,6 +150,8 @@ class CollectionPlugin:
         for name in dict.fromkeys(name for each in traits for name in each.systems):
             if name in self.options.config.systems:
                 self.problems += system_problems(name, self.options.config)
+        for name, release in dict.fromkeys(pair for each in traits for pair in each.releases):
+            self.problems += system_problems(name, self.options.config, release)
         collected = CollectedScenarios(scope=scope, warnings=self.warnings)
         if problems := self.problems or stray_lines:
             items.clear()

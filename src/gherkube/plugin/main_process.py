@@ -88,7 +88,8 @@ class MainProcessPlugin:
         else:
             return
         self.record.add(_with_attempts(self.record.scenarios.get(result.id), result))
-        known = {system.name for system in self.record.environment.systems}
+        systems = self._run.config.systems  # with releases, any scenario may add one
+        known = {s.name for s in self.record.environment.systems if not systems[s.name].releases}
         if result.status != "skipped" and (
             not self.record.environment.kubernetes or set(result.systems) - known
         ):
@@ -157,7 +158,9 @@ class MainProcessPlugin:
     def _record_environment(self) -> None:
         if self._reports and self._run.has_cluster:
             version = self.record.environment.kubernetes
-            self.record.add(run_metadata.environment_of(self._run, version))
+            environment = run_metadata.environment_of(self._run, version)
+            if environment != self.record.environment:
+                self.record.add(environment)
 
     def _exit_status(self, session: pytest.Session) -> int:
         status, counts = int(session.exitstatus), self.record.counts()

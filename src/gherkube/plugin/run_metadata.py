@@ -16,7 +16,6 @@ from gherkube import process
 from gherkube.clusters.base import REAL_PODS
 from gherkube.documents.text import read_text
 from gherkube.errors import GherkubeError, shown_path
-from gherkube.kube.workloads import images_of, repository_of
 from gherkube.plugin.feature_files import collectable_files, feature_files, real_path
 from gherkube.plugin.items import ScenarioItem, planned_result
 from gherkube.plugin.options import Options
@@ -101,25 +100,20 @@ def environment_of(run: Run, kubernetes: str = "") -> Environment:
             kubernetes = reply.json()["gitVersion"]
     systems = []
     for name, settings in run.config.systems.items():
-        state = Installation.load(run.cluster.files.system(name).state)
-        if state and run.id in state.runs:
-            digest = state.manifests_digest and f"sha256:{state.manifests_digest}"
-            info = SystemInfo(name, settings.description, digest, _images(state))
-            info.simulated_pods, info.preinstalled = state.simulated_pods, state.preinstalled
-            info.started = state.failure is None
+        state = Installation.load(run.cluster.files.system(name).state) or Installation(run="")
+        uses = {use["release"]: use for use in state.uses if use["run"] == run.id}
+        for release in (each for each in (None, *settings.releases) if each in uses):
+            use, description = uses[release], settings.at_release(release).description
+            digest = use["manifests_digest"] and f"sha256:{use['manifests_digest']}"
+            info = SystemInfo(name, description, digest, use["images"], release=release)
+            info.simulated_pods, info.preinstalled = use["simulated_pods"], state.preinstalled
+            info.started = use["started"]
             systems.append(info)
     return Environment(kubernetes, REAL_PODS in run.cluster.capabilities, systems)
 
 
 def _short_digest(text: str) -> str:
     return f"sha256:{hashlib.sha256(text.encode(errors='backslashreplace')).hexdigest()[:8]}"
-
-
-def _images(state: Installation) -> dict[str, str | None]:
-    """Map each image's full reference to its id, or to None if it was pulled."""
-    ids, used = state.images, [image for obj in state.objects for image in images_of(obj)]
-    unused = {key: id_ for key, id_ in ids.items() if key not in map(repository_of, used)}
-    return {image: ids.get(image) or ids.get(repository_of(image)) for image in used} | unused
 
 
 def _commit(root: Path, report: Path) -> tuple[str, bool]:

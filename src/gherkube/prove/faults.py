@@ -54,6 +54,7 @@ class FaultRunner:
         """The check that last failed, by fault and node id."""
         self._run = run
         self._system = run.system(system)
+        self._system.ensure_installed()  # the present release, to which faults belong
         self._objects = self._system.installation.objects
         self._installed_fault: ConfiguredFault | None = None
         self._needs_restart = False

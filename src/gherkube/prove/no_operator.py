@@ -114,6 +114,8 @@ class NoOperatorRunner:
                 monitor.log.follow_to_end()
             for system in systems:
                 if system not in self._stopped:
+                    if system.name not in state.systems.names:
+                        system.ensure_installed()  # not the release of an earlier scenario
                     self._stop(system)
 
         def before_clean_up(state: ScenarioState) -> None:

@@ -28,6 +28,7 @@ class Use(NamedTuple):
 
 def permission_use(system: System, requests: Sequence[Request]) -> PermissionUse:
     """What the system's own bindings grant and no request used, and what it was denied."""
+    system.ensure_installed()  # its present release
     objects = system.installation.objects
     accounts = accounts_of(objects)
     own = [request for request in requests if request.user in accounts]

@@ -183,6 +183,13 @@ class SystemInfo:
     simulated_pods: list[str] = field(default_factory=list)
     preinstalled: bool = False
     started: bool = True
+    release: str | None = None
+    """The name under `releases`; None for the present release."""
+
+    @property
+    def at_release(self) -> str:
+        """What follows the system's name in a report."""
+        return "" if self.release is None else f" at release {self.release}"
 
 
 @dataclass

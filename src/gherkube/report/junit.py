@@ -18,7 +18,7 @@ def render_junit(record: Record) -> str:
         "reservations": " ".join(reason.text for reason in verdict.reasons),
         **({"warnings": verdict.warning_count} if verdict.warnings else {}),
         **{f"warning {n}": str(warning) for n, warning in enumerate(record.warnings, start=1)},
-        **{f"system {s.name}": s.description for s in record.environment.systems},
+        **{f"system {s.name}{s.at_release}": s.description for s in record.environment.systems},
         **{name.lower(): value for name, value in run_details(record).items()},
     }
     root = Element("testsuites", name=f"gherkube: {verdict.headline}")

@@ -40,7 +40,10 @@ def _blocks(record: Record) -> Iterator[str]:
     yield "\n".join(f"- {_escape(reason.text)}" for reason in verdict.reasons[:_MAX_ROWS])
     warnings = [[w.where, w.message, w.remark] for w in verdict.warnings]
     yield _table(["Where", "Warning", "Note"], warnings)
-    systems = [[f"System {s.name}", s.description or s.name] for s in record.environment.systems]
+    systems = [
+        [f"System {s.name}{s.at_release}", s.description or s.name]
+        for s in record.environment.systems
+    ]
     yield _table(["Tested", ""], [*systems, *run_details(record).items()])
 
     if not_passed := [r for r in record.scenarios.values() if r.status != "passed"]:

@@ -78,8 +78,9 @@ def _refuse_overlap(parts: Parts) -> None:
 def _scope(records: list[Record], present: set[str]) -> Scope:
     scopes = [record.scope for record in records]
     values = {what: _distinct(map(value_of, records)) for what, value_of in _SHOULD_AGREE.items()}
-    for name, system in _systems(records).items():
-        values[f'manifests of system "{name}"'] = _distinct(f.manifests_digest for f in system)
+    for (name, _), system in _systems(records).items():
+        title = f'manifests of system "{name}"{system[0].at_release}'
+        values[title] = _distinct(f.manifests_digest for f in system)
     variables = [r.info.variables for r in records if r.info.variables is not None]
     for name in sorted({name for each in variables for name in each}):
         values[f"values of ${{{name}}}"] = _distinct(v.get(name, "none") for v in variables)
@@ -101,10 +102,10 @@ def _scope(records: list[Record], present: set[str]) -> Scope:
     )
 
 
-def _systems(records: list[Record]) -> dict[str, list[SystemInfo]]:
-    systems: dict[str, list[SystemInfo]] = {}
+def _systems(records: list[Record]) -> dict[tuple[str, str | None], list[SystemInfo]]:
+    systems: dict[tuple[str, str | None], list[SystemInfo]] = {}
     for system in (system for record in records for system in record.environment.systems):
-        systems.setdefault(system.name, []).append(system)
+        systems.setdefault((system.name, system.release), []).append(system)
     return systems
 
 
@@ -124,8 +125,9 @@ def _environment(records: list[Record]) -> Environment:
             _distinct(pod for f in system for pod in f.simulated_pods),
             any(f.preinstalled for f in system),
             all(f.started for f in system),
+            release,
         )
-        for name, system in _systems(records).items()
+        for (name, release), system in _systems(records).items()
     ]
     versions = " and ".join(_distinct(each.kubernetes for each in reached))
     return Environment(versions, all(each.has_real_pods for each in reached), systems)

@@ -147,7 +147,8 @@ def _scope_reasons(record: Record) -> Iterator[Reason]:
 def _environment_reasons(record: Record) -> Iterator[Reason]:
     for system in record.environment.systems:
         if system.simulated_pods:
-            text = f'Pods of system "{system.name}" were only simulated: they ran no code.'
+            text = f'Pods of system "{system.name}"{system.at_release} were only simulated: '
+            text += "they ran no code."
             yield Reason(Level.NO_SIGN_OFF, text)
     if not record.environment.kubernetes:
         yield Reason(Level.NO_SIGN_OFF, "No cluster was reached.")

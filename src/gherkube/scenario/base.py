@@ -91,14 +91,22 @@ class ScenarioBase:
         """
         return read_manifests(pattern, self._step.at.file.parent, self.variables, partial=partial)
 
-    def install(self, name: str) -> SystemHandle:
+    def install(self, name: str, *, release: str | None = None) -> SystemHandle:
         """Install a system of the config, once a run, and wait until it is ready.
+
+        `release` names one of its `releases`. Only an exclusive scenario may give it.
 
         Example:
             operator = scenario.install("demo")
         """
-        if name not in self._state.systems.names:
-            self._state.systems.install(name)
+        systems = self._state.systems
+        if release is not None:
+            self._state.require_exclusive(f'install another release of system "{name}"')
+        if name not in systems.names or systems[name].system.release != release:
+            if name in systems.names:  # a Background may have installed the present release
+                systems[name].require_present_release()
+                systems.raise_on_crash()
+            systems.install(name, release)
             self._evidence.record_action()
         self._last_action.record_nothing()
         return self.system(name)

@@ -32,6 +32,7 @@ class Lookup:
         self._steps = steps
         self._written_groups: set[str] = set()
         self._has_new_crds = False
+        self._kept_versions: dict[str, Kind] = {}
         self._watched: dict[Query, Listing | None] = {}
         self._have_existed = {Ref(NAMESPACES, None, namespace)}
         self.fragment = ""
@@ -52,7 +53,14 @@ class Lookup:
         kind = self._api.discovery.resolve(word, self._written_groups)
         if message := self._api.discovery.ambiguity(word, kind):
             self._steps.current.warn("ambiguous-kind", message)
-        return kind
+        kept = self._kept_versions.get(kind.resource)
+        is_served = kept and kept.is_called(word) and kept in self._api.discovery.all_kinds()
+        return kept if kept and is_served else kind
+
+    def keep_versions(self) -> None:
+        """Go on reading each kind in the version used so far, even if another becomes preferred."""
+        for query in self._watched:
+            self._kept_versions.setdefault(query.kind.resource, query.kind)
 
     def query(self, target: Target) -> Query:
         kind = self.kind(target.kind)

@@ -11,6 +11,10 @@ from gherkube.kube.objects import namespace_of
 from gherkube.rbac.grants import grants_to, stored_rbac
 from gherkube.rbac.permissions import Permission, is_allowed
 from gherkube.scenario.state import ScenarioState
+from gherkube.scenario.system_monitor import SystemMonitor
+from gherkube.systems.install.release import release_title
+from gherkube.systems.manifests.sources import Action
+from gherkube.systems.runtime.pods import accounts_of
 
 
 class SystemHandle:
@@ -22,8 +26,11 @@ class SystemHandle:
     def __init__(self, state: ScenarioState, name: str) -> None:
         self._state = state
         self._api = state.run.session.api
-        self._monitor = state.systems[name]
-        self._system = self._monitor.system
+        self._system = state.systems[name].system
+
+    @property
+    def _monitor(self) -> SystemMonitor:
+        return self._state.systems[self._system.name]
 
     @property
     def name(self) -> str:
@@ -33,7 +40,12 @@ class SystemHandle:
     @property
     def accounts(self) -> set[str]:
         """The user names of the ServiceAccounts that its pods run under."""
-        return set(self._monitor.accounts)
+        return accounts_of(self._system.installation.objects)
+
+    @property
+    def release(self) -> str | None:
+        """The name of the release that it runs; None for the present one."""
+        return self._system.release
 
     def stop(self) -> None:
         """Scale its workloads to zero, and wait until no pod is left."""
@@ -60,6 +72,20 @@ class SystemHandle:
         """Stop it, start it, and wait until it is ready."""
         self.stop()
         self.start()
+
+    def upgrade(self, release: str | None = None) -> None:
+        """Apply the present release, or one of `releases`, over the one that runs.
+
+        Returns when the new pods are ready, and the old ones gone.
+
+        Example:
+            scenario.install("demo", release="1.2").upgrade()
+        """
+        self._change_release(release, "upgrade")
+
+    def roll_back(self, release: str) -> None:
+        """As `upgrade`, but with a chart's rollback hooks."""
+        self._change_release(release, "rollback")
 
     def reconfigure(
         self,
@@ -121,6 +147,30 @@ class SystemHandle:
         With `partial`, a log that has passed its size limit gives what was read.
         """
         return self._state.systems.requests(self.name, partial=partial)
+
+    def _change_release(self, release: str | None, action: Action) -> None:
+        state = self._state
+        state.require_exclusive(f'change the release of system "{self.name}"')
+        state.systems.raise_on_crash()
+        state.cleanup.record_disturbed(self._system)
+        state.lookup.keep_versions()
+
+        def change() -> None:
+            with state.systems.masking_secrets_of(self.name, release):
+                sameness = self._system.upgrade(release, action)
+            if sameness:
+                what = f"{release_title(release)} {sameness}"
+                state.steps.current.warn(
+                    "same-release",
+                    f'This tests no change of code in system "{self.name}": {what}. Give each '
+                    "release its own `images`.",
+                )
+
+        # The old release may answer until the end, so only what comes afterwards is the new one's.
+        with state.last_action.unseen_writes(), self._monitor.following_upgrade():
+            state.evidence.record_action()
+            _as_step(change)
+        state.systems.raise_on_crash()
 
     def _accounts_with(self, permission: Permission) -> list[str]:
         bindings = [o for o in self._system.installation.objects if o["kind"] == "RoleBinding"]

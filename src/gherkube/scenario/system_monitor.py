@@ -38,12 +38,13 @@ class SystemMonitor:
             system.wait_until_ready()
             self.pods.refresh()
         self.accounts = accounts_of(system.installation.objects)
+        """The user names of its pods, in each release that this scenario has run."""
         self._earlier_exits = {uid_of(pod): exits_of(pod) for pod in self.pods.all}
         self._crash: Object | None = None
         self._pods_seen = {uid_of(pod): pod for pod in self.pods.live}
-        history = RunHistory(system.session.journal, self.pods)
+        self._history = RunHistory(system.session.journal, self.pods)
         # Only a scenario that runs alone can call the log its own.
-        self.log = SystemLog(self.name, self.pods, history, from_now=exclusive)
+        self.log = SystemLog(self.name, self.pods, self._history, from_now=exclusive)
 
     @property
     def is_running(self) -> bool:
@@ -53,7 +54,7 @@ class SystemMonitor:
     def crashed_pod(self) -> Object | None:
         """Return a pod whose process has exited since the scenario began or last started it."""
         self._pods_seen.update({uid_of(pod): pod for pod in self.pods.live})
-        crashed = [p for p in self.pods.live if exits_of(p) > self._earlier_exits.get(uid_of(p), 0)]
+        crashed = list(filter(self._has_exited, self.pods.live))
         self._crash = crashed[0] if crashed else self._crash
         return self._crash
 
@@ -66,8 +67,38 @@ class SystemMonitor:
         """Count crashes and deleted pods from now on."""
         self._crash, self._pods_seen = None, {}
 
+    @contextlib.contextmanager
+    def following_upgrade(self) -> Iterator[None]:
+        """Keep the old release's last lines and crashes, and then follow the new one."""
+        self.log.follow_to_end()
+        try:
+            yield
+        finally:
+            objects = self.system.installation.objects
+            self.accounts |= accounts_of(objects)
+            self.pods.follow(objects)
+            self.pods.refresh()
+            self.log.stop_following_live_pods()
+            with self.log.deferring_errors():
+                self.log.read()  # which also brings the history up to date
+            live = {uid_of(pod) for pod in self.pods.live}
+            gone = [pod for uid, pod in self._history.last_live.items() if uid not in live]
+            self._crash = self._crash or next(filter(self._has_exited, gone), None)
+            self._earlier_exits |= {uid_of(pod): exits_of(pod) for pod in gone}
+            self._pods_seen = {uid_of(pod): pod for pod in self.pods.live}
+
+    def _has_exited(self, pod: Object) -> bool:
+        return exits_of(pod) > self._earlier_exits.get(uid_of(pod), 0)
+
     def describe_crash(self, pod: Object) -> str:
         return f'System "{self.name}" crashed. {self.pods.describe_exit(pod)}'
+
+    def require_present_release(self) -> None:
+        if self.system.release is not None:
+            raise InputError(
+                f'System "{self.name}" is installed at release "{self.system.release}". To change '
+                f'that, write `When system "{self.name}" is upgraded`.'
+            )
 
     def require_workload(self) -> None:
         if not self.pods.workloads:
@@ -124,8 +155,9 @@ class InstalledSystems:
 
     def reconciling(self, kind: Kind) -> list[str]:
         """Name the systems that have a recipe for a kind, or else those that define it."""
-        settings = self._run.config.systems
-        with_recipe = [n for n in self.names if any(map(kind.is_called, settings[n].reconcile))]
+        with_recipe = [
+            m.name for m in self if any(map(kind.is_called, m.system.settings.reconcile))
+        ]
         return with_recipe or [
             monitor.name
             for monitor in self
@@ -133,17 +165,23 @@ class InstalledSystems:
             if obj["kind"] == CRD and name_of(obj) == kind.resource
         ]
 
-    def install(self, name: str) -> None:
-        """Install a system unless the run has, and start to follow it."""
+    def install(self, name: str, release: str | None = None) -> None:
+        """Install a release of a system unless that is there, and start to follow it."""
         system = self._run.system(name)
+        with self.masking_secrets_of(name, release):
+            system.ensure_installed(release)
+        self._monitors[name] = SystemMonitor(system, exclusive=self._exclusive)
+
+    @contextlib.contextmanager
+    def masking_secrets_of(self, name: str, release: str | None) -> Iterator[None]:
+        """Learn a release's Secrets if it cannot be applied: the refusal may echo one."""
         try:
-            system.ensure_installed()
-        except SetupError:  # which may echo a Secret that the API server refused
+            yield
+        except SetupError:
             with contextlib.suppress(GherkubeError):
-                for obj in read_system(name, self._run.config):
+                for obj in read_system(name, self._run.config, release):
                     self._run.masker.learn(obj)
             raise
-        self._monitors[name] = SystemMonitor(system, exclusive=self._exclusive)
 
     def allow_crashes(self) -> None:
         self._allows_crashes = True

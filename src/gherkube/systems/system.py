@@ -2,19 +2,23 @@
 
 import contextlib
 from collections.abc import Iterator
+from dataclasses import replace
 
 from filelock import FileLock
 
 from gherkube.clusters.session import ClusterSession
-from gherkube.config.model import Variation
+from gherkube.config.model import SystemSettings, Variation
 from gherkube.errors import ExitStatus, GherkubeError, InputError, SetupError
 from gherkube.kube.objects import Object
 from gherkube.rbac.grants import revoked
 from gherkube.rbac.permissions import Permission, explain_denials
 from gherkube.systems.install.installer import Installer
+from gherkube.systems.install.release import Release, release_title, unknown_release
 from gherkube.systems.install.state import Installation
+from gherkube.systems.install.upgrade import Upgrader, why_same
 from gherkube.systems.install.usage_lock import InUse, UsageLock
 from gherkube.systems.manifests.overrides import with_variation
+from gherkube.systems.manifests.sources import Action
 from gherkube.systems.runtime import scaling
 from gherkube.systems.runtime.pods import Pods, accounts_of, ref_of
 from gherkube.systems.runtime.readiness import Readiness
@@ -34,12 +38,13 @@ class System:
     def __init__(self, session: ClusterSession, name: str) -> None:
         self.session = session
         self.name = name
-        self.settings = session.config.systems[name]
+        self._configured = session.config.systems[name]
         self._fault: Variation | None = None  # part of the installation, so it outlasts `restore`
         files = session.cluster.files.system(name)
         self._file, self._changed, self._lock = files.state, files.changed, FileLock(files.lock)
         self._installation: Installation | None = None
         self._variation = Variation()
+        self._upgraded_with = Variation()  # what earlier upgrades have made part of the objects
         self._lost: list[Permission] = []
         self._applied: list[Object] = []
         self.usage = UsageLock(session, name)
@@ -51,7 +56,7 @@ class System:
         """The state of the installed system. Installs it if no worker of this run has."""
         if self._installation is None:
             with self._lock:
-                self._installation = self._load_or_install()
+                self._installation = self._load_or_install(None)
             self._applied = self._installation.objects
         if failure := self._installation.failure:
             is_input = self._installation.failure_status == ExitStatus.BAD_INPUT
@@ -59,12 +64,31 @@ class System:
         return self._installation
 
     @property
+    def release(self) -> str | None:
+        """The name of the release that is installed; None for the present one."""
+        return self._installation.release if self._installation else None
+
+    @property
+    def settings(self) -> SystemSettings:
+        """The settings of the release that is installed."""
+        return self._configured.at_release(self.release)
+
+    @property
     def is_preinstalled(self) -> bool:
         """Whether the system was on the cluster before the run."""
         return bool(self._installation and self._installation.preinstalled)
 
-    def ensure_installed(self) -> None:
-        """Install the system if needed, and restore it if a scenario left it changed."""
+    def ensure_installed(self, release: str | None = None) -> None:
+        """Install a release if needed, and restore it if a scenario left it changed."""
+        if release is not None:
+            self._require_release(release)
+        if self._configured.releases and not self._is_kept_stopped:
+            with self._lock:  # from disk, since another worker or run may have changed the release
+                state = Installation.load(self._file) or Installation(run="")
+                if not state.is_fresh_install_of(release):
+                    self._reset(state, release)
+                elif state != self._installation:
+                    self._use(self._load_or_install(release))
         _ = self.installation
         if self._changed.exists() and not self._is_kept_stopped:
             with self._lock:
@@ -79,14 +103,42 @@ class System:
 
     def reinstall(self, fault: Variation | None) -> None:
         """Install the system with another fault, or none. Only for a run with a single worker."""
-        self._fault, self._variation, self._lost = fault, Variation(), []
-        self.is_stopped = self._is_kept_stopped = False
+        self._fault, self._is_kept_stopped = fault, False
         with self._lock:
             state = Installation.load(self._file) or Installation(run="")
             state.fingerprint = ""
-            self._installation = self._install(state)
-            self._changed.unlink(missing_ok=True)
-        self._applied = self.installation.objects
+            self._reset(state, None)
+        _ = self.installation
+
+    def upgrade(self, release: str | None, action: Action) -> str | None:
+        """Change to another release while running. Returns why that changed no code, if so."""
+        self._require_release(release)
+        session, state, title = self.session, self.installation, release_title(release)
+        if self._is_kept_stopped:
+            return None
+        if state.release == release and state.fingerprint:
+            raise InputError(
+                f'System "{self.name}" is at {title} already. Begin with '
+                f'`Given system "{self.name}" is installed at release "…"`.'
+            )
+        variation = _merged(self._upgraded_with, self._variation)
+        done = "rolled back" if action == "rollback" else "upgraded"
+        with self._lock, self._explaining_denials(state, f"be {done} to {title}"):
+            new = Release.read(session, self.name, release, self._fault, action)
+            objects = with_variation(new.objects, variation, new.settings.images)
+            new = replace(new, objects=objects).with_images(session)
+            sameness = why_same(state, new)
+            self._changed.touch()
+            self._upgraded_with, self._variation, self._lost = variation, Variation(), []
+            self.is_stopped = False
+            try:
+                Upgrader(session, new, state, self._file).upgrade(action)
+                state.release = release
+            finally:
+                state.record_use(session.run_id, release, started=bool(state.fingerprint))
+                state.save(self._file)
+                self._use(state)
+        return sameness
 
     def pods(self) -> Pods:
         """Start following the system's pods."""
@@ -123,11 +175,7 @@ class System:
 
     def reconfigure(self, variation: Variation) -> None:
         """Add env, args and patches until `restore`. The system must be stopped."""
-        self._variation = Variation(
-            env=self._variation.env | variation.env,
-            args=self._variation.args + variation.args,
-            patch=self._variation.patch + variation.patch,
-        )
+        self._variation = _merged(self._variation, variation)
         self._apply_changes()
 
     def revoke_permission(self, permission: Permission) -> None:
@@ -144,6 +192,11 @@ class System:
     def restore(self) -> None:
         """Undo all changes, and leave the system ready."""
         if not self._changed.exists():
+            return
+        if (state := self.installation).is_upgraded and not state.fingerprint:
+            with self._lock:  # the upgrade failed, and an operator has to finalize what is left
+                self._reset(state, state.release)
+            _ = self.installation
             return
         self._variation, self._lost = Variation(), []
         if self._applied != self.installation.objects or self._has_crashed():
@@ -194,19 +247,40 @@ class System:
                 self.session.api.apply(ref_of(self.session, obj), manifest)
         self._applied = objects
 
-    def _load_or_install(self) -> Installation:
+    def _require_release(self, release: str | None) -> None:
+        if release is not None and release not in self._configured.releases:
+            raise unknown_release(self.name, release, self._configured)
+        if self.session.cluster.is_shared and self.installation.preinstalled:
+            raise InputError(
+                f'System "{self.name}" was there before the run, so its release is not changed. '
+                "Tag the scenario, and leave it out with --tags."
+            )
+
+    def _reset(self, state: Installation, release: str | None) -> None:
+        self._variation, self._upgraded_with, self._lost = Variation(), Variation(), []
+        self.is_stopped = False
+        self._use(self._install(state, release))
+        self._changed.unlink(missing_ok=True)
+
+    def _use(self, state: Installation) -> None:
+        self.session.api.discovery.forget()  # its CRDs may have other versions now
+        self._installation, self._applied = state, state.objects
+
+    def _load_or_install(self, release: str | None) -> Installation:
         state = Installation.load(self._file) or Installation(run="")
         if self.session.run_id not in state.runs:
-            return self._install(state)
+            return self._install(state, release)
         if not state.failure:
             self.usage.begin()
         return state
 
-    def _install(self, state: Installation) -> Installation:
+    def _install(self, state: Installation, release: str | None) -> Installation:
         state.failure, before = None, state.fingerprint
+        is_reset = not state.is_fresh_install_of(release)  # of which other runs learn by themselves
         try:
-            with self._explaining_denials(state):
-                Installer(self.session, self.name, state, self._file).install(self._fault)
+            at = "" if release is None else f" at {release_title(release)}"
+            with self._explaining_denials(state, f"start{at}"):
+                Installer(self.session, self.name, state, self._file).install(release, self._fault)
             self.usage.begin()
         except GherkubeError as error:
             state.failure, state.failure_status = str(error), error.exit_status
@@ -215,14 +289,18 @@ class System:
         except BaseException:
             state.save(self._file)
             raise
-        others = state.runs if state.fingerprint == before and not state.failure else []
+        is_as_known = (is_reset or state.fingerprint == before) and not state.failure
         state.run = self.session.run_id
+        others = [run for run in state.runs if is_as_known and run != state.run]
         state.runs = [*others[-_RUNS_REMEMBERED:], state.run]
+        state.record_use(state.run, release, started=not state.failure)
         state.save(self._file)
         return state
 
     @contextlib.contextmanager
-    def _explaining_denials(self, state: Installation | None = None) -> Iterator[None]:
+    def _explaining_denials(
+        self, state: Installation | None = None, what: str = "start"
+    ) -> Iterator[None]:
         """Begin a failure to start with the permissions that were denied, often its cause."""
         audit = self.session.audit_from_now()
         try:
@@ -232,5 +310,11 @@ class System:
         except GherkubeError as error:
             accounts = accounts_of((state or self.installation).objects)
             denials = explain_denials(self.name, accounts, audit.requests()) if audit else []
-            message = f'System "{self.name}" could not start: {error}'
+            message = f'System "{self.name}" could not {what}: {error}'
             raise SetupError("\n".join([*denials, message])) from error
+
+
+def _merged(first: Variation, then: Variation) -> Variation:
+    return Variation(
+        env=first.env | then.env, args=first.args + then.args, patch=first.patch + then.patch
+    )

@@ -122,10 +122,10 @@ class LocalCluster(Cluster):
 
         repositories = sorted({familiar_repository(reference) for reference in references})
         for repository in repositories:
+            if not image.command:
+                self.withdraw_image(repository)
             image_records.set_simulation(self._layout, repository, image.simulate)
         if not (image.command and repositories):
-            for repository in repositories:
-                image_records.record_path(self._layout, repository).unlink(missing_ok=True)
             return None
         workdir = workdir.resolve()
         if image.prepare:
@@ -133,6 +133,12 @@ class LocalCluster(Cluster):
         for repository in repositories:
             host_command.resolve_image(repository, image, workdir, self.settings).save(self._layout)
         return host_command.code_id(image, workdir, self._layout.digests)
+
+    def withdraw_image(self, reference: str) -> None:
+        from gherkube.providers.local import image_records
+
+        image_records.set_simulation(self._layout, reference, None)
+        image_records.record_path(self._layout, reference).unlink(missing_ok=True)
 
     def image_source(self, image: Image) -> object:
         return (image.command, image.args, image.env, image.network) if image.command else None

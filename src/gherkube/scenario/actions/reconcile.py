@@ -167,9 +167,8 @@ class ReconcileActions(FieldActions):
         return True
 
     def _recipe_for(self, kind: Kind) -> Recipe | None:
-        configured = self._state.run.config.systems
-        for name in self._state.systems.names:
-            for word, recipe in configured[name].reconcile.items():
+        for monitor in self._state.systems:
+            for word, recipe in monitor.system.settings.reconcile.items():
                 if kind.is_called(word):
                     return recipe
         return None

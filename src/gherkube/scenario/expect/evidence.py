@@ -68,9 +68,10 @@ class EvidenceChecks(ScenarioBase):
                 "nothing about it.",
             )
         # Without a recipe the owner's system only stands by, as a dependency does.
-        settings = self._state.run.config.systems
         doubt = evidence.wrong_system(subject)
-        if doubt and any(settings[name].reconcile for name in subject.systems):
+        if doubt and any(
+            self._state.run.system(name).settings.reconcile for name in subject.systems
+        ):
             self.warn("other-system", f"{doubt} That one reconciles {subject.title} or its owner.")
 
     def _finish_reconcile(self, subject: Subject) -> None:

@@ -10,6 +10,36 @@ def install(scenario: Scenario, system: str) -> None:
     scenario.install(system)
 
 
+@action(
+    'system "system" is installed at release "release"',
+    exclusive=True,
+    example='system "demo" is installed at release "1.2"',
+)
+def install_release(scenario: Scenario, system: str, release: str) -> None:
+    """Installs one of its `releases` afresh, and awaits its readiness."""
+    scenario.install(system, release=release)
+
+
+@action(
+    'system "system" is upgraded[ to release "release"]',
+    exclusive=True,
+    example='system "demo" is upgraded',
+)
+def upgrade(scenario: Scenario, system: str, release: str | None = None) -> None:
+    """To the present release, unless one is named. Ends when only the new pods are left."""
+    scenario.system(system).upgrade(release)
+
+
+@action(
+    'system "system" is rolled back to release "release"',
+    exclusive=True,
+    example='system "demo" is rolled back to release "1.2"',
+)
+def roll_back(scenario: Scenario, system: str, release: str) -> None:
+    """As an upgrade, but with a chart's rollback hooks."""
+    scenario.system(system).roll_back(release)
+
+
 @action('system "system" is stopped', exclusive=True, example='system "demo" is stopped')
 def stop(scenario: Scenario, system: str) -> None:
     """Returns once none of its pods is left."""

@@ -2,24 +2,40 @@
 
 import copy
 import re
+from collections.abc import Iterator
 
+from gherkube.checks.patches import merge_patch
 from gherkube.clusters.session import ClusterSession
-from gherkube.config.model import Image
+from gherkube.config.model import Image, SystemSettings
 from gherkube.errors import InputError, suggest
 from gherkube.kube.objects import Object
-from gherkube.kube.workloads import containers_of, images_of, pod_spec_of, repository_of
+from gherkube.kube.workloads import (
+    containers_of,
+    images_of,
+    is_workload,
+    pod_spec_of,
+    repository_of,
+)
+from gherkube.systems.install.drift import digest_of
+
+_IMAGE_IDS = "gherkube/image-ids"
 
 
 def provide_images(
-    session: ClusterSession, name: str, objects: list[Object]
+    session: ClusterSession, name: str, settings: SystemSettings, objects: list[Object]
 ) -> tuple[list[Object], dict[str, str | None]]:
     """Provide the images. Returns the objects, adapted to the cluster, and each image's id."""
-    images, directory = session.config.systems[name].images, session.config.directory
+    images, directory = settings.images, session.config.directory
     used = sorted({image for obj in objects for image in images_of(obj)})
     # Beside the operator's own image, one for the pods that it makes is no misspelling.
     is_any_used = any(key in (r, repository_of(r)) for key in images for r in used)
     provided: list[str] = []
     ids: dict[str, str | None] = {}
+    id_by_reference: dict[str, str | None] = {}
+    # Or this release would run the code that another one left under the image's name.
+    for key, _ in _images_of_all_releases(session.config.systems[name]):
+        if repository_of(key) not in map(repository_of, images):
+            session.cluster.withdraw_image(key)
     for key, image in images.items():
         if image.command and used and not is_any_used:
             raise InputError(
@@ -27,23 +43,39 @@ def provide_images(
                 + suggest(key, map(repository_of, used))
             )
         references = [r for r in used if key in (r, repository_of(r))]
-        if references and _name_clashes(session, key, image):
+        if references and _name_clashes(session, name, key, images):
             own = {reference: _own_name(name, reference) for reference in references}
             objects = [_renamed(obj, own) for obj in objects]
             references, key = list(own.values()), _own_name(name, key)
         ids[key] = session.cluster.provide_image(references or [key], image, directory)
         provided += references
+        id_by_reference |= dict.fromkeys(references, ids[key])
+    if settings.releases:
+        objects = [_with_image_ids(obj, id_by_reference) for obj in objects]
     return [session.cluster.adapt(o, provided) if pod_spec_of(o) else o for o in objects], ids
 
 
-def _name_clashes(session: ClusterSession, key: str, image: Image) -> bool:
+def _name_clashes(session: ClusterSession, name: str, key: str, images: dict[str, Image]) -> bool:
     """Whether another system uses this name for other code, as scaffolds do with `controller`."""
-    code_of = session.cluster.image_source
+    code_of, image = session.cluster.image_source, images[key]
+    systems = (system for other, system in session.config.systems.items() if other != name)
+    others = [*images.items(), *(each for s in systems for each in _images_of_all_releases(s))]
     return bool(code_of(image)) and any(
         repository_of(other_key) == repository_of(key) and code_of(other) != code_of(image)
-        for system in session.config.systems.values()
-        for other_key, other in system.images.items()
+        for other_key, other in others
     )
+
+
+def _images_of_all_releases(system: SystemSettings) -> Iterator[tuple[str, Image]]:
+    for release in (None, *system.releases):
+        yield from system.at_release(release).images.items()
+
+
+def _with_image_ids(obj: Object, ids: dict[str, str | None]) -> Object:
+    """Make a workload roll when its code changes, even under a tag such as `latest`."""
+    own = [ids[image] for image in images_of(obj) if ids.get(image)] if is_workload(obj) else []
+    template = {"metadata": {"annotations": {_IMAGE_IDS: digest_of(own)[:16]}}}
+    return merge_patch(obj, {"spec": {"template": template}}) if own else obj
 
 
 def _own_name(system: str, reference: str) -> str:

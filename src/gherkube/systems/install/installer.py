@@ -1,5 +1,6 @@
 """Installs a system, if something has changed, and removes it."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from gherkube import progress
@@ -8,20 +9,18 @@ from gherkube.config.model import Variation
 from gherkube.errors import SetupError
 from gherkube.kube.api import Ref
 from gherkube.kube.discovery import LEASES
-from gherkube.kube.objects import Object, title_of, uid_of
+from gherkube.kube.objects import Object, name_of, title_of, uid_of
 from gherkube.kube.removal import Created, remove
 from gherkube.kube.workloads import images_of, is_workload
-from gherkube.systems.install import drift
+from gherkube.systems.install import drift, reset
 from gherkube.systems.install.apply import PARENT_KINDS, Applier
-from gherkube.systems.install.certificates import Issuer, blank_secret_of
-from gherkube.systems.install.drift import created_refs, digest_of, find, identity_of
-from gherkube.systems.install.images import provide_images
+from gherkube.systems.install.claims import claim, unclaimed
+from gherkube.systems.install.drift import created_refs, find, identity_of
+from gherkube.systems.install.release import Release
 from gherkube.systems.install.shared_cluster import installed_already, without_existing
 from gherkube.systems.install.state import Installation
 from gherkube.systems.install.usage_lock import InUse, UsageLock
-from gherkube.systems.manifests.kinds import is_cert_manager, is_job, is_webhook_configuration
-from gherkube.systems.manifests.overrides import with_variation
-from gherkube.systems.manifests.sources import read_system
+from gherkube.systems.manifests.kinds import is_job, is_webhook_configuration
 from gherkube.systems.runtime import scaling
 from gherkube.systems.runtime.readiness import Readiness
 
@@ -34,64 +33,79 @@ class Installer:
     def __init__(self, session: ClusterSession, name: str, state: Installation, file: Path) -> None:
         self._session = session
         self._name = name
-        self._settings = session.config.systems[name]
         self._state = state
         self._file = file
-        self._certificates: list[Object] = []
-        self._issuer = Issuer(session.cluster.files)
 
-    def install(self, fault: Variation | None) -> None:
-        """Bring the cluster to the manifests, with a fault if given, and wait until it is ready."""
-        session, state, settings = self._session, self._state, self._settings
-        objects = read_system(self._name, session.config)
-        state.manifests_digest = digest_of(objects)
-        if fault:
-            objects = with_variation(objects, fault, settings.images)
-        is_fault_swap = session.run_id in state.runs and not state.preinstalled
-        if settings.certificates:
-            objects = self._without_cert_manager(objects)
-        secrets = list(map(blank_secret_of, self._certificates))
+    def install(self, name: str | None, fault: Variation | None) -> None:
+        """Bring the cluster to a release, with a fault if given, and wait until it is ready."""
+        session, state = self._session, self._state
+        is_reset = bool(state.objects) and not state.is_fresh_install_of(name)
+        is_verified = session.run_id in state.runs and not state.preinstalled
+        state.is_upgraded, state.release = is_reset, name
+        release = Release.read(session, self._name, name, fault)
+        state.manifests_digest = release.manifests_digest
         if session.cluster.is_shared:
-            if not is_fault_swap and (live := installed_already(session, settings, objects)):
-                self._use_as_it_is(live)
+            live = not is_verified and installed_already(session, release.settings, release.objects)
+            if live:
+                self._use_as_it_is(release, live)
                 return
-            without_existing(session, secrets)
-            objects = without_existing(session, objects)
-        objects, state.images = provide_images(session, self._name, objects)
-        fingerprint = digest_of([objects, self._certificates, state.images, repr(settings.ready)])
-        changed = [] if is_fault_swap else self._changed_in_cluster()
-        if fingerprint == state.fingerprint and not changed:
-            return
-        why = "its manifests or code have changed"
-        if fingerprint == state.fingerprint:
+            without_existing(session, release.secrets)
+            release = replace(release, objects=without_existing(session, release.objects))
+        release = release.with_images(session)
+        state.images = release.images
+        claim(session, self._name, [*release.objects, *release.secrets])
+        changed = [] if is_verified else self._changed_in_cluster()
+        if not is_reset:
+            if release.fingerprint == state.fingerprint and not changed:
+                return
+            self._announce(release, changed, quietly=is_verified)
+        elif not is_verified:
+            progress.say(f'reinstalling system "{self._name}": another release is there')
+        self._replace(release, changed, is_reset=is_reset)
+
+    def uninstall(self) -> list[str]:
+        """Remove what installing created. Returns a line for each object that stayed."""
+        reset.adopt_leftovers(self._session, self._state)
+        return self._stop_and_remove(self._state.objects) if self._state.created else []
+
+    def _announce(self, release: Release, changed: list[Object], *, quietly: bool) -> None:
+        """Say why the system is installed. Raises if that would pull it from under another run."""
+        state, why = self._state, "its manifests or code have changed"
+        if release.fingerprint == state.fingerprint:
             why = f"{title_of(changed[0])} was changed or deleted in the cluster"
-        if UsageLock(session, self._name).has_others():
+        if UsageLock(self._session, self._name).has_others():
             raise InUse(
                 f'System "{self._name}" must be reinstalled, since {why}, but another run is '
                 "using it on this kept cluster. Run again when that one has ended."
             )
-        if not is_fault_swap:
+        if not quietly:
             again, reason = "re" if state.objects else "", f": {why}" if state.fingerprint else ""
             progress.say(f'{again}installing system "{self._name}"{reason}')
+
+    def _replace(self, release: Release, changed: list[Object], *, is_reset: bool) -> None:
+        """Stop and remove what is in the release's way, and apply it."""
+        session, state = self._session, self._state
+        reset.adopt_leftovers(session, state)
         to_recreate = {identity_of(o) for o in changed if o["kind"] not in PARENT_KINDS}
         to_recreate |= {identity_of(obj) for obj in state.objects if is_job(obj)}
         state.fingerprint, state.stamps = "", {}
         state.save(self._file)  # a run that is killed from here on leaves it marked incomplete
-        if problems := self._stop_and_remove(drift.dropped(state.objects, [*objects, *secrets])):
+        wanted = [*release.objects, *release.secrets]
+        outdated = unclaimed(session, self._name, drift.dropped(state.objects, wanted))
+        if is_reset:
+            outdated += reset.empty_outdated_crds(session, self._name, state, release.objects)
+        if problems := self._stop_and_remove(outdated):
             raise SetupError(" ".join(problems))
-        applier = Applier(session, self._name, settings, state, self._file)
-        applied = applier.apply(objects, "install", self._certificates, recreate=to_recreate)
+        if is_reset:
+            reset.remove_runtime_state(session, self._name, state)
+            state.pending = [o for o in wanted if name_of(o) and not find(session, o)]
+            state.save(self._file)
+        applier = Applier(session, self._name, release.settings, state, self._file)
+        applied = applier.apply(
+            release.objects, "install", release.certificates, recreate=to_recreate
+        )
         state.objects, state.stamps = applied, drift.live_digests(session, applied)
-        state.fingerprint = fingerprint
-
-    def uninstall(self) -> list[str]:
-        """Remove what installing created. Returns a line for each object that stayed."""
-        return self._stop_and_remove(self._state.objects) if self._state.created else []
-
-    def _without_cert_manager(self, objects: list[Object]) -> list[Object]:
-        issued = [o for o in objects if is_cert_manager(o) and o["kind"] == "Certificate"]
-        self._certificates = issued
-        return [self._issuer.injected(o, issued) for o in objects if not is_cert_manager(o)]
+        state.fingerprint, state.is_upgraded, state.pending = release.fingerprint, False, []
 
     def _changed_in_cluster(self) -> list[Object]:
         before, objects = self._state.stamps, self._state.objects
@@ -129,9 +143,9 @@ class Installer:
     def _remove(self, created: list[Created]) -> list[str]:
         return remove(self._session.journal, created, _REMOVAL_SECONDS, await_namespaces=True)
 
-    def _use_as_it_is(self, live: list[Object]) -> None:
+    def _use_as_it_is(self, release: Release, live: list[Object]) -> None:
         progress.say(f'system "{self._name}" is already installed; using it as it is')
         state = self._state
         state.preinstalled, state.objects = True, live
         state.images = {image: None for obj in live for image in images_of(obj)}
-        Readiness(self._session, self._name, self._settings, live).wait()
+        Readiness(self._session, self._name, release.settings, live).wait()

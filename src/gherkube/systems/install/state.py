@@ -5,9 +5,11 @@ from __future__ import annotations
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from gherkube.files import write_atomically
 from gherkube.kube.objects import Object
+from gherkube.kube.workloads import images_of, repository_of
 
 
 @dataclass
@@ -31,6 +33,16 @@ class Installation:
     simulated_pods: list[str] = field(default_factory=list)
     created: list[Object] = field(default_factory=list)
     """Kind, name and uid of each object that installing created."""
+    release: str | None = None
+    """The name under `releases`; None for the present release."""
+    is_upgraded: bool = False
+    """Whether it has traces of another release, so that the next scenario must reset it."""
+    kept: list[Object] = field(default_factory=list)
+    """What an upgrade dropped and did not delete."""
+    pending: list[Object] = field(default_factory=list)
+    """What a change of release that has not ended may have created."""
+    uses: list[dict[str, Any]] = field(default_factory=list)
+    """For the reports: each release that one of `runs` has used."""
     preinstalled: bool = False
     failure: str | None = None
     failure_status: int = 0
@@ -43,6 +55,38 @@ class Installation:
         except (OSError, ValueError, TypeError):
             return None
 
+    def is_fresh_install_of(self, release: str | None) -> bool:
+        return self.release == release and not self.is_upgraded
+
+    def record_created(self, live: Object) -> None:
+        """Note an object as one that installing created, and may delete."""
+        metadata = {key: live["metadata"].get(key) for key in ("name", "namespace", "uid")}
+        entry = {"apiVersion": live["apiVersion"], "kind": live["kind"], "metadata": metadata}
+        self.created += [] if entry in self.created else [entry]
+
+    def record_use(self, run: str, release: str | None, *, started: bool) -> None:
+        """Note what a run has just installed or upgraded to."""
+        used = image_ids(self.objects, self.images)
+        unused = {k: id_ for k, id_ in self.images.items() if k not in map(repository_of, used)}
+        others = [u for u in self.uses if (u["run"], u["release"]) != (run, release)]
+        self.uses = [use for use in others if use["run"] in self.runs]
+        self.uses.append(
+            {
+                "run": run,
+                "release": release,
+                "manifests_digest": self.manifests_digest,
+                "images": used | unused,
+                "simulated_pods": self.simulated_pods,
+                "started": started,
+            }
+        )
+
     def save(self, file: Path) -> None:
         """Write the state, for the user alone to read: manifests may contain Secrets."""
         write_atomically(file, json.dumps(vars(self)))
+
+
+def image_ids(objects: list[Object], ids: dict[str, str | None]) -> dict[str, str | None]:
+    """Map the full reference of each image in use to its id, or to None if it is pulled."""
+    used = (image for obj in objects for image in images_of(obj))
+    return {image: ids.get(image) or ids.get(repository_of(image)) for image in used}

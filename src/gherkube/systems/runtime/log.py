@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from gherkube.clusters.base import LogEnding
 from gherkube.errors import Inconclusive
 from gherkube.kube.client import ApiError
-from gherkube.kube.objects import is_terminating
+from gherkube.kube.objects import is_terminating, uid_of
 from gherkube.systems.runtime.pods import ContainerRun, Pods
 from gherkube.systems.runtime.restarts import RunHistory, begun_runs, ended_runs
 
@@ -49,6 +49,11 @@ class SystemLog:
         with self.deferring_errors():
             self.read()
             self._endings = dict(self._pods.follow_logs())
+
+    def stop_following_live_pods(self) -> None:
+        """Undo `follow_to_end` for the pods that were not deleted after all."""
+        live = set(map(uid_of, self._pods.live))
+        self._endings = {run: end for run, end in self._endings.items() if run[0] not in live}
 
     def has_gap(self, *, since_mark: bool = False) -> bool:
         """Whether unread lines were lost with a pod, an older run or a log rotation."""

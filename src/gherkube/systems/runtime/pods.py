@@ -24,8 +24,20 @@ class Pods:
     def __init__(self, session: ClusterSession, objects: list[Object]) -> None:
         self._cluster = session.cluster
         self._mask = session.mask
-        self.workloads = [obj for obj in objects if is_workload(obj)]
-        self.views = [View(session.journal, _pods_of(obj)) for obj in self.workloads]
+        self._journal = session.journal
+        self.workloads: list[Object] = []
+        self.views: list[View] = []
+        self.follow(objects)
+
+    def follow(self, objects: list[Object]) -> None:
+        """Follow the workloads among these objects too."""
+        for workload in filter(is_workload, objects):
+            keys = [_key(each) for each in self.workloads]
+            if _key(workload) in keys:
+                self.workloads[keys.index(_key(workload))] = workload
+            else:
+                self.workloads.append(workload)
+                self.views.append(View(self._journal, _pods_of(workload)))
 
     @property
     def all(self) -> list[Object]:
@@ -129,6 +141,10 @@ def belongs_to(pod: Object, workload: Object) -> bool:
         template = pod["metadata"].get("labels", {}).get("pod-template-hash")
         owner = "ReplicaSet", f"{name_of(workload)}-{template}"
     return owner in ((o["kind"], o["name"]) for o in pod["metadata"].get("ownerReferences", []))
+
+
+def _key(workload: Object) -> tuple[object, ...]:
+    return workload["kind"], namespace_of(workload), name_of(workload), workload["spec"]["selector"]
 
 
 def _pods_of(workload: Object) -> Query:

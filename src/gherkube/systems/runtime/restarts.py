@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 from gherkube.kube.api import Listing
 from gherkube.kube.journal import Journal
-from gherkube.kube.objects import Object, uid_of
+from gherkube.kube.objects import Object, is_terminating, uid_of
 from gherkube.kube.view import View
 from gherkube.kube.workloads import is_between_runs, statuses_of
 from gherkube.systems.runtime.pods import ContainerRun, Pods, belongs_to
@@ -14,21 +14,31 @@ class RunHistory:
     """Every container run that a watch has shown, even of a pod that came and went unread."""
 
     def __init__(self, journal: Journal, pods: Pods) -> None:
-        self._workloads = pods.workloads
-        self.begun = begun_runs(pods.all)
-        self._views = [
-            View(journal, v.query, Listing(v.objects, v.resource_version)) for v in pods.views
-        ]
+        self._journal, self._pods = journal, pods
+        self.begun: set[ContainerRun] = set()
+        self.last_live: dict[str, Object] = {}
+        """Each pod as it last was before its deletion began, by uid."""
+        self._views: list[View] = []
+        self._follow_new_workloads()
+
+    def _follow_new_workloads(self) -> None:
+        if new := self._pods.views[len(self._views) :]:
+            self.begun |= begun_runs(self._pods.all)
+            listings = ((v.query, Listing(v.objects, v.resource_version)) for v in new)
+            self._views += [View(self._journal, *each) for each in listings]
 
     def update(self) -> bool:
         """Catch up with the watch. Returns False if it lost versions."""
+        self._follow_new_workloads()
         is_complete = True
-        for workload, view in zip(self._workloads, self._views, strict=True):
+        for workload, view in zip(self._pods.workloads, self._views, strict=True):
             versions = [entry.obj for entry in view.advance()]
             if view.has_gap:
                 view.refresh()
                 versions, is_complete = [*versions, *view.objects], False
-            self.begun |= begun_runs(pod for pod in versions if belongs_to(pod, workload))
+            own = [pod for pod in versions if belongs_to(pod, workload)]
+            self.begun |= begun_runs(own)
+            self.last_live |= {uid_of(pod): pod for pod in own if not is_terminating(pod)}
         return is_complete
 
 

@@ -37,13 +37,20 @@ def stop(session: ClusterSession, name: str, objects: list[Object]) -> list[Obje
     seconds = session.config.systems[name].start_timeout
     failure = f'System "{name}" did not stop'
     wait_until(session.journal, [*views, *pods.views], problem, seconds, failure)
-    bindings = [obj for obj in objects if obj["kind"] == "RoleBinding"]
-    namespaces = set(map(namespace_of, [*pods.workloads, *bindings])) if seen else set()
+    return release_leases(session, objects, list(seen.values()))
+
+
+def release_leases(
+    session: ClusterSession, objects: list[Object], gone: list[Object]
+) -> list[Object]:
+    """Release and return the Leases of a system's pods that are gone."""
+    holders = [obj for obj in objects if obj["kind"] == "RoleBinding" or is_workload(obj)]
+    namespaces = set(map(namespace_of, holders)) if gone else set()
     leases = [
         lease
         for namespace in namespaces
         for lease in session.api.list(LEASES, namespace).items
-        if any(holds_lease(pod, lease) for pod in seen.values())
+        if any(holds_lease(pod, lease) for pod in gone)
     ]
     for lease in leases:
         session.api.patch(Ref.of(LEASES, lease), {"spec": {"holderIdentity": ""}})

@@ -1,0 +1,78 @@
+"""One release of a system, read and made ready to apply."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+
+from gherkube.clusters.session import ClusterSession
+from gherkube.config.model import SystemSettings, Variation
+from gherkube.errors import InputError, suggest
+from gherkube.kube.objects import Object
+from gherkube.systems.install.certificates import Issuer, blank_secret_of
+from gherkube.systems.install.drift import digest_of
+from gherkube.systems.install.images import provide_images
+from gherkube.systems.manifests.kinds import is_cert_manager
+from gherkube.systems.manifests.overrides import with_variation
+from gherkube.systems.manifests.sources import Action, read_system
+
+
+@dataclass(frozen=True)
+class Release:
+    """A release's objects and images."""
+
+    system: str
+    settings: SystemSettings
+    objects: list[Object]
+    certificates: list[Object]
+    """The Certificates that gherkube issues, in place of cert-manager."""
+    manifests_digest: str
+    images: dict[str, str | None] = field(default_factory=dict)
+
+    @classmethod
+    def read(
+        cls,
+        session: ClusterSession,
+        system: str,
+        name: str | None,
+        fault: Variation | None,
+        action: Action = "install",
+    ) -> Release:
+        """Read a release; None names the present one. Only that one gets the fault."""
+        settings = session.config.systems[system].at_release(name)
+        objects = read_system(system, session.config, name, session=session, action=action)
+        digest, certificates = digest_of(objects), []
+        if fault and name is None:
+            objects = with_variation(objects, fault, settings.images)
+        if settings.certificates:
+            issuer = Issuer(session.cluster.files)
+            certificates = [o for o in objects if is_cert_manager(o) and o["kind"] == "Certificate"]
+            objects = [issuer.injected(o, certificates) for o in objects if not is_cert_manager(o)]
+        return cls(system, settings, objects, certificates, digest)
+
+    @property
+    def secrets(self) -> list[Object]:
+        """The Certificates' Secrets, without data."""
+        return list(map(blank_secret_of, self.certificates))
+
+    @property
+    def fingerprint(self) -> str:
+        """A digest of all that decides what is installed."""
+        return digest_of([self.objects, self.certificates, self.images, repr(self.settings.ready)])
+
+    def with_images(self, session: ClusterSession) -> Release:
+        """Make its images runnable on the cluster, and adapt its workloads to that."""
+        objects, images = provide_images(session, self.system, self.settings, self.objects)
+        return replace(self, objects=objects, images=images)
+
+
+def release_title(release: str | None) -> str:
+    return "its present release" if release is None else f'release "{release}"'
+
+
+def unknown_release(system: str, release: str, settings: SystemSettings) -> InputError:
+    """Build the error for a name that is not under a system's `releases:`."""
+    known = settings.releases
+    advice = suggest(release, known) or (
+        f" It has {', '.join(known)}." if known else " Describe it under `releases:`."
+    )
+    return InputError(f'System "{system}" has no release "{release}".{advice}')

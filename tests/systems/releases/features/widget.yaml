@@ -1,0 +1,1 @@
+{apiVersion: demo.example.com/v1, kind: Widget, metadata: {name: web}, spec: {text: hello}}
