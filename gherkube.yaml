@@ -3,6 +3,14 @@ systems:
     description: Reference operator for OLMv1's ClusterObjectSet and ClusterExtension
     install:
       - manifests: manifests/olm
+    releases:
+      previous:
+        description: The same operator, before it labelled objects with their owner
+        install:
+          - manifests: manifests/olm
+            patch:
+              - kind: Deployment
+                with: [{op: add, path: /spec/template/spec/containers/0/env, value: [{name: RELEASE, value: previous}]}]
     certificates: generate
     images:
       example.com/gherkube/olm:
@@ -39,12 +47,15 @@ systems:
       always-adopt: {env: {FAULT: always-adopt}, caughtBy: [O17]}
       blocked-keeps-finalizer: {env: {FAULT: blocked-keeps-finalizer}, caughtBy: [O18]}
       digest-after-succeeded: {env: {FAULT: digest-after-succeeded}, caughtBy: [O19]}
+      new-digest-format: {env: {FAULT: new-digest-format}, caughtBy: [O20]}
       replace-metadata: {env: {FAULT: replace-metadata}, caughtBy: [E2]}
       flicker: {env: {FAULT: flicker}, caughtBy: [E2]}
       revert-restart: {env: {FAULT: revert-restart}, caughtBy: [E3]}
       no-force: {env: {FAULT: no-force}, caughtBy: [E4]}
       recreate-on-upgrade: {env: {FAULT: recreate-on-upgrade}, caughtBy: [E5]}
       stale-observed-generation: {env: {FAULT: stale-observed-generation}, caughtBy: [E6]}
+      adopt-wipes-labels: {env: {FAULT: adopt-wipes-labels}, caughtBy: [E7]}
+      adopt-restarts: {env: {FAULT: adopt-restarts}, caughtBy: [E7]}
 
   catalog:
     description: Catalog and registry fixture

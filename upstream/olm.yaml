@@ -5,7 +5,7 @@ systems:
     description: operator-framework/operator-controller, experimental feature set
     install:
       - manifests: release/operator-controller-experimental.yaml
-        skip:
+        skip: &skip
           # The system "catalog" stands in for catalogd.
           - {kind: Deployment, name: catalogd-controller-manager}
           - {kind: Service, name: catalogd-service}
@@ -13,7 +13,7 @@ systems:
           - {kind: MutatingWebhookConfiguration}
           # cert-manager's own root, in a namespace that does not exist here.
           - {kind: Certificate, name: olmv1-ca}
-        patch:
+        patch: &patch
           - kind: Deployment
             name: operator-controller-controller-manager
             with: {spec: {replicas: 1}}
@@ -25,6 +25,14 @@ systems:
       # Upstream's deadline scenarios need a pod that is slow, and one that never starts.
       busybox: {simulate: probe-delay}
       does-not-exist: {simulate: pull-error}
+    releases:
+      previous:
+        install:
+          - {manifests: release/previous/operator-controller-experimental.yaml, skip: *skip, patch: *patch}
+        images:
+          quay.io/operator-framework/operator-controller:
+            command: [release/previous/operator-controller]
+            network: private
     ready: {log: Starting workers} # /readyz answers before it leads
     reconcile:
       ClusterExtension:

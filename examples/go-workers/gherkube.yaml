@@ -14,6 +14,13 @@ systems:
       Worker:
         # Not a field of the pod template, so that proving a reconcile rolls nothing out.
         tamper: {kind: Deployment, path: ".metadata.labels['queue.example.com/worker']"}
+    releases:
+      "0.1": # before the webhook and leader election
+        install:
+          - kustomize: config/default
+            skip: [{kind: ValidatingWebhookConfiguration}]
+            patch: [{kind: Deployment, with: [{op: remove, path: /spec/template/spec/containers/0/args/0}]}]
+        ready: {}
     faults:
       status-forbidden:
         patch: [{kind: ClusterRole, name: workers, with: [{op: remove, path: /rules/1}]}]

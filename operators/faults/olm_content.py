@@ -74,6 +74,14 @@ class HashSecretBytes(Sources):
         return super().digest(declared, raw)
 
 
+@part_fault("new-digest-format")
+class NewDigestFormat(Sources):
+    """Hashes in a way that is sound, but not that of the previous release."""
+
+    def digest(self, declared: Object, objects: list[Object]) -> str:
+        return super().digest(declared, [{"format": 2}, *objects])
+
+
 @part_fault("digest-ignores-order")
 class DigestIgnoresOrder(Sources):
     """Sorts a phase's objects before it hashes them."""

@@ -83,6 +83,29 @@ class RecreateOnUpgrade(Rollout):
         return super().write(desired, live)
 
 
+@part_fault("adopt-wipes-labels")
+class AdoptWipesLabels(Rollout):
+    """Removes users' labels and annotations from what the previous release made."""
+
+    def write(self, desired: Object, live: Object | None) -> Object:
+        written = super().write(desired, live)
+        if live is None or api.OWNER_NAME in labels(live):
+            return written
+        return self.client.patch(written, _removal(_additions(desired, written)))
+
+
+@part_fault("adopt-restarts")
+class AdoptRestarts(Rollout):
+    """Rolls each Deployment that the previous release made."""
+
+    def write(self, desired: Object, live: Object | None) -> Object:
+        written = super().write(desired, live)
+        if live is None or api.OWNER_NAME in labels(live) or live["kind"] != "Deployment":
+            return written
+        template = {"metadata": {"annotations": {f"{api.GROUP}/migrated": "true"}}}
+        return self.client.patch(written, {"spec": {"template": template}})
+
+
 @fault("stale-observed-generation")
 class StaleObservedGeneration(Extensions):
     """Always reports that it has observed generation 1."""

@@ -1,6 +1,7 @@
 """Writing and removing a set's objects, as the set's ServiceAccount."""
 
 import json
+import os
 from contextlib import suppress
 
 from operators.olm import api
@@ -102,6 +103,8 @@ class Rollout:
             api.MANAGED_BY: api.GROUP,
             api.OWNER_NAME: labels(self.object_set).get(api.OWNER_NAME, ""),
         }
+        if os.environ.get("RELEASE") == "previous":  # which gives an upgrade something to change
+            del metadata["labels"][api.OWNER_NAME]
         metadata["annotations"] = annotations(obj) | {api.REVISION: str(self.revision)}
         former = [owner | {"controller": False} for owner in self._other_owners(live)]
         metadata["ownerReferences"] = [*former, owner_reference(self.object_set)]

@@ -6,8 +6,10 @@ from pathlib import Path
 import pytest
 from kit import Suite
 
+from gherkube.config.loading import load_config
 from gherkube.report.merge import merge
 from gherkube.report.record import load
+from gherkube.systems.install.release import unknown_release
 
 TWO_RELEASES = """
     Feature: Each scenario gets its release
@@ -56,7 +58,7 @@ def test_upgrades_that_work_pass_and_the_report_names_each_release(kept):
     assert systems["1"].description == "The first release"
     for file in ("report.html", "summary.md", "junit.xml"):
         assert "demo at release stores-v2" in (ran.report / file).read_text()
-    assert merge([record]).environment.systems == record.environment.systems
+    assert merge({ran.report: record}).environment.systems == record.environment.systems
 
 
 @pytest.mark.cluster
@@ -79,6 +81,11 @@ def test_a_bad_upgrade_fails_its_scenario_and_no_other(failed, name, says):
     result = failed.scenarios[name]
     assert says in result["failure"]["message"]
     assert result["cleanup_failure"] is None
+
+
+@pytest.mark.cluster
+def test_the_change_that_rolled_a_workload_is_shown_despite_all_that_followed(failed):
+    assert '+ .spec.template.metadata.annotations.release: "rolls"' in failed.output
 
 
 @pytest.mark.cluster
@@ -126,9 +133,8 @@ def test_lint_knows_the_releases(tmp_path):
     assert "only-in-1.yaml" in ran.output
 
 
-def test_a_release_name_that_yaml_reads_as_a_number_is_refused(tmp_path):
-    suite = Suite(tmp_path)
-    suite.write(
+def test_a_release_name_that_yaml_shortens_is_explained(tmp_path):
+    file = Suite(tmp_path).write(
         "gherkube.yaml",
         """
         systems:
@@ -138,6 +144,6 @@ def test_a_release_name_that_yaml_reads_as_a_number_is_refused(tmp_path):
               1.10: {install: [{manifests: b.yaml}]}
         """,
     )
-    ran = suite.command("lint")
-    assert ran.status == 2
-    assert "gherkube.yaml:5" in ran.output and "quotes" in ran.output
+    assert '"1.10" in quotes' in str(
+        unknown_release("demo", "1.10", load_config(file).systems["demo"])
+    )

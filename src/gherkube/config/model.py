@@ -305,7 +305,7 @@ class SystemSettings(Settings):
     forms: dict[str, InstallSource] = {}
     """Other ways that it ships in, such as a chart or a bundle. Checked, never installed."""
     releases: dict[Words, ReleaseSettings] = {}
-    """Other releases, by a name in quotes, which a scenario installs, upgrades or rolls back to."""
+    """Other releases, by name, which a scenario installs, upgrades or rolls back to."""
     preinstalled: bool = False
     """existing: use the installation that is there, and change nothing of it."""
     certificates: Literal["generate"] | None = None

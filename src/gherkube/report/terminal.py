@@ -1,5 +1,6 @@
 """Formats failures, the summary and the verdict for the terminal."""
 
+import itertools
 import re
 import textwrap
 from pathlib import Path
@@ -29,7 +30,8 @@ def failure_text(result: ScenarioResult) -> str:
         step = result.steps[failure.step]
         parts = [f"{result.file}:{step.line}: {step.keyword} {step.text}", failure.message]
     if failure.changes:
-        parts.append("What happened:\n" + textwrap.indent(_changes_text(failure.changes), "  "))
+        changes = _changes_text(failure.changes, failure.message)
+        parts.append("What happened:\n" + textwrap.indent(changes, "  "))
     if result.evidence and failure.kind != "SystemCrashed":  # which quotes the log itself
         parts += _hints(result.evidence, {change.subject for change in failure.changes})
     lines = [
@@ -72,16 +74,26 @@ def _hints(diagnostics: Diagnostics, shown_objects: set[str]) -> list[str]:
     return ["\n  ".join([title, *lines[-_MAX_HINTS:]]) for title, lines in hints.items() if lines]
 
 
-def _changes_text(changes: list[ObjectChange]) -> str:
-    left_out = len(changes) - _MAX_CHANGES
-    lines = [f"({left_out} earlier versions)"] if left_out > 0 else []
-    for change in changes[-_MAX_CHANGES:]:
+def _changes_text(changes: list[ObjectChange], message: str) -> str:
+    """Show the latest versions, and the last change of a field that the message names."""
+    causes = [n for n, change in enumerate(changes) if _is_named_in(message, change)]
+    shown = sorted({*causes[-1:], *range(len(changes))[-_MAX_CHANGES:]})
+    lines = []
+    for previous, number in itertools.pairwise([-1, *shown]):
+        if left_out := number - previous - 1:
+            lines.append(f"({left_out} {'earlier' if previous < 0 else 'more'} versions)")
+        change = changes[number]
         by = f" by {', '.join(change.managers)}" if change.managers else ""
         lines.append(f"{clock(change.time)}  {change.subject} {change.what}{by}")
         lines += [f"    {line}" for line in change.lines[:_MAX_LINES]]
         if len(change.lines) > _MAX_LINES:
             lines.append(f"    and {len(change.lines) - _MAX_LINES} more fields")
     return "\n".join(lines)
+
+
+def _is_named_in(message: str, change: ObjectChange) -> bool:
+    paths = (line[2:].partition(": ")[0] for line in change.lines)
+    return any(f"{change.subject}: {path}: " in message for path in paths)
 
 
 def summary_lines(record: Record) -> list[str]:

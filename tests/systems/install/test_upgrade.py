@@ -52,7 +52,9 @@ def test_an_upgrade_rolls_only_what_changed_and_frees_the_old_leaders_lease(samp
 def test_a_crash_of_the_old_release_during_the_upgrade_is_seen(sample):
     # The old pod exits once the ConfigMap is there, well before the new pod is available.
     volumes = [{"name": "flag", "configMap": {"name": "flag", "optional": True}}]
-    script = "until [ -e /flag/set ]; do sleep 0.05; done; exit 7"
+    script = (
+        f"[ -e /flag/set ] && {{ {IDLE}; }}; until [ -e /flag/set ]; do sleep .05; done; exit 7"
+    )
     mounts = [{"name": "flag", "mountPath": "/flag"}]
     old = sample.workload(script, volumes=volumes, volumeMounts=mounts)
     flag, new = sample.object("ConfigMap", "flag", data={"set": "yes"}), sample.workload()

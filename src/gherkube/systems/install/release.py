@@ -75,4 +75,6 @@ def unknown_release(system: str, release: str, settings: SystemSettings) -> Inpu
     advice = suggest(release, known) or (
         f" It has {', '.join(known)}." if known else " Describe it under `releases:`."
     )
+    if release.rstrip("0").rstrip(".") in known:
+        advice += f' In gherkube.yaml, write "{release}" in quotes, or YAML drops its last zeros.'
     return InputError(f'System "{system}" has no release "{release}".{advice}')

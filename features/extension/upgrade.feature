@@ -1,0 +1,24 @@
+Feature: An extension outlives a new release of the operator
+
+  @id:E7
+  Rule: Users' annotations, labels and restarts stay, and nothing rolls
+
+    Scenario: The operator is upgraded
+      Given system "olm" is installed at release "previous"
+      And system "catalog" is installed
+      And ClusterCatalog "test-${ID}" offers:
+        | package    | version | channel | replaces | contents   |
+        | demo-${ID} | 1.0.0   | stable  |          | Deployment |
+      And file "extension.yaml" is applied
+      And ClusterExtension "ext-${ID}" has condition "Installed" = "True" with reason "Succeeded"
+      And Deployment "test-operator-${ID}" is annotated with "example.com/on-call" = "blue"
+      And Deployment "test-operator-${ID}" is labelled with "example.com/team" = "payments"
+      And Deployment "test-operator-${ID}" is restarted
+      And Deployment "test-operator-${ID}" finishes rolling out
+      And Deployment "test-operator-${ID}" is remembered
+      When system "olm" is upgraded
+      And ClusterExtension "ext-${ID}" is reconciled
+      Then the changes to Deployment "test-operator-${ID}" are preserved
+      And Deployment "test-operator-${ID}" rolled out 0 times
+      And there is 1 ClusterObjectSet owned by ClusterExtension "ext-${ID}"
+      And ClusterExtension "ext-${ID}" has condition "Installed" = "True" with reason "Succeeded"
