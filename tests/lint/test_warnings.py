@@ -54,3 +54,19 @@ def test_the_trait_and_not_the_docstring_says_that_a_sentence_needs_evidence(sui
     assert "a.feature:4: warning: No reconcile follows the last action" in ran.output
     assert ran.output.endswith("0 errors, 1 warning\n")
     assert "Looks at the outbox. Needs evidence." in gherkube(suite, "steps", "outbox").output
+
+
+def test_the_config_may_acknowledge_a_capability_that_it_lacks_but_no_mistaken_tag(suite):
+    suite.write("gherkube.yaml", "acknowledge: {always-skipped: Not yet., ignored-tag: No matter.}")
+    suite.write(
+        "features/a.feature",
+        """
+        Feature: f
+          @exclusiv @requires:magic
+          Scenario: s
+            Then Pod "a" exists
+        """,
+    )
+    ran = gherkube(suite, "lint")
+    assert "@exclusive?" in ran.output
+    assert ran.output.endswith("0 errors, 1 warning, 1 acknowledged warning\n")

@@ -22,7 +22,10 @@ def warnings_for(
     `sentences` has one entry per step; None stands for a step of which nothing is known.
     """
     at = Location(case.file, case.scenario.line)
-    yield from (GherkubeWarning.at(at, code, text) for code, text in _tag_warnings(case, config))
+    for code, text in _tag_warnings(case, config):
+        warning = GherkubeWarning.at(at, code, text)
+        # Capabilities come from the config, and the same feature may run under several.
+        yield warning.acknowledged(config.acknowledge) if code == "always-skipped" else warning
     if all(sentence and sentence.role in ("action", "memory") for sentence in sentences):
         yield GherkubeWarning.at(at, "no-check", "This scenario checks nothing. Add a Then.")
     has_evidence = False
