@@ -94,7 +94,7 @@ Feature: Excluded fields are set once, then left alone
       Then the changes to ConfigMap "settings" are preserved
       And ConfigMap "settings" has label "kept" = "rendered"
 
-  @id:L17 @requires:server-side-apply
+  @id:L17
   Rule: Excluding a key leaves its siblings enforced
 
     Scenario: Across a restart and repeated tampering
@@ -205,7 +205,7 @@ Feature: Excluded fields are set once, then left alone
       Then the changes to Deployment "web" are preserved
       And Deployment "web" field ".spec.template.spec.containers[*].name" consists of "app", "helper"
 
-  @id:L21 @requires:server-side-apply
+  @id:L21
   Rule: An edit of the exclusions alone takes effect at once, on the same object
 
     Background:

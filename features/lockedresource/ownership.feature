@@ -20,7 +20,7 @@ Feature: The operator owns what it renders, and nothing else
       And ConfigMap "settings" field ".data.b" is owned by manager "lockedresourcecontroller" with operation "Apply"
       And ConfigMap "settings" field ".data.b" is not owned by manager "intruder"
 
-  @id:L8 @requires:server-side-apply
+  @id:L8
   Rule: A field that is no longer rendered is removed, unless another manager shares it
 
     Background:
@@ -39,9 +39,10 @@ Feature: The operator owns what it renders, and nothing else
         apiVersion: v1
         kind: ConfigMap
         metadata: {name: settings, namespace: "${NAMESPACE}"}
-        data: {kept: rendered}
+        data: {kept: changed}
         """
-      Then ConfigMap "settings" field ".data" has exactly the key "kept"
+      Then ConfigMap "settings" key "kept" is "changed"
+      And ConfigMap "settings" field ".data" has exactly the key "kept"
 
     Scenario: A field that another manager has applied too
       Given as manager "colleague", resources are applied without force:
@@ -62,7 +63,7 @@ Feature: The operator owns what it renders, and nothing else
       And ConfigMap "settings" field ".data.shared" is owned by manager "colleague"
       And ConfigMap "settings" field ".data.shared" is not owned by manager "lockedresourcecontroller"
 
-  @id:L9 @requires:server-side-apply
+  @id:L9
   Rule: Zero is a value like any other
 
     Scenario: A quota of zero comes and goes with its conditional
@@ -101,7 +102,6 @@ Feature: The operator owns what it renders, and nothing else
       Then the changes to ConfigMap "settings" are preserved
       And ConfigMap "settings" field ".data.extra" is owned by manager "colleague"
 
-    @requires:server-side-apply
     Scenario: An injected sidecar
       Given TemplatedEnforcingCRD "lock" enforces:
         """

@@ -1,4 +1,3 @@
-@requires:server-side-apply
 Feature: The syntax of excluded paths
 
   Background:
@@ -16,8 +15,8 @@ Feature: The syntax of excluded paths
         data: {a: rendered, a.b: rendered, b: rendered}
         """
       Then ConfigMap "settings" field ".data['<key>']" is not owned by manager "lockedresourcecontroller"
-      And ConfigMap "settings" field ".data['<sibling>']" is owned by manager "lockedresourcecontroller"
       When ConfigMap "settings" key "<key>" is set to "mine"
+      And ConfigMap "settings" field ".data['<sibling>']" is repaired after being set to "tampered"
       And ConfigMap "settings" field ".data.b" is repaired after being set to "tampered"
       Then the changes to ConfigMap "settings" are preserved
 
@@ -26,7 +25,11 @@ Feature: The syntax of excluded paths
         | .data.a      | a   | a.b     |
         | $.data.a     | a   | a.b     |
         | .data['a.b'] | a.b | a       |
-        | /data/a.b    | a.b | a       |
+
+      @requires:server-side-apply
+      Examples: Only the proposed enforcer reads pointers
+        | path      | key | sibling |
+        | /data/a.b | a.b | a       |
 
     Scenario: Double quotes serve as well as single ones
       When TemplatedEnforcingCRD "lock" enforces, excluding ".data[\"a.b\"]":
@@ -37,8 +40,11 @@ Feature: The syntax of excluded paths
         data: {a: rendered, a.b: rendered}
         """
       Then ConfigMap "settings" field ".data['a.b']" is not owned by manager "lockedresourcecontroller"
-      And ConfigMap "settings" field ".data.a" is owned by manager "lockedresourcecontroller"
+      When ConfigMap "settings" key "a.b" is set to "mine"
+      And ConfigMap "settings" field ".data.a" is repaired after being set to "tampered"
+      Then the changes to ConfigMap "settings" are preserved
 
+    @requires:server-side-apply
     Scenario: A pointer escapes tildes and slashes
       When TemplatedEnforcingCRD "lock" enforces, excluding "/parameters/a~0b", "/parameters/a~1b":
         """
@@ -52,6 +58,7 @@ Feature: The syntax of excluded paths
       And StorageClass "disks-${ID}" field ".parameters['a/b']" is not owned by manager "lockedresourcecontroller"
       And StorageClass "disks-${ID}" field ".parameters.a" is owned by manager "lockedresourcecontroller"
 
+    @requires:server-side-apply
     Scenario: An index may have several digits
       When TemplatedEnforcingCRD "lock" enforces, excluding ".rules[10]":
         """
@@ -87,8 +94,8 @@ Feature: The syntax of excluded paths
         data: {"0": rendered, "-1": rendered, b: rendered}
         """
       Then ConfigMap "settings" field ".data['<key>']" is not owned by manager "lockedresourcecontroller"
-      And ConfigMap "settings" field ".data['<sibling>']" is owned by manager "lockedresourcecontroller"
       When ConfigMap "settings" key "<key>" is set to "mine"
+      And ConfigMap "settings" field ".data['<sibling>']" is repaired after being set to "tampered"
       And ConfigMap "settings" field ".data.b" is repaired after being set to "tampered"
       Then the changes to ConfigMap "settings" are preserved
 
@@ -97,6 +104,7 @@ Feature: The syntax of excluded paths
         | 0   | -1      |
         | -1  | 0       |
 
+    @requires:server-side-apply
     Scenario Outline: <path> releases all of the data
       When TemplatedEnforcingCRD "lock" enforces, excluding "<path>":
         """
@@ -118,7 +126,7 @@ Feature: The syntax of excluded paths
         | .data.0  |
         | /data/0  |
 
-  @id:L26
+  @id:L26 @requires:server-side-apply
   Rule: With a malformed path, the object is created but not enforced
 
     Scenario Outline: "<path>" is reported
