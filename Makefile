@@ -23,6 +23,7 @@ example: $(READY)
 
 example-go: $(READY)
 	cd examples/go-workers && ../../$(BIN)/gherkube run $(ARGS)
+	$(BIN)/pytest tests/init/go_example.py -q
 
 prove: $(READY)
 	$(BIN)/gherkube prove --strict $(ARGS)

@@ -76,8 +76,11 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     report.add_argument("directories", nargs="+", metavar="DIR", help="written by `run --report`")
     report.add_argument("--out", required=True, metavar="DIR", help="where to write the reports")
 
-    init = command("init", "init.init", "Write a small suite that passes as it stands.")
+    about = "Write a config and a first feature for the project here, or else a small demo suite."
+    init = command("init", "init.init", about)
     init.add_argument("directory", nargs="?", default=".", metavar="DIR")
+    about = "do not build and start the project's manager to see what it does with its samples"
+    init.add_argument("--no-run", action="store_true", help=about)
 
     up = command(
         "up", "keep.up", "Keep a cluster for the runs in this directory.", "cluster", "config"

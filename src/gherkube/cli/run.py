@@ -29,6 +29,9 @@ def pytest_arguments(args: argparse.Namespace) -> list[str]:
     is_variant = file is None or (args.config and file.parent.is_relative_to(here))
     root = here if is_variant or file is None else file.parent
     arguments = ["--gherkube", f"--rootdir={root}", f"--confcutdir={root}", "--no-header"]
+    # pytest looks for its settings from here upwards, where they may be those of other tests.
+    if not here.is_relative_to(root) and (root / "pytest.ini").is_file():
+        arguments += ["-c", str(root / "pytest.ini")]
     arguments += ["-p", "no:unraisableexception"]  # it ends each run with full garbage collections
     arguments += ["-o", f"cache_dir={cache_directory() / 'pytest' / directory_key(root)}"]
     for flag in RUN_FLAGS:

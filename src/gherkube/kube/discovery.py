@@ -21,6 +21,13 @@ _CUSTOM_K8S_GROUPS = ("gateway.networking.k8s.io", "snapshot.storage.k8s.io", "a
 _ALL_VERBS = ("create", "delete", "get", "list", "patch", "update", "watch")
 
 
+def is_built_in_group(group: str) -> bool:
+    """Whether an API group is Kubernetes' own, rather than that of a CRD."""
+    if group in _CUSTOM_K8S_GROUPS:
+        return False
+    return group in _UNDOTTED_GROUPS or group.endswith(".k8s.io")
+
+
 class CoreKind(str):
     """The name of a kind that is known to be in the core group, which has no suffix to show it."""
 
@@ -55,9 +62,7 @@ class Kind:
 
     @property
     def is_built_in(self) -> bool:
-        if self.group in _CUSTOM_K8S_GROUPS:
-            return False
-        return self.group in _UNDOTTED_GROUPS or self.group.endswith(".k8s.io")
+        return is_built_in_group(self.group)
 
     def is_called(self, word: str) -> bool:
         """Whether kubectl would take a word such as `deploy` or `widgets.example.com` for it."""

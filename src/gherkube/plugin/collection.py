@@ -103,7 +103,10 @@ class CollectionPlugin:
     def _read_paths(self, config: pytest.Config) -> None:
         """Take `:LINE` off the paths, and supply the default one."""
         if config.getoption("gherkube") and config.args_source != pytest.Config.ArgsSource.ARGS:
-            directories = [config.invocation_params.dir, self.options.config.directory]
+            here = config.invocation_params.dir
+            # Above the suite's root, a features/ belongs to something else.
+            directories = [here] * here.is_relative_to(config.rootpath)
+            directories.append(self.options.config.directory)
             default = next((f / "features" for f in directories if (f / "features").is_dir()), None)
             if default is None:
                 raise InputError(
