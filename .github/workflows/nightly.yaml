@@ -44,10 +44,13 @@ jobs:
         with:
           python-version: "3.11"
           cache: pip
+      - &pinned-kind
+        name: Remove the runner's kind, so that gherkube fetches the one that it pins
+        run: sudo rm -f /usr/local/bin/kind
       - name: Run the features on kind
         timeout-minutes: 50 # less than the job's, so that a hung run's record is still uploaded
         run: make e2e-kind ARGS="-n 2 --reruns 1 --shard ${{ matrix.shard }}/3 --report reports/shard"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: always()
         with:
           name: shard-${{ matrix.kubernetes }}-${{ matrix.shard }}
@@ -68,7 +71,7 @@ jobs:
     steps:
       - *checkout
       - *python
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           pattern: shard-${{ matrix.kubernetes }}-*
           path: reports/shards
@@ -82,7 +85,7 @@ jobs:
         name: Show the summary
         if: always()
         run: cat reports/nightly/summary.md >> "$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: always()
         with:
           name: report-${{ matrix.kubernetes }}
@@ -100,7 +103,7 @@ jobs:
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: make prove ARGS="--report reports/nightly"
       - *summary
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: always()
         with:
           name: report-prove
@@ -125,6 +128,7 @@ jobs:
     steps:
       - *checkout
       - *python
+      - *pinned-kind
       - name: Fetch the release's manifest
         env:
           GH_TOKEN: ${{ github.token }}
@@ -139,7 +143,7 @@ jobs:
           make e2e-kind ARGS="--config upstream/olm.yaml features/objectset features/extension
           -n 2 --reruns 1 --report reports/nightly"
       - *summary
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: always()
         with:
           name: report-upstream-olm
