@@ -21,7 +21,9 @@ class RunFiles:
         self.alive_lock = directory / "alive.lock"  # free once the main process is dead
         self.collected = directory / "collected.jsonl"
         self.progress_pipe = directory / "progress"
-        self.start_failure = directory / "start-failure"
+
+    def start_failure(self, cluster: str) -> Path:
+        return self.directory / f"start-failure.{cluster}"
 
 
 class ClusterFiles:

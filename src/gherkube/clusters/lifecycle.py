@@ -1,9 +1,11 @@
 """Which cluster a run uses: a throw-away one, or the one that is kept for its directory."""
 
+import contextlib
 import hashlib
 import importlib
 import json
 import os
+import secrets
 import shutil
 import tempfile
 from pathlib import Path
@@ -11,7 +13,7 @@ from typing import cast
 
 from gherkube.clusters.base import Cluster
 from gherkube.clusters.programs import cache_directory
-from gherkube.config.model import ClusterSettings
+from gherkube.config.model import DEFAULT_CLUSTER, ClusterSettings
 from gherkube.config.providers import PACKAGE
 from gherkube.errors import InputError, SetupError
 from gherkube.files import ClusterFiles, RunFiles, write_atomically
@@ -50,9 +52,16 @@ def directory_key(suite: Path) -> str:
     return hashlib.sha256(os.fsencode(suite.resolve())).hexdigest()[:12]
 
 
-def kept_directory(suite: Path) -> Path:
+def kept_directory(suite: Path, name: str = DEFAULT_CLUSTER) -> Path:
     """Where the state of a suite's kept cluster is."""
-    return cache_directory() / "clusters" / directory_key(suite)
+    suffix = "" if name == DEFAULT_CLUSTER else f".{name}"
+    return cache_directory() / "clusters" / f"{directory_key(suite)}{suffix}"
+
+
+def kept_directories(suite: Path) -> list[Path]:
+    """The directories of all of a suite's kept clusters, whatever its config names now."""
+    default = kept_directory(suite)
+    return sorted(default.parent.glob(f"{default.name}*"))
 
 
 def cluster_in(directory: Path) -> Cluster | None:
@@ -64,9 +73,11 @@ def cluster_in(directory: Path) -> Cluster | None:
     return open_cluster(ClusterSettings.model_validate(written), directory)
 
 
-def find_kept(suite: Path, wanted: ClusterSettings, provider: str | None) -> Cluster | None:
+def find_kept(
+    suite: Path, wanted: ClusterSettings, provider: str | None, name: str = DEFAULT_CLUSTER
+) -> Cluster | None:
     """The running cluster kept for a suite, unless the user asked for another provider."""
-    kept = cluster_in(kept_directory(suite))
+    kept = cluster_in(kept_directory(suite, name))
     if kept is None or provider not in (None, kept.provider):
         return None
     if not kept.is_running():
@@ -81,11 +92,11 @@ def find_kept(suite: Path, wanted: ClusterSettings, provider: str | None) -> Clu
     return open_cluster(wanted.model_copy(update={"provider": kept.provider}), kept.directory)
 
 
-def make_kept(suite: Path, settings: ClusterSettings) -> Cluster:
+def make_kept(suite: Path, settings: ClusterSettings, name: str = DEFAULT_CLUSTER) -> Cluster:
     """A handle on a new cluster to keep for a suite."""
     if provider_class(settings.provider).is_shared:
         raise InputError("Only a `local` or `kind` cluster can be kept; an existing one stays.")
-    directory = kept_directory(suite)
+    directory = kept_directory(suite, name)
     if (other := cluster_in(directory)) and other.provider != settings.provider:
         if other.is_running():
             raise InputError(
@@ -107,6 +118,22 @@ def make_run_directory() -> tuple[Path, int]:
     fcntl.flock(descriptor, fcntl.LOCK_EX)
     draft.rename(lock)
     return directory, descriptor
+
+
+def name_cluster_directory() -> Path:
+    """Choose the directory of a run's further cluster. It is made only if that one is needed."""
+    return Path(tempfile.gettempdir(), f"{_RUN_PREFIX}{secrets.token_hex(8)}")
+
+
+def make_cluster_directory(directory: Path, run: RunFiles) -> None:
+    """Make a further cluster's directory, which counts as abandoned when the run's own does.
+
+    It does not lie in that one, which the default cluster removes when the run is killed.
+    """
+    with contextlib.suppress(FileExistsError):
+        directory.mkdir(mode=0o700)
+        with contextlib.suppress(OSError):  # not every file system has links
+            RunFiles(directory).owner_lock.hardlink_to(run.owner_lock)
 
 
 def abandoned_directories() -> list[Path]:

@@ -1,5 +1,6 @@
 """One process's access to one started cluster."""
 
+import threading
 from collections.abc import Callable
 
 from gherkube.clusters.base import Cluster
@@ -14,7 +15,12 @@ class ClusterSession:
     """A cluster's client, discovery, schemas, watches and audit log, for a process's scenarios."""
 
     def __init__(
-        self, cluster: Cluster, config: Config, run_id: str, mask: Callable[[str], str] = str
+        self,
+        cluster: Cluster,
+        config: Config,
+        run_id: str,
+        mask: Callable[[str], str] = str,
+        changed: threading.Condition | None = None,
     ) -> None:
         self.cluster = cluster
         self.config = config
@@ -23,7 +29,7 @@ class ClusterSession:
         self.mask = mask
         """Masks the Secrets in a log. Call it before shortening, which could cut one in two."""
         self.api = Api(cluster.client)
-        self.journal = Journal(self.api)
+        self.journal = Journal(self.api, changed)
         self.schemas = SchemaStore(cluster.client)
         if cluster.is_shared:
             cluster.files.run_id.write_text(run_id)

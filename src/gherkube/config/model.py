@@ -14,6 +14,9 @@ from gherkube.config.descriptions import describe_fields
 from gherkube.config.durations import parse_duration
 from gherkube.config.providers import provider_names
 
+DEFAULT_CLUSTER = "default"
+"""What steps call the cluster under `cluster:`."""
+
 Provider = Annotated[str, pydantic.GetPydanticSchema(lambda *_: literal_schema(provider_names()))]
 
 
@@ -300,6 +303,8 @@ class SystemSettings(Settings):
 
     description: str = ""
     """What reports call the system."""
+    cluster: str = DEFAULT_CLUSTER
+    """The one of `clusters` that it is installed on."""
     install: Annotated[list[InstallSource], Field(min_length=1)]
     """Sources of manifests, in order."""
     forms: dict[str, InstallSource] = {}
@@ -359,10 +364,40 @@ class Config(Settings):
     """Values for `${name}`; `--set` overrides them."""
     acknowledge: dict[str, Words] = {}
     """The reason for accepting each warning about the whole suite, by its code."""
+    clusters: dict[
+        Annotated[str, Field(pattern=r"^[a-z0-9]([a-z0-9-]{0,38}[a-z0-9])?$")], ClusterSettings
+    ] = {}
+    """More clusters, by name, each with the keys of `cluster`. That one is called `default`."""
     systems: dict[Annotated[str, Field(pattern=r"^\w[\w.-]*$")], SystemSettings] = {}
 
     _directory: Path = pydantic.PrivateAttr(default_factory=Path.cwd)
     _file: Path | None = pydantic.PrivateAttr(default=None)
+
+    @pydantic.field_validator("clusters")
+    @classmethod
+    def _leaves_the_default(cls, value: dict[str, ClusterSettings]) -> dict[str, ClusterSettings]:
+        if DEFAULT_CLUSTER in value:
+            raise ValueError(f'"{DEFAULT_CLUSTER}" is the one under `cluster`; choose another name')
+        return value
+
+    @pydantic.field_validator("systems")
+    @classmethod
+    def _are_on_known_clusters(
+        cls, value: dict[str, SystemSettings], info: pydantic.ValidationInfo
+    ) -> dict[str, SystemSettings]:
+        known = [DEFAULT_CLUSTER, *info.data.get("clusters", ())]
+        for name, system in value.items() if "clusters" in info.data else ():
+            if system.cluster not in known:
+                raise ValueError(
+                    f'"{name}" is on cluster "{system.cluster}", which `clusters` lacks; '
+                    f"give one of {', '.join(known)}"
+                )
+        return value
+
+    @property
+    def cluster_names(self) -> list[str]:
+        """The names of all clusters, the default one first."""
+        return [DEFAULT_CLUSTER, *self.clusters]
 
     @property
     def directory(self) -> Path:

@@ -30,7 +30,7 @@ def learn_secrets(state: ScenarioState) -> None:
 def current_objects(state: ScenarioState) -> Iterator[Object]:
     """Yield the objects of the current step, then of earlier steps, then the scenario's pods."""
     pods = Query(PODS, state.namespace.name)
-    for query in dict.fromkeys([*state.steps.current.queries, *state.lookup.watched, pods]):
+    for query in dict.fromkeys([*state.queries, *state.lookup.watched, pods]):
         listing = state.run.session.api.list(query.kind, query.namespace, name=query.name)
         yield from filter(query.matches, listing.items)
 

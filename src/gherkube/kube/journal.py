@@ -17,9 +17,10 @@ _Scope = tuple[Kind, str | None]
 class Journal:
     """Opens one watch for each kind on demand, and keeps its versions for the present scenario."""
 
-    def __init__(self, api: Api) -> None:
+    def __init__(self, api: Api, changed: threading.Condition | None = None) -> None:
         self.api = api
-        self.changed = threading.Condition()
+        self.changed = changed or threading.Condition()
+        """Shared by the journals of all clusters, so that one wait can follow several."""
         self.start = 0
         """The resourceVersion at which the present scenario began."""
         self.namespaces: set[str | None] = set()

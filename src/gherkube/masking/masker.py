@@ -46,7 +46,7 @@ class Masker:
         self.reveals = reveal
         self.patterns: list[Pattern] = []
         """All that it has learned, in order. As secret as the values themselves."""
-        self._secret_source: Callable[[], Iterable[Object]] = tuple
+        self._secret_sources: list[Callable[[], Iterable[Object]]] = []
         self._masks: dict[str, str] = {}
         self._names = {"default"}
         self._values: set[tuple[str, bool]] = set()
@@ -106,13 +106,14 @@ class Masker:
             else:
                 self._names.add(text)
 
-    def set_secret_source(self, source: Callable[[], Iterable[Object]]) -> None:
+    def add_secret_source(self, source: Callable[[], Iterable[Object]]) -> None:
         """Before masking a text, ask `source` for the Secrets that are new since its last call."""
-        self._secret_source = source
+        self._secret_sources.append(source)
 
     def learn_new_secrets(self) -> None:
-        for secret in self._secret_source():
-            self.learn(secret)
+        for source in self._secret_sources:
+            for secret in source():
+                self.learn(secret)
 
     def text(self, text: str) -> str:
         """Mask the known values, tokens and private keys in a text."""

@@ -28,7 +28,7 @@ class SecretWatch:
             resource_version = self._learn_listed(None)
             client = session.api.client
             self._watch = Watch(client, SECRETS, resource_version, threading.Condition())
-            masker.set_secret_source(self._new_secrets)
+            masker.add_secret_source(self._new_secrets)
 
     def learn_namespaces(self, namespaces: Iterable[str | None]) -> None:
         """Learn the Secrets of these namespaces, unless the watch covers them."""

@@ -79,7 +79,7 @@ class WorkerPlugin:
         outcome.keep_warnings()
         outcome.step_types.append(step.type)
         if state.steps.current.is_then or step.type == "given":
-            state.last_action.unchecked_when = None
+            state.last_action.forget_when()
         state.steps.begin(
             at, docstring_at, is_then=step.type == "then", is_when=step.type == "when"
         )

@@ -1,14 +1,17 @@
-"""What the scenarios of one worker share: the cluster, its systems and the journal."""
+"""What the scenarios of one worker share: each cluster, its systems and its journal."""
 
+from __future__ import annotations
+
+import threading
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from filelock import FileLock
 
 from gherkube.clusters.base import Cluster
-from gherkube.clusters.lifecycle import ensure_started
+from gherkube.clusters.lifecycle import ensure_started, make_cluster_directory
 from gherkube.clusters.session import ClusterSession
-from gherkube.config.model import Config
+from gherkube.config.model import DEFAULT_CLUSTER, Config
 from gherkube.errors import GherkubeError, InputError, SetupError, suggest
 from gherkube.files import RunFiles
 from gherkube.kube.api import RUN_LABEL, Ref
@@ -24,7 +27,10 @@ _NAMESPACE_SECONDS = 120
 
 @dataclass
 class Run:
-    """A run as one process sees it. Under xdist, each worker has one, with the same id."""
+    """A run on one cluster, as one process sees it. Each xdist worker has one, with the same id.
+
+    `on` gives the same run on another cluster, whose settings are then `config.cluster`.
+    """
 
     id: str
     config: Config
@@ -35,7 +41,45 @@ class Run:
     """The process that the cluster must not outlive; None if it is kept."""
     masker: Masker = field(default_factory=Masker)
     systems: dict[str, System] = field(default_factory=dict)
+    """Those on this cluster that have been asked for."""
+    cluster_name: str = DEFAULT_CLUSTER
     _secrets: SecretWatch | None = None
+    _by_cluster: dict[str, Run] = field(default_factory=dict, repr=False, compare=False)
+    _changed: threading.Condition = field(default_factory=threading.Condition)
+
+    def __post_init__(self) -> None:
+        self._by_cluster[self.cluster_name] = self
+
+    def add_cluster(self, name: str, cluster: Cluster, owner: int | None) -> None:
+        """Make one of the config's `clusters` known to `on`, without starting it."""
+        config = self.config.model_copy(update={"cluster": cluster.settings})
+        Run(
+            self.id,
+            config,
+            cluster,
+            self.files,
+            owner,
+            self.masker,
+            cluster_name=name,
+            _by_cluster=self._by_cluster,
+            _changed=self._changed,
+        )
+
+    def on(self, cluster: str) -> Run:
+        """Return the run on a cluster of the config."""
+        if cluster not in self._by_cluster:
+            raise unknown_cluster(cluster, self.config)
+        return self._by_cluster[cluster]
+
+    @property
+    def on_each_cluster(self) -> list[Run]:
+        """The run on each cluster, started or not; the default one first."""
+        return list(self._by_cluster.values())
+
+    @property
+    def where(self) -> str:
+        """Words to append that name the cluster; none if the config has only one."""
+        return f' on cluster "{self.cluster_name}"' if self.config.clusters else ""
 
     @property
     def cluster_outlives_run(self) -> bool:
@@ -45,16 +89,21 @@ class Run:
     @cached_property
     def session(self) -> ClusterSession:
         """Start the cluster unless a process has, and connect. A failed start is not retried."""
-        failure = self.files.start_failure
+        failure = self.files.start_failure(self.cluster_name)
+        if self.cluster_name != DEFAULT_CLUSTER:
+            make_cluster_directory(self.cluster.directory, self.files)
         with FileLock(self.cluster.files.start_lock):
             if failure.exists():
                 raise SetupError(failure.read_text())
             try:
                 ensure_started(self.cluster, self.owner)
-                return ClusterSession(self.cluster, self.config, self.id, self._mask_log)
+                return ClusterSession(
+                    self.cluster, self.config, self.id, self._mask_log, self._changed
+                )
             except GherkubeError as error:
-                failure.write_text(str(error))
-                raise SetupError(str(error)) from error
+                which = f'Cluster "{self.cluster_name}": ' if self.config.clusters else ""
+                failure.write_text(f"{which}{error}")
+                raise SetupError(f"{which}{error}") from error
 
     def watch_secrets(self) -> SecretWatch:
         """Start teaching the masker the cluster's Secrets, unless that has begun."""
@@ -72,11 +121,13 @@ class Run:
         return self.cluster.files.started.exists()
 
     def system(self, name: str) -> System:
+        """Return a system of the config, on whichever cluster it belongs to."""
         if name not in self.config.systems:
             raise unknown_system(name, self.config)
-        if name not in self.systems:
-            self.systems[name] = System(self.session, name)
-        return self.systems[name]
+        run = self.on(self.config.systems[name].cluster)
+        if name not in run.systems:
+            run.systems[name] = System(run.session, name)
+        return run.systems[name]
 
     def await_namespaces(self, *, of_any_run: bool = False) -> list[str]:
         """Wait until the namespaces that scenarios have deleted are gone."""
@@ -89,17 +140,43 @@ class Run:
         """Remove all that the run created. Returns a line for each object that remains."""
         # Custom resources in those namespaces must go before their operator does.
         problems = self.await_namespaces()
-        for name in reversed(self.config.systems):
-            problems += self.system(name).uninstall()
+        for name, settings in reversed(self.config.systems.items()):
+            if settings.cluster == self.cluster_name:
+                problems += self.system(name).uninstall()
         return problems
 
     def close(self) -> None:
+        """Close the watches and systems of every cluster."""
+        for run in self.on_each_cluster:
+            run.close_here()
+
+    def close_here(self) -> None:
         for system in self.systems.values():
             system.close()
         if self._secrets:
             self._secrets.close()
         if "session" in self.__dict__:
             self.session.close()
+
+
+def unknown_cluster(name: str, config: Config) -> InputError:
+    """Build the error for a name that is not under `clusters:`."""
+    known = config.cluster_names
+    advice = suggest(name, known) or (
+        f" It has {', '.join(known)}." if config.clusters else " Describe it under `clusters:`."
+    )
+    return InputError(f'gherkube.yaml has no cluster "{name}".{advice}')
+
+
+def require_on_cluster(system: str, cluster: str | None, config: Config) -> None:
+    """Refuse a step that puts a system on another cluster than the config does."""
+    if system not in config.systems:
+        raise unknown_system(system, config)
+    if cluster not in (None, own := config.systems[system].cluster):
+        raise InputError(
+            f'System "{system}" is on cluster "{own}", not on "{cluster}". Leave out `on cluster`, '
+            f"or describe a system with `cluster: {cluster}` in gherkube.yaml."
+        )
 
 
 def unknown_system(name: str, config: Config) -> InputError:

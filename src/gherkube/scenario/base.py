@@ -2,37 +2,39 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 
 from gherkube.checks.mismatch import Mismatch
+from gherkube.clusters.session import ClusterSession
 from gherkube.documents.manifests import Manifest, read_manifests
 from gherkube.documents.variables import expand_text
 from gherkube.errors import InputError
+from gherkube.kube.api import Api
 from gherkube.kube.discovery import Kind
 from gherkube.kube.objects import Object, title_of
 from gherkube.masking.masker import Masker
+from gherkube.run.run import require_on_cluster
+from gherkube.scenario.last_action import LastAction
+from gherkube.scenario.lookup import Lookup
 from gherkube.scenario.state import ScenarioState
 from gherkube.scenario.step import RunningStep
 from gherkube.scenario.system_handle import SystemHandle
 from gherkube.scenario.system_monitor import SystemMonitor
 from gherkube.scenario.target import Quantifier, Target
 from gherkube.scenario.variables import ScenarioVariables
+from gherkube.scenario.waits import Waits
 
 
 class ScenarioBase:
     """Names, systems, prefixes and notes."""
 
     def __init__(self, state: ScenarioState) -> None:
-        self._state = state
-        self._session = state.run.session
-        self._api = self._session.api
+        self._first_state = state
         self._masker = state.run.masker
-        self._lookup = state.lookup
-        self._waits = state.waits
         self._evidence = state.evidence
-        self._last_action = state.last_action
         self._handles: dict[str, SystemHandle] = {}
 
     @property
@@ -99,7 +101,9 @@ class ScenarioBase:
         Example:
             operator = scenario.install("demo")
         """
-        systems = self._state.systems
+        config = self._state.run.config
+        require_on_cluster(name, self._step.cluster, config)
+        systems = self._state.on(config.systems[name].cluster).systems
         if release is not None:
             self._state.require_exclusive(f'install another release of system "{name}"')
         if name not in systems.names or systems[name].system.release != release:
@@ -129,6 +133,18 @@ class ScenarioBase:
         """
         return self._state.steps.prefixed(window=_positive(seconds))
 
+    @contextlib.contextmanager
+    def on_cluster(self, name: str) -> Iterator[None]:
+        """Do all that a `with` block does on one of `clusters`, as `on cluster "…",` does.
+
+        Example:
+            with scenario.on_cluster("edge"):
+                scenario.get(scenario.target("ConfigMap", "copy"))
+        """
+        self._state.on(name)
+        with self._state.steps.prefixed(cluster=name):
+            yield
+
     def acting_as(
         self, *, manager: str | None = None, user: str | None = None
     ) -> AbstractContextManager[None]:
@@ -153,11 +169,45 @@ class ScenarioBase:
 
         The newest is called first, unless it is to be the `last`.
         """
-        self._state.cleanup.defer(undo, last=last)
+        self._state.cleanup.defer(self._on_this_cluster(undo), last=last)
 
     @property
     def _step(self) -> RunningStep:
-        return self._state.steps.current
+        return self._first_state.steps.current
+
+    @property
+    def _state(self) -> ScenarioState:
+        return self._first_state.current
+
+    @property
+    def _session(self) -> ClusterSession:
+        return self._state.run.session
+
+    @property
+    def _api(self) -> Api:
+        return self._session.api
+
+    @property
+    def _lookup(self) -> Lookup:
+        return self._state.lookup
+
+    @property
+    def _waits(self) -> Waits:
+        return self._state.waits
+
+    @property
+    def _last_action(self) -> LastAction:
+        return self._state.last_action
+
+    def _on_this_cluster(self, function: Callable[[], object]) -> Callable[[], object]:
+        """Bind a function to the running step's cluster, for a later step to call."""
+        cluster = self._step.cluster
+
+        def bound() -> object:
+            with self._state.steps.prefixed(cluster=cluster):
+                return function()
+
+        return bound
 
     def _monitor(self, system: str | SystemHandle) -> SystemMonitor:
         return self._state.systems[system if isinstance(system, str) else system.name]

@@ -1,7 +1,10 @@
 """Undoes what a scenario did: restores its systems, and deletes the objects that it created."""
 
+from __future__ import annotations
+
 import contextlib
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import partial
 
 from gherkube import progress
@@ -17,17 +20,36 @@ from gherkube.scenario.step import Steps
 from gherkube.systems.system import System
 
 
-class Cleanup:
-    """Collects what one scenario has to undo, and undoes it."""
+@dataclass
+class _Shared:
+    """What a scenario has to undo, on whichever cluster."""
 
-    def __init__(self, run: Run, namespace: ScenarioNamespace, steps: Steps) -> None:
+    cleanups: list[Cleanup] = field(default_factory=list)
+    deferred: list[Callable[[], object]] = field(default_factory=list)
+    disturbed: set[System] = field(default_factory=set)
+    scripts: contextlib.ExitStack | None = None
+
+
+class Cleanup:
+    """Collects what one scenario has to undo, and undoes it.
+
+    Each cluster has one, for the objects created there. The rest is shared with the `first`.
+    """
+
+    def __init__(
+        self, run: Run, namespace: ScenarioNamespace, steps: Steps, first: Cleanup | None = None
+    ) -> None:
+        self.shared: _Shared = first.shared if first else _Shared()
+        self.shared.cleanups.append(self)
+        self.is_lasting = run.cluster_outlives_run
+        self.holds_kubeconfig = False
+        """Whether a system here may need a Secret here to finalize objects on another cluster."""
         self._steps = steps
         self._run = run
         self._namespace = namespace
-        self._deferred: list[Callable[[], object]] = []
+        self._deferred = self.shared.deferred
         self._created: list[Created] = []
-        self._disturbed: set[System] = set()
-        self._scripts: contextlib.ExitStack | None = None
+        self._disturbed = self.shared.disturbed
 
     @property
     def created(self) -> list[Created]:
@@ -49,14 +71,14 @@ class Cleanup:
 
     def record_script(self) -> contextlib.ExitStack:
         """Return the stack for the processes that a script leaves in the background."""
-        self._scripts = self._scripts or contextlib.ExitStack()
-        return self._scripts
+        self.shared.scripts = self.shared.scripts or contextlib.ExitStack()
+        return self.shared.scripts
 
     def kill_scripts(self) -> bool:
         """Kill what scripts left in the background, and tell whether any script has run."""
-        if self._scripts:
-            self._scripts.close()
-        return self._scripts is not None
+        if self.shared.scripts:
+            self.shared.scripts.close()
+        return self.shared.scripts is not None
 
     def run(self, systems: list[System]) -> None:
         """Clean up. Systems are restored first, since they may have to finalize what is deleted."""
@@ -66,7 +88,7 @@ class Cleanup:
             return
         self._deferred += [partial(_restore, system) for system in reversed(disturbed)]
         try:
-            problems = [*self._undo(), *self._delete_created()]
+            problems = [*self._undo(), *_delete_created(self.shared.cleanups)]
         except KeyboardInterrupt:
             self._run_after_interrupt(disturbed)
             raise
@@ -76,11 +98,11 @@ class Cleanup:
     def _run_after_interrupt(self, disturbed: list[System]) -> None:
         """Clean up with short waits. Never raises, since the reports are still to be written."""
         self._steps.limit_timeout(cap_if_interrupted(self._steps.current.timeout))
-        outlives_run = self._run.cluster_outlives_run
-        self._deferred += [system.start_if_left_stopped for system in disturbed if outlives_run]
+        lasting = any(each.is_lasting for each in self.shared.cleanups)
+        self._deferred += [system.start_if_left_stopped for system in disturbed if lasting]
         try:
             problems = self._undo()
-            problems += self._delete_created() if outlives_run else []
+            problems += _delete_created(self.shared.cleanups) if lasting else []
         except Exception as error:  # noqa: BLE001 - also from a suite's own code
             problems = [f"Clean-up failed: {error}"]
         for problem in problems:
@@ -95,7 +117,8 @@ class Cleanup:
                 problems.append(str(error) if isinstance(error, GherkubeError) else repr(error))
         return problems
 
-    def _delete_created(self) -> list[str]:
+    def delete_created(self, *, built_in: bool) -> list[str]:
+        """Delete this cluster's objects of built-in kinds, or else its custom resources."""
         own = self._namespace
         created = [(Ref.of(NAMESPACES, own.obj), uid_of(own.obj)), *self._created]
         if not self._run.cluster_outlives_run:
@@ -103,7 +126,22 @@ class Cleanup:
             created = [
                 (r, uid) for r, uid in created if r.kind != NAMESPACES or own.id not in r.name
             ]
-        return remove(self._run.session.journal, created, self._steps.current.timeout)
+        created = [(ref, uid) for ref, uid in created if ref.kind.is_built_in == built_in]
+        try:
+            problems = remove(self._run.session.journal, created, self._steps.current.timeout)
+        except GherkubeError as error:
+            if len(self.shared.cleanups) == 1:
+                raise
+            problems = [str(error)]  # the other clusters must still be cleaned
+        which = f'Cluster "{self._run.cluster_name}": ' if self._run.where else ""
+        return [which + problem for problem in problems]
+
+
+def _delete_created(cleanups: list[Cleanup]) -> list[str]:
+    """Delete the custom resources of all clusters, and then what their operators need for that."""
+    spokes_first = sorted(cleanups, key=lambda each: each.holds_kubeconfig)
+    problems = [p for each in reversed(spokes_first) for p in each.delete_created(built_in=False)]
+    return problems + [p for each in spokes_first for p in each.delete_created(built_in=True)]
 
 
 def _restore(system: System) -> None:

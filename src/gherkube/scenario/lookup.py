@@ -25,7 +25,8 @@ _DEEPEST_OWNER = 6
 class Lookup:
     """Turns one scenario's targets and manifests into queries, addresses and views."""
 
-    def __init__(self, session: ClusterSession, namespace: str, steps: Steps) -> None:
+    def __init__(self, session: ClusterSession, namespace: str, steps: Steps, cluster: str) -> None:
+        self._cluster = cluster
         self._api = session.api
         self._journal = session.journal
         self._namespace = namespace
@@ -118,6 +119,7 @@ class Lookup:
         self._journal.watch(query.kind, query.namespace)
         self._watched.setdefault(query, first_read)
         self._steps.current.queries.append(query)
+        self._steps.current.query_clusters.append(self._cluster)
 
     def versions_seen(self, view: View) -> list[Object]:
         """Return each version of the view's objects since the scenario began, oldest first."""

@@ -21,8 +21,9 @@ class ScenarioNamespace:
     obj: Object
 
     @classmethod
-    def create(cls, session: ClusterSession) -> ScenarioNamespace:
-        id_ = _unique_id()
+    def create(cls, session: ClusterSession, id_: str | None = None) -> ScenarioNamespace:
+        """Create one. Give the id that the scenario has on another cluster, if it has one."""
+        id_ = id_ or _unique_id()
         metadata = {"name": f"gherkube-{id_}", "labels": session.config.namespace.labels}
         manifest = {"apiVersion": "v1", "kind": "Namespace", "metadata": metadata}
         labelled = with_run_label(manifest, session.run_id)

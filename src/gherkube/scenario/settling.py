@@ -68,7 +68,9 @@ class Settling:
             return came_to_hold()
 
         self._waits.expect(views, find_problems)
-        if (step := self._steps.current).window is not None and self._are_all_stopped():
+        if (step := self._steps.current).window is not None and self._are_all_stopped(
+            self._systems.reaching()
+        ):
             doubt = "No system was running during the window, so this says nothing about one."
             step.warn("system-not-running", doubt)
         if (action := self._unanswered()) is None:
@@ -88,8 +90,9 @@ class Settling:
         step, began = self._steps.current, time.monotonic()
         first_checked = action.first_checked = action.first_checked or began
         # Kubernetes' own controllers answer for built-in kinds, and they are not the system.
+        journal = action.elsewhere or self._journal
         written = [
-            (View(self._journal, Query.of(ref), Listing([obj], resource_version_of(obj))), obj)
+            (View(journal, Query.of(ref), Listing([obj], resource_version_of(obj))), obj)
             for ref, obj in action.written.items()
             if not ref.kind.is_built_in and not has_reconciled(obj, _generation(obj))
         ]
@@ -103,7 +106,8 @@ class Settling:
             now = [(obj, _generation(left)) for view, left in written for obj in view.objects]
             behind = [obj for obj, generation in now if is_behind(obj, generation)]
             is_busy = bool(behind) or any(is_reconciling(*each) for each in now)
-            is_done = bool(now) and all(has_reconciled(*each) for each in now)
+            # A status on another cluster does not show that this one's systems have had their turn.
+            is_done = bool(now) and not action.elsewhere and all(has_reconciled(*e) for e in now)
             seconds = self._seconds * (_LONGER_IF_BEHIND if behind else 1)
             is_late = time.monotonic() >= first_checked + seconds
             if is_late or ((action.has_answer or is_done) and not is_busy):
@@ -136,10 +140,10 @@ class Settling:
 
     def _unanswered(self) -> Action | None:
         """Return the last action, unless it is settled or no system is there to answer it."""
-        return None if self._are_all_stopped() else self._last_action.pending
+        return None if self._are_all_stopped(self._systems.names) else self._last_action.pending
 
-    def _are_all_stopped(self) -> bool:
-        able = [monitor for monitor in self._systems if monitor.pods.workloads]
+    def _are_all_stopped(self, names: Sequence[str]) -> bool:
+        able = [m for m in self._systems if m.pods.workloads and m.name in names]
         return bool(able) and all(monitor.system.is_stopped for monitor in able)
 
     def _came_to_hold(self, check: StateCheck, action: Action) -> bool:

@@ -1,10 +1,13 @@
 """Opens a scenario: puts together the parts that live as long as it does, and closes them."""
 
+from __future__ import annotations
+
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from gherkube.errors import GherkubeError, InputError, Location, SetupError
 from gherkube.kube.objects import namespace_of
+from gherkube.kube.view import Query
 from gherkube.run.cluster_lock import lock_cluster
 from gherkube.run.run import Run
 from gherkube.scenario.cleanup import Cleanup
@@ -21,35 +24,77 @@ from gherkube.scenario.written_fields import WrittenFields
 
 
 class ScenarioState:
-    """The parts of one scenario. Each changes only through its own methods.
+    """The parts of one scenario on one cluster. Each changes only through its own methods.
 
     What outlives the scenario is in `run.session`, and what a step changes is in `steps.current`.
+    `on` gives the state on another cluster, with the same steps, variables, evidence and systems.
     """
 
-    def __init__(self, run: Run, steps: Steps, exclusive: bool) -> None:
+    def __init__(
+        self, run: Run, steps: Steps, exclusive: bool, first: ScenarioState | None = None
+    ) -> None:
         """Create the scenario's namespace, and begin the journal there."""
         self.run, self.steps, self.exclusive = run, steps, exclusive
+        self._first: ScenarioState = first or self
+        self.by_cluster: dict[str, ScenarioState] = first.by_cluster if first else {}
+        self.locks: contextlib.ExitStack = first.locks if first else contextlib.ExitStack()
         session = run.session
         run.watch_secrets()
-        self.namespace = ScenarioNamespace.create(session)
+        self.namespace: ScenarioNamespace = ScenarioNamespace.create(
+            session, first.namespace.id if first else None
+        )
         session.journal.begin(self.namespace.resource_version)
         built_in = {"NAMESPACE": self.namespace.name, "ID": self.namespace.id}
-        self.systems = InstalledSystems(run, self.namespace.id, exclusive=exclusive)
-        self.evidence = EvidenceTracker()
-        self.variables = ScenarioVariables({**run.config.variables, **built_in})
-        self.lookup = Lookup(session, self.namespace.name, steps)
+        self.systems: InstalledSystems = InstalledSystems(
+            run, self.namespace.id, exclusive=exclusive, first=first.systems if first else None
+        )
+        self.evidence: EvidenceTracker = first.evidence if first else EvidenceTracker()
+        self.variables: ScenarioVariables = (
+            first.variables if first else ScenarioVariables({**run.config.variables, **built_in})
+        )
+        self.lookup = Lookup(session, self.namespace.name, steps, run.cluster_name)
         self.written = WrittenFields()
-        self.last_action = LastAction(session.api, self.namespace.name)
+        self.last_action: LastAction = LastAction(session.api, self.namespace.name)
         journal, systems, last_action = session.journal, self.systems, self.last_action
         self.waits = Waits(journal, steps, systems, self.evidence, last_action, run.masker)
         seconds = run.config.settling_time
         self.settling = Settling(journal, steps, systems, last_action, self.waits, seconds)
-        self.cleanup = Cleanup(run, self.namespace, steps)
+        self.cleanup: Cleanup = Cleanup(
+            run, self.namespace, steps, first.cleanup if first else None
+        )
+        self.by_cluster[run.cluster_name] = self
+        if first:
+            last_action.join(journal, first.last_action, first.run.session.journal)
+
+    def on(self, cluster: str, *, quiet: bool = False) -> ScenarioState:
+        """Return the state on a cluster. The first call starts it, and creates the namespace."""
+        if cluster not in self.by_cluster:
+            run = self.run.on(cluster)
+            self.locks.enter_context(_turn(run, exclusive=self.exclusive, quiet=quiet))
+            _begin(run, self.steps, self.exclusive, self._first)
+        return self.by_cluster[cluster]
+
+    @property
+    def current(self) -> ScenarioState:
+        """The state on the cluster that the running step names, or else on the default one."""
+        cluster = self.steps.current.cluster
+        return self._first if cluster is None else self.on(cluster)
+
+    @property
+    def on_each_cluster(self) -> list[ScenarioState]:
+        """The state on each cluster that the scenario has used, the default one first."""
+        return list(self.by_cluster.values())
+
+    @property
+    def queries(self) -> list[Query]:
+        """The objects on this cluster that the running step has named."""
+        return self.steps.current.queries_on(self.run.cluster_name)
 
     @property
     def namespaces(self) -> set[str]:
         """The scenario's own, those that it has looked into, and its systems'."""
-        workloads = (obj for monitor in self.systems for obj in monitor.pods.workloads)
+        here = (monitor for monitor in self.systems if monitor.cluster == self.run.cluster_name)
+        workloads = (obj for monitor in here for obj in monitor.pods.workloads)
         others = [*(q.namespace for q in self.lookup.watched), *map(namespace_of, workloads)]
         return {self.namespace.name, *filter(None, others)}
 
@@ -69,25 +114,46 @@ def open_scenario(
     exclusive: bool = False,
     quiet: bool = False,
     timeout: float | None = None,
+    clusters: Iterable[str] = (),
 ) -> Iterator[ScenarioState]:
-    """Lock the cluster, create a namespace, and clean up afterwards."""
+    """Lock the cluster, create a namespace, and clean up afterwards.
+
+    The same happens on each of `clusters` now, and on any other when a step first names it.
+    """
     exclusive = exclusive or quiet
+    with _turn(run, exclusive=exclusive, quiet=quiet):
+        state = _begin(run, Steps(at, timeout or run.config.timeout), exclusive)
+        with state.locks:
+            try:
+                for cluster in sorted(clusters):  # in one order, so that no two runs deadlock
+                    state.on(cluster, quiet=quiet)
+                yield state
+            finally:
+                _end(state)
+
+
+@contextlib.contextmanager
+def _turn(run: Run, *, exclusive: bool, quiet: bool) -> Iterator[None]:
     with lock_cluster(run.session.cluster.files, exclusive=exclusive):
         if quiet and (problems := run.await_namespaces(of_any_run=True)):
             raise SetupError(f"The cluster did not fall quiet. {problems[0]}")
-        try:
-            state = ScenarioState(run, Steps(at, timeout or run.config.timeout), exclusive)
-        except GherkubeError as error:
-            raise SetupError(f"The scenario's namespace could not be made: {error}") from error
-        try:
-            yield state
-        finally:
-            _end(state)
+        yield
+
+
+def _begin(
+    run: Run, steps: Steps, exclusive: bool, first: ScenarioState | None = None
+) -> ScenarioState:
+    try:
+        return ScenarioState(run, steps, exclusive, first)
+    except GherkubeError as error:
+        message = f"The scenario's namespace could not be made{run.where}: {error}"
+        raise SetupError(message) from error
 
 
 def _end(state: ScenarioState) -> None:
     has_run_scripts = state.cleanup.kill_scripts()
     state.systems.allow_crashes()
     if state.systems or has_run_scripts:  # either may have printed a Secret that no step named
-        state.run.watch_secrets().learn_namespaces(state.namespaces)
+        for each in state.on_each_cluster:
+            each.run.watch_secrets().learn_namespaces(each.namespaces)
     state.cleanup.run([monitor.system for monitor in state.systems])

@@ -25,6 +25,8 @@ class RunningStep:
     window: float | None = None
     """The seconds of `for N seconds,`."""
     actor: Actor = HARNESS
+    cluster: str | None = None
+    """The name in `on cluster "…",`."""
     is_then: bool = False
     is_when: bool = False
     notes: list[str] = field(default_factory=list)
@@ -33,11 +35,17 @@ class RunningStep:
     """A code and a message for each thing that gherkube could not tell."""
     queries: list[Query] = field(default_factory=list)
     """The objects that it named, whose changes are shown if it fails."""
+    query_clusters: list[str] = field(default_factory=list)
+    """The cluster of each of `queries`."""
     expectations: list[Expectation] = field(default_factory=list)
     """What it waited for. `prove` tries these on earlier versions."""
     deleted: list[Ref] = field(default_factory=list)
     is_guard: bool = False
     """Whether it had a window, or asked for evidence."""
+
+    def queries_on(self, cluster: str) -> list[Query]:
+        named = zip(self.queries, self.query_clusters, strict=True)
+        return [query for query, where in named if where == cluster]
 
     def warn(self, code: str, message: str) -> None:
         """Note a warning once, though a wait may evaluate its check many times."""
@@ -57,7 +65,7 @@ class Steps:
     ) -> None:
         """Start the next step. A prefix that a fixture holds open stays in force."""
         self._change(at=at, docstring_at=docstring_at, is_then=is_then, is_when=is_when)
-        self._change(notes=[], warnings=[], queries=[])
+        self._change(notes=[], warnings=[], queries=[], query_clusters=[])
         self._change(expectations=[], deleted=[], is_guard=self.current.window is not None)
 
     def mark_guard(self) -> None:
@@ -70,7 +78,7 @@ class Steps:
 
     @contextlib.contextmanager
     def prefixed(self, **changes: Any) -> Iterator[None]:
-        """Change the time-out, window or actor for the length of a `with` block."""
+        """Change the time-out, window, actor or cluster for the length of a `with` block."""
         before = {name: getattr(self.current, name) for name in changes}
         self._change(**changes)
         if self.current.window is not None:

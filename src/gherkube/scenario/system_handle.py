@@ -24,8 +24,8 @@ class SystemHandle:
     """
 
     def __init__(self, state: ScenarioState, name: str) -> None:
-        self._state = state
-        self._api = state.run.session.api
+        self._state = state.on(state.systems[name].cluster)
+        self._api = self._state.run.session.api
         self._system = state.systems[name].system
 
     @property

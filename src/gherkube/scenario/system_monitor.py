@@ -1,8 +1,11 @@
 """Follows the systems that a scenario installed: their crashes, logs, requests and denials."""
 
+from __future__ import annotations
+
 import contextlib
 import time
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 from gherkube.clusters.base import is_simulated
 from gherkube.errors import (
@@ -33,6 +36,7 @@ class SystemMonitor:
     def __init__(self, system: System, *, exclusive: bool) -> None:
         self.system = system
         self.name = system.name
+        self.cluster = system.settings.cluster
         self.pods = system.pods()
         if self.pods.workloads and not (self.pods.live and all(map(is_ready, self.pods.live))):
             system.wait_until_ready()
@@ -109,17 +113,34 @@ class SystemMonitor:
         refuse_simulated(self.pods.live)
 
 
-class InstalledSystems:
-    """The systems that one scenario has installed, in that order."""
+@dataclass
+class _Shared:
+    """What a scenario knows of its systems, on whichever cluster."""
 
-    def __init__(self, run: Run, scenario_id: str, *, exclusive: bool) -> None:
+    monitors: dict[str, SystemMonitor] = field(default_factory=dict)
+    allows_crashes: bool = False
+    by_cluster: dict[str, InstalledSystems] = field(default_factory=dict)
+
+
+class InstalledSystems:
+    """The systems that one scenario has installed on any cluster, in that order.
+
+    Each cluster has one of these, for the requests in its audit log.
+    """
+
+    def __init__(
+        self, run: Run, scenario_id: str, *, exclusive: bool, first: InstalledSystems | None = None
+    ) -> None:
         self._run = run
+        self.shared: _Shared = first.shared if first else _Shared()
+        self.shared.by_cluster[run.cluster_name] = self
+        self.visitors: dict[str, str | None] = {}
+        """The clusters that hold this one's kubeconfig, each with the user in it, if known."""
         self._scenario_id = scenario_id
         self._exclusive = exclusive
         self._began = time.time()
         self._audit: AuditReader | None = run.session.audit_from_now(limit=AUDIT_LIMIT)
-        self._monitors: dict[str, SystemMonitor] = {}
-        self._allows_crashes = False
+        self._monitors = self.shared.monitors
 
     def __iter__(self) -> Iterator[SystemMonitor]:
         return iter(self._monitors.values())
@@ -154,16 +175,23 @@ class InstalledSystems:
         return running, [monitor.name for monitor in able if monitor.name not in running]
 
     def reconciling(self, kind: Kind) -> list[str]:
-        """Name the systems that have a recipe for a kind, or else those that define it."""
-        with_recipe = [
-            m.name for m in self if any(map(kind.is_called, m.system.settings.reconcile))
-        ]
-        return with_recipe or [
-            monitor.name
-            for monitor in self
-            for obj in monitor.system.installation.objects
-            if obj["kind"] == CRD and name_of(obj) == kind.resource
-        ]
+        """Name the systems that have a recipe for a kind, or else those that define it.
+
+        Those on this cluster are preferred.
+        """
+        here = [monitor for monitor in self if monitor.cluster == self._run.cluster_name]
+        return _reconciling(here, kind) or _reconciling(list(self), kind)
+
+    def reaching(self) -> list[str]:
+        """Name the systems that run on this cluster, or on one that holds its kubeconfig."""
+        return [m.name for m in self if m.cluster in (self._run.cluster_name, *self.visitors)]
+
+    def accounts(self, name: str) -> set[str]:
+        """Return the user names under which a system sends requests to this cluster."""
+        if (monitor := self[name]).cluster == self._run.cluster_name:
+            return monitor.accounts
+        user = self.visitors.get(monitor.cluster)
+        return {user} if user and monitor.accounts else set()
 
     def install(self, name: str, release: str | None = None) -> None:
         """Install a release of a system unless that is there, and start to follow it."""
@@ -184,20 +212,20 @@ class InstalledSystems:
             raise
 
     def allow_crashes(self) -> None:
-        self._allows_crashes = True
+        self.shared.allows_crashes = True
 
     @contextlib.contextmanager
     def allowing_crashes(self) -> Iterator[None]:
-        before, self._allows_crashes = self._allows_crashes, True
+        before, self.shared.allows_crashes = self.shared.allows_crashes, True
         try:
             yield
         finally:
-            self._allows_crashes = before
+            self.shared.allows_crashes = before
 
     def raise_on_crash(self) -> None:
         """Raise SystemCrashed if a system's process has exited, unless crashes are allowed."""
         for monitor in self:
-            if (pod := monitor.crashed_pod()) and not self._allows_crashes:
+            if (pod := monitor.crashed_pod()) and not self.shared.allows_crashes:
                 raise SystemCrashed("\n".join([*self.denials(), monitor.describe_crash(pod)]))
 
     def requests(self, name: str | None = None, *, partial: bool = False) -> list[Request]:
@@ -214,13 +242,17 @@ class InstalledSystems:
                 f"No verdict: the audit log grew by more than the limit of {AUDIT_LIMIT // 2**20} "
                 "MiB during this scenario; something sends requests in a hot loop."
             )
-        return requests if name is None else [r for r in requests if r.user in self[name].accounts]
+        if name is None:
+            return requests
+        accounts = self.accounts(name)
+        return [request for request in requests if request.user in accounts]
 
     def denials(self) -> list[str]:
         """Say what each system has been denied, and which rule would grant it."""
-        return [line for monitor in self for line in self._denials_of(monitor)]
+        on = self.shared.by_cluster
+        return [line for monitor in self for line in on[monitor.cluster].denials_of(monitor)]
 
-    def _denials_of(self, monitor: SystemMonitor) -> list[str]:
+    def denials_of(self, monitor: SystemMonitor) -> list[str]:
         if self.has_audit_log:
             requests = self.requests(monitor.name, partial=True)
             own = [r for r in requests if not r.impersonated or self._scenario_id in r.impersonated]
@@ -233,6 +265,18 @@ class InstalledSystems:
             return []
         shown = last_lines(denied, 3, mask=self._run.session.mask)
         return [f'System "{monitor.name}" logged denials:', shown]
+
+
+def _reconciling(monitors: list[SystemMonitor], kind: Kind) -> list[str]:
+    with_recipe = [
+        m.name for m in monitors if any(map(kind.is_called, m.system.settings.reconcile))
+    ]
+    return with_recipe or [
+        monitor.name
+        for monitor in monitors
+        for obj in monitor.system.installation.objects
+        if obj["kind"] == CRD and name_of(obj) == kind.resource
+    ]
 
 
 def refuse_simulated(pods: list[Object], *details: str) -> None:

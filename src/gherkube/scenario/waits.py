@@ -112,7 +112,7 @@ class Waits:
         """Note that a window has ended, which gave the systems that run the time to act."""
         running, stopped = self._systems.running_and_not()
         self._evidence.record(Evidence(self._evidence.now(), "A window", running, stopped))
-        self._last_action.settle()
+        self._last_action.settle_everywhere()
 
     def catch_up(self, views: Sequence[View], take_arrivals: Callable[[], None]) -> None:
         """Return once the views have had every version up to the present."""
@@ -168,6 +168,8 @@ class Waits:
         if len(problems) > len(shown):
             shown.append(f"and {len(problems) - len(shown)} more")
         lines = [f"  {line}" for problem in shown for line in problem.splitlines()]
+        if cluster := self._steps.current.cluster:
+            lines = [f'  on cluster "{cluster}":', *lines]
         raise CheckFailed("\n".join([*self._systems.denials(), headline, *lines]))
 
 

@@ -157,7 +157,7 @@ class Sentence(StepParser):
         if is_action:
             state.evidence.record_action()
         elif self.role != "memory":
-            state.last_action.unchecked_when = None
+            state.last_action.forget_when()
 
 
 def action(template: str, **traits: Unpack[SentenceOptions]) -> Callable[[F], F]:

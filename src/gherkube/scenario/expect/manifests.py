@@ -37,8 +37,8 @@ class ShippedManifests:
         run = state.run
         if system not in run.config.systems:
             raise unknown_system(system, run.config)
-        self._state = state
-        self._api = run.session.api
+        self._state = state.on(run.config.systems[system].cluster)
+        self._api = self._state.run.session.api
         self._system = system
         named = "" if form is None else f'"{form}" '
         self._title = f'The {named}manifests of system "{system}"'
