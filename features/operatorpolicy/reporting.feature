@@ -20,7 +20,7 @@ Feature: A mustnothave policy reports what is left of an operator
         removalBehavior: {customResourceDefinitions: Delete}
         """
       Then OperatorPolicy "greeter" is NonCompliant
-      And OperatorPolicy "greeter" has condition "<kind>Compliant" = "False"
+      And OperatorPolicy "greeter" has condition "<kind>Compliant" = "False" with reason "<kind>Present"
       And OperatorPolicy "greeter" sums up its conditions
 
       Examples:
