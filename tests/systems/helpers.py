@@ -32,6 +32,7 @@ class SampleSystem:
         self.cluster, self.directory = cluster, directory
         self.name = f"s{secrets.token_hex(4)}"
         self._systems = []
+        self.leftovers = []
 
     def object(self, kind, name, api="v1", **fields):
         metadata = {"name": name, "namespace": self.name}
@@ -49,6 +50,31 @@ class SampleSystem:
         containers = [{"name": "main", "image": image, "args": [script]}]
         template = {"spec": {"restartPolicy": "Never", "containers": containers}}
         return self.object("Job", "setup", "batch/v1", spec={"template": template, **spec})
+
+    def crd(self, kind, schema=None, **spec):
+        """A CRD in the system's own group, which `close` deletes."""
+        group, plural = f"{self.name}.example.com", f"{kind.lower()}s"
+        schema = schema or {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+        version = {"name": "v1", "served": True, "storage": True}
+        spec = {
+            "group": group,
+            "scope": "Namespaced",
+            "names": {"kind": kind, "plural": plural},
+            "versions": [version | {"schema": {"openAPIV3Schema": schema}}],
+            **spec,
+        }
+        api = "apiextensions.k8s.io/v1"
+        self.leftovers.append(f"/apis/{api}/customresourcedefinitions/{plural}.{group}")
+        return self.object("CustomResourceDefinition", f"{plural}.{group}", api, spec=spec)
+
+    def custom(self, kind, name, **fields):
+        return self.object(kind, name, f"{self.name}.example.com/v1", **fields)
+
+    def chart(self, files, *, before=(), **source):
+        """Write a chart, and a config that installs it after any other sources."""
+        write_chart(self.directory / "chart", files)
+        helm = {"helm": {"chart": "chart", "namespace": self.name}, **source}
+        self.write_config(*before, install=[{"manifests": "system.yaml"}, helm])
 
     def write_config(self, *objects, **settings):
         namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": self.name}}
@@ -87,14 +113,14 @@ class SampleSystem:
 
     def close(self):
         self.end_runs()
-        self.cluster.client.request(
-            "DELETE", f"/api/v1/namespaces/{self.name}", tolerate=(404, 409)
-        )
+        for path in {*self.leftovers, f"/api/v1/namespaces/{self.name}"}:
+            self.cluster.client.request("DELETE", path, tolerate=(404, 409))
 
     def send(self, method, path, body=None):
         """`path` is below the system's namespace, after any API group: `apps/deployments/x`."""
         group, _, rest = path.partition("/")
         root = {"apps": "apps", "batch": "batch", "coordination": "coordination.k8s.io"}.get(group)
+        root = f"{self.name}.example.com" if group == "own" else root
         prefix, path = (f"/apis/{root}/v1", rest) if root else ("/api/v1", path)
         content_type = "application/merge-patch+json" if method == "PATCH" else "application/json"
         reply = self.cluster.client.request(
@@ -109,7 +135,26 @@ class SampleSystem:
     def get(self, path):
         return self.send("GET", path)
 
+    def names(self, path):
+        return sorted(obj["metadata"]["name"] for obj in self.get(path)["items"])
+
     def pods(self):
         """The log of each pod, by uid."""
         pods = self.get("pods")["items"]
         return {pod["metadata"]["uid"]: self.cluster.pod_log(pod, "main") for pod in pods}
+
+
+def write_chart(directory, files, version="0.1.0"):
+    """Write a chart. A file is text, or a list of objects."""
+    about = f"{{apiVersion: v2, name: {directory.name}, version: {version}}}"
+    for name, content in {"Chart.yaml": about, **files}.items():
+        text = content if isinstance(content, str) else "\n---\n".join(map(json.dumps, content))
+        (directory / name).parent.mkdir(parents=True, exist_ok=True)
+        (directory / name).write_text(text)
+
+
+def hook(obj, events, name=None, **settings):
+    """The object as a Helm hook, with a `weight` or a `delete_policy`."""
+    annotations = {f"helm.sh/hook-{k.replace('_', '-')}": str(v) for k, v in settings.items()}
+    metadata = {"annotations": {"helm.sh/hook": events, **annotations}}
+    return obj | {"metadata": obj["metadata"] | metadata | ({"name": name} if name else {})}

@@ -116,6 +116,10 @@ class Cluster(ABC):
         """The settings of an image that decide what this cluster runs; None if it pulls it."""
         return None
 
+    def simulates(self, reference: str) -> bool:
+        """Whether containers of an image are only marked as running. Ask after `provide_image`."""
+        return False
+
     def adapt(self, workload: Object, provided: Sequence[str]) -> Object:
         """A system's workload as this cluster needs it, given the references that were provided."""
         return workload

@@ -130,9 +130,15 @@ class HelmSource(Settings):
     """A Helm chart to render."""
 
     chart: str
-    """A chart's directory, archive or reference."""
+    """A chart's directory, archive or reference; with `repo`, its name there."""
+    repo: str | None = None
+    """The URL of a chart repository."""
+    version: str | None = None
+    """The version to pull, or a range of versions, in quotes. By default, the latest."""
     release: str | None = None
     namespace: str = "default"
+    values_files: list[str] = []
+    """Files or URLs with values. A later one overrides an earlier one, and `values` all."""
     values: dict[str, Any] = {}
 
 
@@ -144,6 +150,10 @@ class InstallSource(Settings):
     kustomize: str | None = None
     """A directory with a kustomization."""
     helm: HelmSource | None = None
+    namespace: str | None = None
+    """For `manifests` and `kustomize`: the namespace of objects that name none. It is created."""
+    args: list[Text] = []
+    """For `kustomize`: flags of `kustomize build`."""
     skip: list[ObjectFilter] = []
     """Objects to leave out."""
     patch: list[Patch] = []
@@ -151,6 +161,10 @@ class InstallSource(Settings):
 
     @pydantic.model_validator(mode="after")
     def _has_one_source(self) -> Self:
+        if self.helm and self.namespace:
+            raise ValueError("a chart's namespace belongs under helm, beside chart")
+        if self.args and self.kustomize is None:
+            raise ValueError("only kustomize takes args")
         return self._require_one_of("manifests", "kustomize", "helm")
 
 

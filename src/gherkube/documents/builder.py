@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -21,6 +21,9 @@ TOO_DEEP = f"The nesting is deeper than the limit of {MAX_DEPTH} levels."
 
 Lines = dict[str | int, tuple[int, "Lines | None"]]
 """For each key or index: its line in the text, and the lines of its children."""
+
+OnDuplicate = Callable[[str, Location], None]
+"""Is told each key that a map repeats, and where. The last value then wins."""
 
 
 @dataclass(frozen=True)
@@ -64,12 +67,19 @@ class Builder:
     Its errors have no location; `line` says where the last event was.
     """
 
-    def __init__(self, at: Location, variables: Variables | None, keep_unknown: bool) -> None:
+    def __init__(
+        self,
+        at: Location,
+        variables: Variables | None,
+        keep_unknown: bool,
+        on_duplicate: OnDuplicate | None = None,
+    ) -> None:
         self.documents: list[Document] = []
         self.line = at.line or 1
         self._file = at.file
         self._variables = variables
         self._keep_unknown = keep_unknown
+        self._on_duplicate = on_duplicate
         self._open: list[_Node] = []
         self._anchors: dict[str, _Node] = {}
         self._values = 0
@@ -167,10 +177,12 @@ class Builder:
             node = _Node(scalars.as_key(node.value), node.line)
         # Merged keys have no line, and may be overridden.
         if parent.lines and node.value in parent.lines:
-            raise InputError(
-                f'The key "{node.value}" is a duplicate of the one on line '
-                f"{parent.lines[node.value][0]}. Remove one, or separate documents with ---."
-            )
+            if self._on_duplicate is None:
+                raise InputError(
+                    f'The key "{node.value}" is a duplicate of the one on line '
+                    f"{parent.lines[node.value][0]}. Remove one, or separate documents with ---."
+                )
+            self._on_duplicate(node.value, Location(self._file, node.line))
         return node
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import glob
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from gherkube.errors import InputError, Location, shown_path, suggest
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 _REVIEW_GROUPS = ("authentication.k8s.io/", "authorization.k8s.io/")
+_KUTTL_KINDS = ("TestAssert", "TestStep", "TestSuite", "TestFile")
 _Segments = tuple[str | int, ...]
 
 
@@ -36,13 +37,20 @@ def parse_manifests(
     partial: bool = False,
 ) -> list[Manifest]:
     """Parse the objects in the text, flattening Lists. A `partial` one needs only its kind."""
-    manifests = []
-    for document in parse(text, at, variables, keep_unknown=keep_unknown):
-        for segments, obj in _objects(document, (), document.value):
-            _require_identity(document, segments, obj, partial)
-            manifests.append(Manifest(obj, document.locate(segments)))
+    manifests = manifests_in(parse(text, at, variables, keep_unknown=keep_unknown), partial=partial)
     if not manifests:
         raise InputError("This manifest contains no objects.", at=at.below(0))
+    return manifests
+
+
+def manifests_in(documents: Iterable[Document], *, partial: bool = False) -> list[Manifest]:
+    """The objects of parsed documents, which may be none."""
+    manifests = []
+    for document in documents:
+        for segments, obj in _objects(document, (), document.value):
+            _refuse_other_tools(obj, document.locate(segments))
+            _require_identity(document, segments, obj, partial)
+            manifests.append(Manifest(obj, document.locate(segments)))
     return manifests
 
 
@@ -119,6 +127,24 @@ def _objects(
             if "apiVersion" in value:
                 item.setdefault("apiVersion", value["apiVersion"])
         yield from _objects(document, (*segments, "items", index), item)
+
+
+def _refuse_other_tools(obj: dict[str, Any], at: Location) -> None:
+    """Raise for a document that looks like an object, but instructs a tool."""
+    group, kind = str(obj.get("apiVersion") or "").partition("/")[0], obj.get("kind")
+    if group in ("kuttl.dev", "kudo.dev") and kind in _KUTTL_KINDS:
+        raise InputError(
+            f"A {kind} is an instruction to KUTTL, which gherkube does not read. Remove this "
+            "document, and say the same in steps; or run KUTTL itself through `gherkube exec`.",
+            at=at,
+        )
+    is_named_so = at.file.stem.lower() == "kustomization"
+    if group == "kustomize.config.k8s.io" or (is_named_so and not group and "metadata" not in obj):
+        raise InputError(
+            "This is a kustomization, not a manifest. To install what it builds, give its "
+            "directory as `kustomize:` in a system's `install`. Or name only the other files.",
+            at=at,
+        )
 
 
 def _require_identity(

@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from gherkube.documents import scalars, yaml_errors
-from gherkube.documents.builder import MAX_VALUES, TOO_DEEP, Builder, Document
+from gherkube.documents.builder import MAX_VALUES, TOO_DEEP, Builder, Document, OnDuplicate
 from gherkube.documents.variables import Variables
 from gherkube.errors import InputError, Location
 
@@ -21,10 +21,15 @@ _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 def parse(
-    text: str, at: Location, variables: Variables | None = None, *, keep_unknown: bool = False
+    text: str,
+    at: Location,
+    variables: Variables | None = None,
+    *,
+    keep_unknown: bool = False,
+    on_duplicate: OnDuplicate | None = None,
 ) -> list[Document]:
     """Parse the documents that are not empty. `at` is the location of the text's first line."""
-    builder = Builder(at, variables, keep_unknown)
+    builder = Builder(at, variables, keep_unknown, on_duplicate)
     try:
         if _is_json(text):
             _read_json(text, builder)

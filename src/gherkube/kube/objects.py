@@ -8,7 +8,7 @@ Object = dict[str, Any]
 
 
 def name_of(obj: Object) -> str:
-    return str(obj["metadata"].get("name", ""))
+    return str(obj["metadata"].get("name") or "")
 
 
 def namespace_of(obj: Object) -> str | None:

@@ -1,5 +1,6 @@
 """Lints a system's settings and manifests."""
 
+import contextlib
 from collections.abc import Collection, Iterator, Mapping
 
 from gherkube.checks.paths import FieldPath
@@ -34,6 +35,15 @@ def system_problems(name: str, config: Config, release: str | None = None) -> It
             except InputError as error:
                 at = _locate(config, *place, "reconcile", kind, key)
                 yield InputError(error.message, at=at)
+
+
+def system_warnings(name: str, config: Config) -> Iterator[GherkubeWarning]:
+    """Yield the warnings about a system's local manifests."""
+    for source in config.systems[name].install:
+        if source.manifests is not None and not is_url(source.manifests):
+            with contextlib.suppress(InputError):  # which `system_problems` reports
+                for warning in read_source(source, name, config).warnings:
+                    yield warning.acknowledged(config.acknowledge)
 
 
 def unknown_ids(

@@ -15,7 +15,7 @@ from gherkube.errors import ExitStatus, GherkubeWarning, InputError, Location
 from gherkube.lint.cases import lint_case
 from gherkube.lint.definitions import StepDefinitions
 from gherkube.lint.keywords import misspelt_keywords
-from gherkube.lint.systems import system_problems, unknown_ids
+from gherkube.lint.systems import system_problems, system_warnings, unknown_ids
 from gherkube.masking.feature_text import masked_case
 from gherkube.masking.masker import Masker
 from gherkube.masking.records import masked
@@ -153,6 +153,7 @@ class CollectionPlugin:
         for name in dict.fromkeys(name for each in traits for name in each.systems):
             if name in self.options.config.systems:
                 self.problems += system_problems(name, self.options.config)
+                self.warnings += system_warnings(name, self.options.config)
         for name, release in dict.fromkeys(pair for each in traits for pair in each.releases):
             self.problems += system_problems(name, self.options.config, release)
         collected = CollectedScenarios(scope=scope, warnings=self.warnings)

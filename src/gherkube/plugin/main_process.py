@@ -108,6 +108,8 @@ class MainProcessPlugin:
         load_patterns(run.masker, run.cluster.files, run.id)
         self._record_environment()
         if run.has_cluster:
+            for warning in run_metadata.source_warnings(run):
+                self.record.add(warning)
             try:
                 if run.cluster.is_shared:
                     self._clean_up_shared_cluster(session)

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import hashlib
+import itertools
 import os
 import re
 import time
@@ -15,7 +16,7 @@ import pytest
 from gherkube import process
 from gherkube.clusters.base import REAL_PODS
 from gherkube.documents.text import read_text
-from gherkube.errors import GherkubeError, shown_path
+from gherkube.errors import GherkubeError, GherkubeWarning, shown_path
 from gherkube.plugin.feature_files import collectable_files, feature_files, real_path
 from gherkube.plugin.items import ScenarioItem, planned_result
 from gherkube.plugin.options import Options
@@ -107,9 +108,17 @@ def environment_of(run: Run, kubernetes: str = "") -> Environment:
             digest = use["manifests_digest"] and f"sha256:{use['manifests_digest']}"
             info = SystemInfo(name, description, digest, use["images"], release=release)
             info.simulated_pods, info.preinstalled = use["simulated_pods"], state.preinstalled
-            info.started = use["started"]
+            info.started, info.unserved = use["started"], use["unserved"]
             systems.append(info)
     return Environment(kubernetes, REAL_PODS in run.cluster.capabilities, systems)
+
+
+def source_warnings(run: Run) -> Iterator[GherkubeWarning]:
+    """Yield the warnings that reading the sources of this run's systems gave."""
+    for each, name in itertools.product(run.on_each_cluster, run.config.systems):
+        state = Installation.load(each.cluster.files.system(name).state)
+        for fields in state.warnings if state and run.id in state.runs else ():
+            yield GherkubeWarning(**fields).acknowledged(run.config.acknowledge)
 
 
 def _short_digest(text: str) -> str:

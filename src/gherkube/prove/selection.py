@@ -11,7 +11,7 @@ from gherkube.errors import InputError, Location, suggest
 from gherkube.plugin.items import ScenarioItem
 from gherkube.systems.manifests.forms import read_form
 from gherkube.systems.manifests.overrides import with_variation
-from gherkube.systems.manifests.sources import read_system
+from gherkube.systems.manifests.sources import has_chart, read_system
 
 
 @dataclass(frozen=True)
@@ -71,11 +71,13 @@ def validate_faults(
                     at=at,
                 )
     for system in dict.fromkeys(fault.system for fault in faults if fault.settings.patch):
-        objects = read_system(system, config)
+        # What a chart holds is known only with a cluster, where the installation checks it.
+        objects = None if has_chart(system, config) else read_system(system, config)
         for fault in faults:
             try:
                 if fault.system == system:
-                    with_variation(objects, fault.settings, config.systems[system].images)
+                    if objects is not None:
+                        with_variation(objects, fault.settings, config.systems[system].images)
                     for form in filter(None, {patch.form for patch in fault.settings.patch}):
                         read_form(system, form, config, fault.settings)
             except InputError as error:

@@ -185,6 +185,8 @@ class SystemInfo:
     started: bool = True
     release: str | None = None
     """The name under `releases`; None for the present release."""
+    unserved: list[str] = field(default_factory=list)
+    """What became of each webhook and APIService, if all its pods were simulated."""
 
     @property
     def at_release(self) -> str:

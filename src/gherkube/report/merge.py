@@ -126,6 +126,7 @@ def _environment(records: list[Record]) -> Environment:
             any(f.preinstalled for f in system),
             all(f.started for f in system),
             release,
+            _distinct(line for f in system for line in f.unserved),
         )
         for (name, release), system in _systems(records).items()
     ]

@@ -150,6 +150,9 @@ def _environment_reasons(record: Record) -> Iterator[Reason]:
             text = f'Pods of system "{system.name}"{system.at_release} were only simulated: '
             text += "they ran no code."
             yield Reason(Level.NO_SIGN_OFF, text)
+        if system.unserved:
+            text = f'Nothing called the webhooks or APIs of system "{system.name}"'
+            yield Reason(Level.NO_SIGN_OFF, f"{text}: {'; '.join(system.unserved)}.")
     if not record.environment.kubernetes:
         yield Reason(Level.NO_SIGN_OFF, "No cluster was reached.")
     elif not record.environment.has_real_pods:

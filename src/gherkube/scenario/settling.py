@@ -69,7 +69,7 @@ class Settling:
 
         self._waits.expect(views, find_problems)
         if (step := self._steps.current).window is not None and self._are_all_stopped(
-            self._systems.reaching()
+            self._systems.reaching(), or_simulated=True
         ):
             doubt = "No system was running during the window, so this says nothing about one."
             step.warn("system-not-running", doubt)
@@ -142,9 +142,11 @@ class Settling:
         """Return the last action, unless it is settled or no system is there to answer it."""
         return None if self._are_all_stopped(self._systems.names) else self._last_action.pending
 
-    def _are_all_stopped(self, names: Sequence[str]) -> bool:
+    def _are_all_stopped(self, names: Sequence[str], *, or_simulated: bool = False) -> bool:
         able = [m for m in self._systems if m.pods.workloads and m.name in names]
-        return bool(able) and all(monitor.system.is_stopped for monitor in able)
+        return bool(able) and all(
+            m.system.is_stopped or (or_simulated and m.is_simulated) for m in able
+        )
 
     def _came_to_hold(self, check: StateCheck, action: Action) -> bool:
         """Whether the versions that have arrived show that a check did not hold before an action.

@@ -55,6 +55,10 @@ class SystemMonitor:
         real = (pod for pod in self.pods.live if not is_simulated(pod))
         return not self.system.is_stopped and any(map(is_ready, real))
 
+    @property
+    def is_simulated(self) -> bool:
+        return bool(self.pods.live) and all(map(is_simulated, self.pods.live))
+
     def crashed_pod(self) -> Object | None:
         """Return a pod whose process has exited since the scenario began or last started it."""
         self._pods_seen.update({uid_of(pod): pod for pod in self.pods.live})

@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import Iterator
-from dataclasses import replace
 
 from filelock import FileLock
 
@@ -12,6 +11,7 @@ from gherkube.errors import ExitStatus, GherkubeError, InputError, SetupError
 from gherkube.kube.objects import Object
 from gherkube.rbac.grants import revoked
 from gherkube.rbac.permissions import Permission, explain_denials
+from gherkube.systems.install.client_side import apply_manifest
 from gherkube.systems.install.installer import Installer
 from gherkube.systems.install.release import Release, release_title, unknown_release
 from gherkube.systems.install.state import Installation
@@ -124,9 +124,8 @@ class System:
         variation = _merged(self._upgraded_with, self._variation)
         done = "rolled back" if action == "rollback" else "upgraded"
         with self._lock, self._explaining_denials(state, f"be {done} to {title}"):
-            new = Release.read(session, self.name, release, self._fault, action)
-            objects = with_variation(new.objects, variation, new.settings.images)
-            new = replace(new, objects=objects).with_images(session)
+            new = Release.read(session, self.name, release, self._fault, state, action)
+            new = new.varied(variation).with_images(session)
             sameness = why_same(state, new)
             self._changed.touch()
             self._upgraded_with, self._variation, self._lost = variation, Variation(), []
@@ -244,7 +243,7 @@ class System:
         for obj in objects:
             if obj not in self._applied:
                 manifest = scaling.stopped(obj) if self.is_stopped else obj
-                self.session.api.apply(ref_of(self.session, obj), manifest)
+                apply_manifest(self.session.api, ref_of(self.session, obj), manifest)
         self._applied = objects
 
     def _require_release(self, release: str | None) -> None:

@@ -113,6 +113,16 @@ def test_a_namesake_is_not_taken_for_the_system(host):
     assert host.snapshot() == before
 
 
+def test_the_crds_that_a_chart_needs_first_do_not_make_it_look_installed(host):
+    sample, theirs = host.sample, host.sample.object("ConfigMap", "settings")
+    host.create(theirs)
+    sample.chart({"crds/own.yaml": [sample.crd("Own")], "templates/settings.yaml": [theirs]})
+    before = host.snapshot()
+    said = host.run(host.feature('Then ServiceAccount "default" exists'), status=3)
+    assert 'already has ConfigMap "settings"' in said
+    assert host.snapshot() == before
+
+
 def test_a_scenario_overwrites_no_bystander_and_a_failed_install_leaves_nothing(host):
     sample = host.sample
     role = {"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole"}

@@ -6,10 +6,23 @@ import threading
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
+from systems.helpers import write_chart
 
+from gherkube import process
+from gherkube.clusters.programs import program
 from gherkube.config.loading import load_config
+from gherkube.config.model import ClusterSettings
 from gherkube.errors import InputError, SetupError
 from gherkube.systems.manifests.sources import read_system
+
+SHOWS_VALUES = {
+    "templates/c.yaml": """
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: c}
+data: {{ merge (dict "version" .Chart.Version) .Values | toJson }}
+"""
+}
 
 
 @pytest.fixture
@@ -25,8 +38,8 @@ def read(tmp_path):
         (tmp_path / "gherkube.yaml").write_text(
             json.dumps({"systems": {"s": {"install": sources}}})
         )
-        objects = read_system("s", load_config(tmp_path / "gherkube.yaml"))
-        return {obj["metadata"]["name"]: obj["data"] for obj in objects}
+        read.objects = read_system("s", load_config(tmp_path / "gherkube.yaml"))
+        return {obj["metadata"]["name"]: obj.get("data") for obj in read.objects}
 
     return read
 
@@ -72,8 +85,120 @@ def test_skip_and_both_kinds_of_patch(read):
         ({"manifests": "deploy/c-*.yaml"}, "deploy/c-"),
         ({"kustomize": "deplyo"}, 'Did you mean "deploy"'),
         ({"helm": {"chart": "./deplyo"}}, 'Did you mean "deploy"'),
+        ({"helm": {"chart": "podinfo"}}, "give `repo` too"),
+        ({"helm": {"chart": "deploy", "version": "1.0.0"}}, "takes no `version`"),
+        ({"helm": {"chart": "deploy", "valuesFiles": ["deploy/a-on.yaml"]}}, 'mean "a-one.yaml"'),
+        ({"helm": {"chart": "deploy"}, "namespace": "n"}, "belongs under helm"),
+        ({"manifests": "deploy", "args": ["--enable-helm"]}, "only kustomize takes args"),
     ],
 )
 def test_what_matches_nothing_is_an_error(read, source, says):
     with pytest.raises(InputError, match=says):
         read(source)
+
+
+def test_a_namespace_is_created_once_and_is_only_a_default(read, tmp_path):
+    (tmp_path / "own.yaml").write_text(
+        "{apiVersion: v1, kind: Namespace, metadata: {name: ops, labels: {a: b}}}\n---\n"
+        "{apiVersion: v1, kind: Secret, metadata: {name: s, namespace: other}}"
+    )
+    (tmp_path / "deploy" / "kustomization.yaml").write_text("resources: [b-two.yaml]")
+    read(
+        {"manifests": "own.yaml", "namespace": "ops"},
+        {"manifests": "deploy/a-one.yaml", "namespace": "ops"},
+        {"kustomize": "deploy", "namespace": "more"},
+    )
+    placed = [(o["metadata"]["name"], o["metadata"].get("namespace")) for o in read.objects]
+    assert placed[1:] == [("s", "other"), ("a-one", "ops"), ("more", None), ("b-two", "more")]
+    assert read.objects[0]["metadata"]["labels"] == {"a": "b"}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("deploy/d.yaml", "apiVersion: v1\nkind: Secret\nmetadata: {name: d}\ndata: {a: x, a: z}"),
+        (
+            "deploy/d.json",
+            '{"apiVersion": "v1",\n"kind": "Secret",\n"metadata": {"name": "d"},\n'
+            '"data": {"a": "x", "a": "z"}}',
+        ),
+    ],
+)
+def test_the_last_of_two_keys_wins_with_a_warning(read, tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    assert read({"manifests": "deploy"})["d"] == {"a": "z"}
+    (warning,) = read.objects.warnings
+    assert (warning.code, warning.line) == ("duplicate-key", 4)
+    assert warning.file.endswith(name)
+
+
+def test_an_empty_file_is_an_error_only_by_itself(read, tmp_path):
+    (tmp_path / "deploy" / "off.yaml").write_text("# turned off\n---\n")
+    assert len(read({"manifests": "deploy"})) == 3
+    with pytest.raises(InputError, match=r"off\.yaml:1: .*contains no objects"):
+        read({"manifests": "deploy/off.yaml"})
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "says"),
+    [
+        ("kustomization.yml", "resources: [a-one.yaml]", "is a kustomization.*`kustomize:`"),
+        ("x.yaml", "{apiVersion: kustomize.config.k8s.io/v1alpha1, kind: Component}", "kustomize:"),
+        ("00.yaml", "{apiVersion: kuttl.dev/v1beta1, kind: TestStep}", "KUTTL.*`gherkube exec`"),
+    ],
+)
+def test_another_tools_file_is_named(read, tmp_path, name, text, says):
+    (tmp_path / "deploy" / name).write_text(text)
+    with pytest.raises(InputError, match=f"{name}:1: .*{says}"):
+        read({"manifests": "deploy"})
+
+
+def test_a_custom_resource_may_be_called_kustomization(read, tmp_path):
+    (tmp_path / "deploy" / "kustomization.yaml").write_text(
+        "{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: k}}"
+    )
+    assert "k" in read({"manifests": "deploy"})
+
+
+@pytest.mark.parametrize(
+    ("kustomization", "flag", "name"),
+    [
+        ("resources: [../deploy/a-one.yaml]", "--load-restrictor=LoadRestrictionsNone", "a-one"),
+        ("helmCharts: [{name: tiny, releaseName: tiny}]", "--enable-helm", "c"),
+    ],
+)
+def test_a_flag_that_kustomize_needs_is_named_and_taken(read, tmp_path, kustomization, flag, name):
+    write_chart(tmp_path / "overlay/charts/tiny", SHOWS_VALUES | {"values.yaml": "a: b"})
+    (tmp_path / "overlay" / "kustomization.yaml").write_text(kustomization)
+    with pytest.raises(InputError, match=rf"`args: \[{flag}\]`"):
+        read({"kustomize": "overlay"})
+    assert list(read({"kustomize": "overlay", "args": [flag]})) == [name]
+
+
+def test_a_version_from_a_repository_with_values_in_their_order(read, tmp_path, monkeypatch):
+    monkeypatch.setenv("HELM_CACHE_HOME", str(tmp_path / "cache"))
+    helm, repo = program("helm", ClusterSettings()), tmp_path / "repo"
+    for version in ("1.0.0", "2.0.0"):
+        write_chart(tmp_path / "tiny", SHOWS_VALUES | {"values.yaml": "a: own"}, version)
+        process.run([helm, "package", tmp_path / "tiny", "-d", repo], timeout=60)
+    process.run([helm, "repo", "index", repo], timeout=60)
+    (tmp_path / "one.yaml").write_text("{b: one, c: one, d: one}")
+    (tmp_path / "two.yaml").write_text("{c: two, d: two}")
+    handler = functools.partial(SimpleHTTPRequestHandler, directory=repo)
+    with HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        chart = {"chart": "tiny", "repo": f"http://127.0.0.1:{server.server_port}"}
+        values = {"valuesFiles": ["one.yaml", "two.yaml"], "values": {"d": "last"}}
+        try:
+            data = read({"helm": chart | values | {"version": "1.0.0"}})["c"]
+            assert data == {"version": "1.0.0", "a": "own", "b": "one", "c": "two", "d": "last"}
+            with pytest.raises(SetupError, match=r"3\.0\.0.* not found"):
+                read({"helm": chart | {"version": "3.0.0"}})
+        finally:
+            server.shutdown()
+
+
+def test_without_a_cluster_a_skip_may_name_what_only_a_cluster_brings(read, tmp_path):
+    write_chart(tmp_path / "tiny", SHOWS_VALUES)
+    changes = {"skip": [{"kind": "ServiceMonitor"}], "patch": [{"kind": "Route", "with": {}}]}
+    assert list(read({"helm": {"chart": "tiny"}, **changes})) == ["c"]

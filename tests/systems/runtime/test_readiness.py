@@ -8,12 +8,19 @@ from systems.helpers import IDLE, IMAGE
 
 from gherkube.errors import SetupError
 from gherkube.kube.polling import poll_until
+from gherkube.systems.runtime import readiness
 
 SECRET_VOLUME = {
     "volumes": [{"name": "keys", "secret": {"secretName": "keys"}}],
     "volumeMounts": [{"name": "keys", "mountPath": "/keys"}],
 }
 SECRET_ENV = {"env": [{"name": "A", "valueFrom": {"secretKeyRef": {"name": "keys", "key": "a"}}}]}
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    """For a cause that never clears, so that waiting less changes no outcome."""
+    monkeypatch.setattr(readiness, "_LATE_SECONDS", 0.2)
 
 
 def failure_of(sample, *objects, **settings):
@@ -82,10 +89,43 @@ def test_a_missing_command(sample):
     assert "prepare" in said
 
 
-def test_a_missing_secret(sample):
+def test_a_missing_secret(sample, impatient):
     said = failure_of(sample, sample.workload(**SECRET_VOLUME))
     assert 'needs Secret "keys", which does not exist' in said
     assert "Add what it lacks" in said
+
+
+def test_a_missing_claim(sample, impatient):
+    volumes = [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]
+    mounts = [{"name": "data", "mountPath": "/data"}]
+    workload = sample.workload(kind="StatefulSet", volumes=volumes, volumeMounts=mounts)
+    assert 'needs PersistentVolumeClaim "data"' in failure_of(sample, workload)
+
+
+def test_a_job_whose_pods_are_refused(sample, impatient):
+    job = sample.job("true")
+    job["spec"]["template"]["spec"]["serviceAccountName"] = "absent"
+    said = failure_of(sample, job)
+    assert 'Job "setup" cannot make pods' in said
+    assert '"absent" not found' in said
+
+
+def test_a_failed_pull_is_waited_on_and_then_named(sample, monkeypatch):
+    def failing_pods():
+        return [pod for pod in sample.get("pods")["items"] if "ImagePullBackOff" in str(pod)]
+
+    image = f"example.com/{sample.name}"
+    sample.write_config(sample.workload(image=image), images={image: {"simulate": "pull-error"}})
+    monkeypatch.setattr(readiness, "_LATE_SECONDS", 3600)
+    with ThreadPoolExecutor(1) as background:
+        installing = background.submit(sample.install)
+        poll_until(failing_pods, "the pull did not fail", 60)
+        time.sleep(0.5)
+        was_waiting = not installing.done()
+        monkeypatch.setattr(readiness, "_LATE_SECONDS", 0)
+        with pytest.raises(SetupError, match=r"cannot start \(ImagePullBackOff\)"):
+            installing.result()
+    assert was_waiting
 
 
 def test_a_secret_may_arrive_a_moment_later(sample):

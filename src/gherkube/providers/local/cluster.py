@@ -143,6 +143,11 @@ class LocalCluster(Cluster):
     def image_source(self, image: Image) -> object:
         return (image.command, image.args, image.env, image.network) if image.command else None
 
+    def simulates(self, reference: str) -> bool:
+        from gherkube.providers.local import image_records
+
+        return image_records.find_image(self._layout, reference) is None
+
     def notice_crds(self) -> None:
         self._call("notice_crds", _WORK_SECONDS)
 

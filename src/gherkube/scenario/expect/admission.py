@@ -14,10 +14,11 @@ from gherkube.checks.rejections import (
     is_denial,
     only_echoes,
 )
-from gherkube.errors import InputError
+from gherkube.errors import Inconclusive, InputError
 from gherkube.kube.client import ApiError
 from gherkube.kube.objects import Object, title_of
 from gherkube.scenario.base import ScenarioBase
+from gherkube.systems.runtime.webhooks import never_called_for
 
 
 class AdmissionChecks(ScenarioBase):
@@ -47,7 +48,8 @@ class AdmissionChecks(ScenarioBase):
         def problems_of(obj: Object) -> list[str]:
             error = self._dry_run(obj, force=force)
             if error is None:
-                return [f"{title_of(obj)} is accepted"]
+                unasked = self._unasked_webhook(obj)
+                return [f"{title_of(obj)} is accepted" + (f", but {unasked}" if unasked else "")]
             if not contains_fragment(error.message, fragment):
                 how = "meets a server error" if error.status >= 500 else "is rejected, but"
                 return [f"{title_of(obj)} {how} with another message: {error.message}"]
@@ -68,6 +70,29 @@ class AdmissionChecks(ScenarioBase):
             return [f"{title_of(obj)} is rejected: {e.message}" for obj, e in errors if e]
 
         self._waits.poll(find_problems)
+        for obj in objects:
+            if unasked := self._unasked_webhook(obj):
+                doubt = f"{title_of(obj)} is accepted, but {unasked}."
+                if self._state.systems.running_and_not()[0]:  # the step may be about another
+                    self.warn("webhook-not-called", doubt)
+                else:
+                    raise Inconclusive(
+                        f"No verdict: {doubt} Tag the scenario @requires:real-pods, or give the "
+                        "image a `command` in gherkube.yaml."
+                    )
+
+    def _unasked_webhook(self, obj: Object) -> str | None:
+        """Say which webhook would have judged an object, had its system not been simulated."""
+        ref, located = self._lookup.locate(obj)
+        for monitor in (m for m in self._state.systems if m.system.session.api is self._api):
+            for name in never_called_for(
+                self._api, ref, located, monitor.system.installation.objects
+            ):
+                return (
+                    f'the webhook "{name}" was not called, since system "{monitor.name}" is only '
+                    "simulated"
+                )
+        return None
 
     def _if_not_meant(
         self, obj: Object, error: ApiError, fragment: str, asked_for: list[Breakdown]

@@ -11,6 +11,7 @@ from gherkube.files import write_atomically
 from gherkube.kube.discovery import CRD
 from gherkube.kube.objects import Object, namespace_of, title_of
 from gherkube.systems.install.drift import digest_of, identity_of
+from gherkube.systems.manifests.chart_parts import unmarked
 
 
 def claim(session: ClusterSession, system: str, objects: list[Object]) -> None:
@@ -62,4 +63,4 @@ def _located(session: ClusterSession, objects: list[Object]) -> Iterator[Object]
 
 
 def _digest(obj: Object) -> str:
-    return "" if obj["kind"] == "Namespace" else digest_of(obj)  # one is as good as another
+    return "" if obj["kind"] == "Namespace" else digest_of(unmarked(obj))  # any one will do

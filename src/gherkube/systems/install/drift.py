@@ -30,6 +30,8 @@ def dropped(installed: list[Object], manifests: list[Object]) -> list[Object]:
 
 def find(session: ClusterSession, obj: Object) -> Object | None:
     """The live object for a manifest, or None if it or its kind does not exist."""
+    if not name_of(obj):  # it has a generateName
+        return None
     try:
         session.api.discovery.of_object(obj, grace=0)
     except UnknownKind:

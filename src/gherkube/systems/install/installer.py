@@ -42,7 +42,7 @@ class Installer:
         is_reset = bool(state.objects) and not state.is_fresh_install_of(name)
         is_verified = session.run_id in state.runs and not state.preinstalled
         state.is_upgraded, state.release = is_reset, name
-        release = Release.read(session, self._name, name, fault)
+        release = Release.read(session, self._name, name, fault, state)
         state.manifests_digest = release.manifests_digest
         if session.cluster.is_shared:
             live = not is_verified and installed_already(session, release.settings, release.objects)
@@ -66,7 +66,8 @@ class Installer:
     def uninstall(self) -> list[str]:
         """Remove what installing created. Returns a line for each object that stayed."""
         reset.adopt_leftovers(self._session, self._state)
-        return self._stop_and_remove(self._state.objects) if self._state.created else []
+        created = self._state.created  # which has hooks too
+        return self._stop_and_remove([*self._state.objects, *created]) if created else []
 
     def _announce(self, release: Release, changed: list[Object], *, quietly: bool) -> None:
         """Say why the system is installed. Raises if that would pull it from under another run."""
@@ -79,7 +80,8 @@ class Installer:
                 "using it on this kept cluster. Run again when that one has ended."
             )
         if not quietly:
-            again, reason = "re" if state.objects else "", f": {why}" if state.fingerprint else ""
+            again = "re" if state.has_been_ready else ""
+            reason = f": {why}" if state.fingerprint else ""
             progress.say(f'{again}installing system "{self._name}"{reason}')
 
     def _replace(self, release: Release, changed: list[Object], *, is_reset: bool) -> None:

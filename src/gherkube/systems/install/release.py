@@ -11,9 +11,11 @@ from gherkube.kube.objects import Object
 from gherkube.systems.install.certificates import Issuer, blank_secret_of
 from gherkube.systems.install.drift import digest_of
 from gherkube.systems.install.images import provide_images
+from gherkube.systems.install.reading import read_for_cluster
+from gherkube.systems.install.state import Installation
 from gherkube.systems.manifests.kinds import is_cert_manager
 from gherkube.systems.manifests.overrides import with_variation
-from gherkube.systems.manifests.sources import Action, read_system
+from gherkube.systems.manifests.sources import Action
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Release:
     """The Certificates that gherkube issues, in place of cert-manager."""
     manifests_digest: str
     images: dict[str, str | None] = field(default_factory=dict)
+    variations: tuple[Variation, ...] = ()
 
     @classmethod
     def read(
@@ -35,19 +38,21 @@ class Release:
         system: str,
         name: str | None,
         fault: Variation | None,
+        state: Installation,
         action: Action = "install",
     ) -> Release:
         """Read a release; None names the present one. Only that one gets the fault."""
         settings = session.config.systems[system].at_release(name)
-        objects = read_system(system, session.config, name, session=session, action=action)
-        digest, certificates = digest_of(objects), []
+        read = read_for_cluster(session, system, name, action, state)
+        release = cls(system, settings, read, [], digest_of(read.inputs))
         if fault and name is None:
-            objects = with_variation(objects, fault, settings.images)
-        if settings.certificates:
-            issuer = Issuer(session.cluster.files)
-            certificates = [o for o in objects if is_cert_manager(o) and o["kind"] == "Certificate"]
-            objects = [issuer.injected(o, certificates) for o in objects if not is_cert_manager(o)]
-        return cls(system, settings, objects, certificates, digest)
+            release = release.varied(fault)
+        if not settings.certificates:
+            return release
+        issuer, objects = Issuer(session.cluster.files), release.objects
+        certificates = [o for o in objects if is_cert_manager(o) and o["kind"] == "Certificate"]
+        objects = [issuer.injected(o, certificates) for o in objects if not is_cert_manager(o)]
+        return replace(release, objects=objects, certificates=certificates)
 
     @property
     def secrets(self) -> list[Object]:
@@ -56,8 +61,15 @@ class Release:
 
     @property
     def fingerprint(self) -> str:
-        """A digest of all that decides what is installed."""
-        return digest_of([self.objects, self.certificates, self.images, repr(self.settings.ready)])
+        """A digest of all that decides what is installed. A chart's objects may be random."""
+        changes = [each.model_dump_json() for each in self.variations if each != Variation()]
+        settings = self.settings.certificates, repr(self.settings.ready)
+        return digest_of([self.manifests_digest, changes, self.images, settings])
+
+    def varied(self, variation: Variation) -> Release:
+        """The release with a fault's or a scenario's patches, env and args."""
+        objects = with_variation(self.objects, variation, self.settings.images)
+        return replace(self, objects=objects, variations=(*self.variations, variation))
 
     def with_images(self, session: ClusterSession) -> Release:
         """Make its images runnable on the cluster, and adapt its workloads to that."""

@@ -6,11 +6,12 @@ from gherkube.config.model import Config, SystemSettings
 from gherkube.errors import SetupError
 from gherkube.kube.api import MANAGER, RUN_LABEL, Ref, run_of
 from gherkube.kube.client import ApiError
-from gherkube.kube.objects import Object, is_terminating, title_of, uid_of
+from gherkube.kube.objects import Object, is_terminating, name_of, title_of, uid_of
 from gherkube.kube.removal import Created, remove
 from gherkube.kube.workloads import is_workload
 from gherkube.systems.install.drift import created_refs, find
 from gherkube.systems.install.state import Installation
+from gherkube.systems.manifests.chart_parts import is_hook
 from gherkube.systems.manifests.kinds import is_job
 
 _REMOVAL_SECONDS = 120
@@ -21,12 +22,13 @@ def installed_already(
     session: ClusterSession, settings: SystemSettings, objects: list[Object]
 ) -> list[Object] | None:
     """The system's live objects, or None if it is not installed."""
+    objects = [obj for obj in objects if name_of(obj) and not is_hook(obj)]
     required = [o for o in objects if o["kind"] not in ("Namespace", "Secret") and not is_job(o)]
     # Without `preinstalled`, a Deployment of the same name may be something else.
     workloads = [obj for obj in objects if is_workload(obj)] if settings.preinstalled else []
     for obj in workloads or required or objects:
         live = find(session, obj)
-        if live is None or is_terminating(live):
+        if live is None or is_terminating(live) or run_of(live) == session.run_id:
             if settings.preinstalled:
                 raise SetupError(f"it is marked `preinstalled`, but {title_of(obj)} is not there.")
             return None

@@ -31,6 +31,10 @@ class Installation:
     images: dict[str, str | None] = field(default_factory=dict)
     """The id of each image that was provided."""
     simulated_pods: list[str] = field(default_factory=list)
+    unserved: list[str] = field(default_factory=list)
+    """What became of each webhook and APIService, if all the system's pods are simulated."""
+    warnings: list[Object] = field(default_factory=list)
+    """The fields of each warning about its sources."""
     created: list[Object] = field(default_factory=list)
     """Kind, name and uid of each object that installing created."""
     release: str | None = None
@@ -77,6 +81,7 @@ class Installation:
                 "manifests_digest": self.manifests_digest,
                 "images": used | unused,
                 "simulated_pods": self.simulated_pods,
+                "unserved": self.unserved,
                 "started": started,
             }
         )

@@ -20,10 +20,10 @@ def is_webhook_configuration(obj: Object) -> bool:
 def client_configs(obj: Object) -> Iterator[Object]:
     """The parts of an object that tell the API server how to call a server."""
     if is_webhook_configuration(obj):
-        yield from (webhook.get("clientConfig", {}) for webhook in obj.get("webhooks") or [])
+        yield from (webhook.get("clientConfig") or {} for webhook in obj.get("webhooks") or [])
     elif obj["kind"] == "CustomResourceDefinition":
-        webhook = (obj.get("spec", {}).get("conversion") or {}).get("webhook") or {}
-        if "clientConfig" in webhook:
+        webhook = ((obj.get("spec") or {}).get("conversion") or {}).get("webhook") or {}
+        if webhook.get("clientConfig"):
             yield webhook["clientConfig"]
     elif obj["kind"] == "APIService":
-        yield obj.get("spec", {})
+        yield obj.get("spec") or {}

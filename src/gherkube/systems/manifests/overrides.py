@@ -13,14 +13,14 @@ from gherkube.kube.workloads import containers_of, is_workload, repository_of
 def without(objects: list[Object], filters: Sequence[ObjectFilter]) -> list[Object]:
     """The objects that no filter matches. A filter that matches nothing is an error."""
     for wanted in filters:
-        _require_match("skip", wanted, objects)
+        require_match("skip", wanted, objects)
     return [obj for obj in objects if not any(_matches(wanted, obj) for wanted in filters)]
 
 
 def patched(objects: list[Object], patches: Sequence[Patch]) -> list[Object]:
     """The objects after the patches. A patch that matches nothing is an error."""
     for patch in patches:
-        _require_match("patch", patch, objects)
+        require_match("patch", patch, objects)
         objects = [_patch(obj, patch) if _matches(patch, obj) else obj for obj in objects]
     return objects
 
@@ -64,8 +64,13 @@ def _matches(wanted: ObjectFilter, obj: Object) -> bool:
     )
 
 
-def _require_match(key: str, wanted: ObjectFilter, objects: list[Object]) -> None:
-    if not any(_matches(wanted, obj) for obj in objects):
+def matching(wanted: ObjectFilter, objects: list[Object]) -> list[Object]:
+    return [obj for obj in objects if _matches(wanted, obj)]
+
+
+def require_match(key: str, wanted: ObjectFilter, objects: list[Object]) -> None:
+    """Raise InputError unless an entry of `skip` or `patch` matches some object."""
+    if not matching(wanted, objects):
         shown = " ".join(filter(None, [wanted.kind, wanted.name]))
         known = [
             " ".join(filter(None, [wanted.kind and obj["kind"], wanted.name and name_of(obj)]))

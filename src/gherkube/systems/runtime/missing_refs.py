@@ -1,4 +1,4 @@
-"""Finds Secrets and ConfigMaps that a pod waits for. Its status names no missing volume."""
+"""Finds Secrets, ConfigMaps and claims that a pod waits for. Its status names no missing volume."""
 
 from collections.abc import Iterator
 
@@ -8,8 +8,10 @@ from gherkube.kube.objects import Object, namespace_of
 
 
 def missing_ref(api: Api, pod: Object) -> Ref | None:
-    """The first Secret or ConfigMap that the pod requires and that does not exist."""
-    for kind, name, _ in required_refs(pod["spec"]):
+    """The first claim, Secret or ConfigMap that the pod requires and that does not exist."""
+    claims = (volume.get("persistentVolumeClaim") for volume in pod["spec"].get("volumes") or [])
+    wanted = [("PersistentVolumeClaim", claim["claimName"]) for claim in claims if claim]
+    for kind, name in [*wanted, *(each[:2] for each in required_refs(pod["spec"]))]:
         ref = Ref(api.discovery.resolve(CoreKind(kind)), namespace_of(pod), name)
         if api.get(ref) is None:
             return ref

@@ -1,16 +1,21 @@
-"""Tells whether the API server can reach a system's webhook servers."""
+"""Tells what a system's webhooks cover, and whether the API server can reach their servers."""
 
 import re
 import secrets
 from dataclasses import dataclass
 from typing import Self
 
+from gherkube.checks.selectors import Selector
 from gherkube.clusters.session import ClusterSession
-from gherkube.kube.api import Ref, with_run_label
+from gherkube.kube.api import Api, Ref, with_run_label
 from gherkube.kube.client import ApiError
+from gherkube.kube.discovery import CRD, NAMESPACES
 from gherkube.kube.objects import Object
-from gherkube.systems.manifests.kinds import client_configs
+from gherkube.systems.manifests.kinds import client_configs, is_webhook_configuration
 from gherkube.systems.runtime.pods import ref_of
+
+NEVER_CALLED = {"name": "gherkube/pods-are-simulated", "expression": "false"}
+"""The match condition that is given to a webhook whose server does not run."""
 
 _PROBE = "gherkube/webhook-probe"
 _SERVER = "server.probe.gherkube.invalid"
@@ -35,10 +40,47 @@ def servers_of(objects: list[Object]) -> list[Server]:
     callers = {
         _address(client): obj
         for obj in objects
-        for client in client_configs(obj)
+        for client in client_configs(_as_called(obj))
         if obj["kind"] != "APIService" and client.get("service")
     }
     return [Server(*address, caller) for address, caller in callers.items()]
+
+
+def may_be_called_for(obj: Object, objects: list[Object]) -> bool:
+    """Whether an admission or conversion webhook among the objects covers a manifest's group."""
+    group = obj["apiVersion"].rpartition("/")[0]
+    converted = (o["spec"]["group"] for o in objects if o["kind"] == CRD and any(client_configs(o)))
+    rules = (rule for hook in _admission_webhooks(objects) for rule in hook.get("rules") or [])
+    return group in converted or any(_lists(rule, "apiGroups", group) for rule in rules)
+
+
+def never_called_for(api: Api, ref: Ref, obj: Object, objects: list[Object]) -> list[str]:
+    """Name the webhooks among the objects that would judge a manifest, if their server ran."""
+
+    def covers(rule: Object) -> bool:
+        resources = {name.removesuffix("/*") for name in rule.get("resources") or []}
+        is_write = _lists(rule, "operations", "CREATE") or _lists(rule, "operations", "UPDATE")
+        is_of_kind = (
+            _lists(rule, "apiGroups", ref.kind.group) and {"*", ref.kind.plural} & resources
+        )
+        return bool(is_write and is_of_kind)
+
+    def selects(selector: Object | None, labelled: Object | None) -> bool:
+        is_empty = not any((selector or {}).values())
+        return is_empty or labelled is None or Selector.of(selector or {}).matches(labelled)
+
+    hooks = [
+        hook
+        for hook in _admission_webhooks(objects)
+        if _is_never_called(hook) and any(map(covers, hook.get("rules") or []))
+    ]
+    namespace = api.get(Ref(NAMESPACES, None, ref.namespace)) if hooks and ref.namespace else None
+    return [
+        hook["name"]
+        for hook in hooks
+        if selects(hook.get("objectSelector"), obj)
+        and selects(hook.get("namespaceSelector"), namespace)
+    ]
 
 
 class Probe:
@@ -104,6 +146,24 @@ class Probe:
         self._ref, located = api.locate(labelled, "default")
         api.apply(self._ref, located)
         self._client = client
+
+
+def _admission_webhooks(objects: list[Object]) -> list[Object]:
+    configurations = filter(is_webhook_configuration, objects)
+    return [hook for obj in configurations for hook in obj.get("webhooks") or []]
+
+
+def _is_never_called(hook: Object) -> bool:
+    return NEVER_CALLED in (hook.get("matchConditions") or [])
+
+
+def _as_called(obj: Object) -> Object:
+    called = [hook for hook in _admission_webhooks([obj]) if not _is_never_called(hook)]
+    return obj | {"webhooks": called}
+
+
+def _lists(rule: Object, key: str, value: str) -> bool:
+    return bool({"*", value} & set(rule.get(key) or []))
 
 
 def _address(client: Object) -> tuple[str, str, int]:
