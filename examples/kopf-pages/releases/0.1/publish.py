@@ -15,8 +15,10 @@ def configure(settings: kopf.OperatorSettings, **_: Any) -> None:
 
 @kopf.on.create("example.com", "pages")
 def publish(body: kopf.Body, patch: kopf.Patch, **_: Any) -> None:
-    page = {"index.html": f"<h1>{html.escape(body.spec['title'])}</h1>"}
-    config_map = {"metadata": {"labels": {"app.kubernetes.io/managed-by": "pages"}}, "data": page}
+    config_map: Any = {
+        "metadata": {"labels": {"app.kubernetes.io/managed-by": "pages"}},
+        "data": {"index.html": f"<h1>{html.escape(body.spec['title'])}</h1>"},
+    }
     kopf.adopt(config_map, strict=True)
-    client.CoreV1Api().create_namespaced_config_map(body.meta.namespace, config_map)
+    client.CoreV1Api().create_namespaced_config_map(config_map["metadata"]["namespace"], config_map)
     patch.status["conditions"] = [{"type": "Ready", "status": "True", "reason": "Published"}]
