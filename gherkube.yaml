@@ -76,6 +76,8 @@ systems:
       - manifests: manifests/clusterscope/chart/crds
       - manifests: manifests/clusterscope/install
     forms:
+      plain:
+        manifests: manifests/clusterscope/install
       chart:
         helm: {chart: manifests/clusterscope/chart, namespace: kollect-system}
       tenant-chart:
@@ -111,6 +113,11 @@ systems:
       validate-terminating: {env: {FAULT: validate-terminating}, caughtBy: [K19]}
       lazy-rbac-failure: {env: {FAULT: lazy-rbac-failure}, caughtBy: [K25]}
       fail-open: {env: {FAULT: fail-open}, caughtBy: [K25, K26]}
+      skip-sink-cleanup: {env: {FAULT: skip-sink-cleanup}, caughtBy: [K28]}
+      tenant-watches-scopes:
+        env: {FAULT: tenant-watches-scopes}
+        crashes: kollectclusterscopes.kollect.dev is forbidden
+        caughtBy: [K29]
       missing-scope-rbac:
         patch:
           - kind: ClusterRole

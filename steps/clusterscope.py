@@ -12,6 +12,7 @@ PROFILE = "settings"
 KOLLECT = "(kind=KollectClusterScope|KollectClusterTarget|KollectClusterInventory)"
 SPEC_EXAMPLE = '\n"""\nincludedNamespaces: ["shop-${ID}"]\n"""'
 GROUPS = {"ConfigMap": "", "Service": "", "Deployment": "apps"}
+SINK_LISTS = ("snapshotSinkRefs", "databaseSinkRefs", "eventSinkRefs")
 
 
 @action("the workload namespace[s] LIST", example='the workload namespace "shop-${ID}"')
@@ -44,6 +45,8 @@ def create(scenario: Scenario, kind: str, name: str, document: Any = None) -> No
     obj = _manifest(scenario, kind, name, document)
     scenario.expect_accepted([obj])  # the webhook may still remember a scope that is gone
     scenario.create(obj)
+    if kind == "KollectClusterInventory":
+        scenario.defer(lambda: _drop_sinks(scenario, name))
 
 
 @trial(
@@ -124,6 +127,13 @@ def _ready(count: int | None) -> list[Check]:
 def _expect_all(scenario: Scenario, name: str, checks: Sequence[Check]) -> None:
     target = scenario.target("KollectClusterTarget", name)
     scenario.expect(target, lambda obj: [found for each in checks for found in each(obj)])
+
+
+def _drop_sinks(scenario: Scenario, name: str) -> None:
+    """Lets an inventory be deleted: its finalizer stays for as long as it names a missing sink."""
+    inventory = scenario.target("KollectClusterInventory", name)
+    if scenario.find(inventory):
+        scenario.patch(inventory, {"spec": dict.fromkeys(SINK_LISTS)})
 
 
 def _manifest(scenario: Scenario, kind: str, name: str, spec: Any) -> Object:

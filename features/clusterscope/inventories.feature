@@ -1,5 +1,5 @@
 @exclusive
-Feature: Inventories notice a change of scope on a timer
+Feature: Inventories notice a change of scope on a timer, and clean up their sinks
 
   Background:
     Given system "clusterscope" is installed
@@ -32,3 +32,20 @@ Feature: Inventories notice a change of scope on a timer
         | what      | limit                                        | reason              |
         | name      | snapshotSinkRefs: [vault]                    | ScopeSinkDenied     |
         | namespace | allowedStaticRefNamespaces: ["${NAMESPACE}"] | SinkNamespaceDenied |
+
+  @id:K28
+  Rule: A deleted inventory stays while it names a sink that cannot be cleaned up
+
+    Scenario: Its sink is missing, until it no longer names it
+      Given a KollectClusterInventory "fleet-${ID}" with:
+        """
+        targetRefs: ["apps-${ID}"]
+        snapshotSinkRefs: [{name: archive, namespace: "shop-${ID}"}]
+        """
+      And KollectClusterInventory "fleet-${ID}" has condition "Degraded" = "True" with reason "SinkNotFound"
+      When KollectClusterInventory "fleet-${ID}" is deleted
+      Then KollectClusterInventory "fleet-${ID}" has condition "Degraded" = "True" with reason "CleanupTerminal"
+      And KollectClusterInventory "fleet-${ID}" has Warning event "CleanupTerminal"
+      And KollectClusterInventory "fleet-${ID}" field ".metadata.finalizers" contains "kollect.dev/cluster-inventory-cleanup"
+      When KollectClusterInventory "fleet-${ID}" field ".spec.snapshotSinkRefs" is removed
+      Then KollectClusterInventory "fleet-${ID}" does not exist

@@ -1,5 +1,8 @@
 Feature: The operator may read cluster scopes, and fails loudly when it may not
 
+  A scenario that takes the grant away takes all three verbs. A client that fills its cache from a
+  streaming list needs only "watch", and would not miss "list".
+
   @id:K22 @static
   Rule: The operator's account reads scopes cluster-wide, and cannot write them
 
@@ -14,7 +17,7 @@ Feature: The operator may read cluster scopes, and fails loudly when it may not
   Rule: Every cluster-wide install form carries that grant
 
     Scenario Outline: The manifests, the chart and the bundle all allow <verb>
-      Then the manifests of system "clusterscope" grant "<verb>" "kollectclusterscopes.kollect.dev" cluster-wide
+      Then the "plain" manifests of system "clusterscope" grant "<verb>" "kollectclusterscopes.kollect.dev" cluster-wide
       And the "chart" manifests of system "clusterscope" grant "<verb>" "kollectclusterscopes.kollect.dev" cluster-wide
       And the "bundle" manifests of system "clusterscope" grant "<verb>" "kollectclusterscopes.kollect.dev" cluster-wide
 
@@ -38,7 +41,9 @@ Feature: The operator may read cluster scopes, and fails loudly when it may not
       Given system "clusterscope" is installed
       And a KollectProfile "settings" for ConfigMaps
       When system "clusterscope" is stopped
+      And system "clusterscope" loses permission to "get" "kollectclusterscopes.kollect.dev"
       And system "clusterscope" loses permission to "list" "kollectclusterscopes.kollect.dev"
+      And system "clusterscope" loses permission to "watch" "kollectclusterscopes.kollect.dev"
       And system "clusterscope" is reconfigured with args "--tenant-mode"
       And system "clusterscope" is started
       Then a KollectClusterTarget is refused with "tenantMode"
@@ -50,22 +55,22 @@ Feature: The operator may read cluster scopes, and fails loudly when it may not
     Scenario: It crashes and serves no target, until the grant is back
       Given system "clusterscope" is installed
       And a KollectProfile "settings" for ConfigMaps
-      And a KollectClusterTarget "apps-${ID}" with:
-        """
-        profileRef: {name: late, namespace: "${NAMESPACE}"}
-        """
-      And KollectClusterTarget "apps-${ID}" is Degraded with reason "ProfileNotFound"
+      And a KollectClusterTarget "apps-${ID}"
+      And KollectClusterTarget "apps-${ID}" collects nowhere
       When system "clusterscope" is stopped
-      And a KollectProfile "late" is created for ConfigMaps
+      # This gives it work. Its own kinds cannot be written while their webhooks are down.
+      And the workload namespace "shop-${ID}"
+      And system "clusterscope" loses permission to "get" "kollectclusterscopes.kollect.dev"
       And system "clusterscope" loses permission to "list" "kollectclusterscopes.kollect.dev"
+      And system "clusterscope" loses permission to "watch" "kollectclusterscopes.kollect.dev"
       And system "clusterscope" is started without waiting
       Then system "clusterscope" crashes with a non-zero status
       And system "clusterscope" log contains "kollectclusterscopes.kollect.dev is forbidden"
       And system "clusterscope" log contains "Failed to run manager"
-      And KollectClusterTarget "apps-${ID}" has no condition "Ready"
+      And KollectClusterTarget "apps-${ID}" collects nowhere
       When system "clusterscope" regains its permissions
       And system "clusterscope" is restarted
-      Then KollectClusterTarget "apps-${ID}" is Ready
+      Then KollectClusterTarget "apps-${ID}" collects from "shop-${ID}"
       And system "clusterscope" has not restarted
 
   @id:K26
@@ -77,7 +82,9 @@ Feature: The operator may read cluster scopes, and fails loudly when it may not
       And a KollectClusterTarget is admitted
       And a KollectClusterInventory is admitted
       When system "clusterscope" is stopped
+      And system "clusterscope" loses permission to "get" "kollectclusterscopes.kollect.dev"
       And system "clusterscope" loses permission to "list" "kollectclusterscopes.kollect.dev"
+      And system "clusterscope" loses permission to "watch" "kollectclusterscopes.kollect.dev"
       And system "clusterscope" is started without waiting
       Then system "clusterscope" log contains "kollectclusterscopes.kollect.dev is forbidden"
       # A webhook that is not yet behind its Service refuses too, hence the window.
@@ -96,3 +103,16 @@ Feature: The operator may read cluster scopes, and fails loudly when it may not
         spec:
           namespaceSelector: {matchLabels: {team: blue}}
         """
+
+  @id:K29
+  Rule: In tenant mode the operator does not ask for scopes, which its Role leaves out
+
+    Scenario: It starts without the grant, and is not refused
+      Given system "clusterscope" is installed
+      When system "clusterscope" is stopped
+      And system "clusterscope" loses permission to "get" "kollectclusterscopes.kollect.dev"
+      And system "clusterscope" loses permission to "list" "kollectclusterscopes.kollect.dev"
+      And system "clusterscope" loses permission to "watch" "kollectclusterscopes.kollect.dev"
+      And system "clusterscope" is reconfigured with args "--tenant-mode"
+      And system "clusterscope" is started
+      Then for 2 seconds, system "clusterscope" log does not contain "kollectclusterscopes.kollect.dev is forbidden"

@@ -10,4 +10,5 @@ INVENTORY = Kind(VERSION, "KollectClusterInventory")
 NAMESPACE = Kind("v1", "Namespace")
 
 TARGET_FINALIZER = "kollect.dev/cluster-target-cleanup"
+INVENTORY_FINALIZER = "kollect.dev/cluster-inventory-cleanup"
 SINK_FAMILIES = ("snapshot", "database", "event")

@@ -8,6 +8,10 @@ from operators.runtime import Component, Object
 class Bound(Component):
     """A component that obeys the scope in force."""
 
+    def serves_cluster_kinds(self) -> bool:
+        """In tenant mode the operator has no right to read them."""
+        return not self.options.tenant_mode
+
     def scopes(self) -> list[Object]:
         """From the shared cache. Raises NotSynced while that cannot be filled."""
         cache = self.manager.informer(SCOPE)

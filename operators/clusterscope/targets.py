@@ -27,7 +27,7 @@ class Targets(Bound, Controller):
     expected_errors = (NotSynced,)
 
     def setup(self) -> None:
-        if self.options.tenant_mode:
+        if not self.serves_cluster_kinds():
             return
         super().setup()
         self.namespaces = self.watch(api.NAMESPACE, self.everything)

@@ -8,7 +8,7 @@ from functools import partial
 from operators.clusterscope import api
 from operators.clusterscope.ceiling import Ceiling, Violation, gvks_of, profile_key
 from operators.clusterscope.scopes import Bound
-from operators.runtime import Denied, NotSynced, Object, dig, is_terminating, serve_webhooks
+from operators.runtime import Denied, Kind, NotSynced, Object, dig, is_terminating, serve_webhooks
 
 
 class Webhooks(Bound):
@@ -16,13 +16,21 @@ class Webhooks(Bound):
 
     def setup(self) -> None:
         if self.options.validating_webhooks_enabled:
-            checks = {api.TARGET: self.check_target, api.INVENTORY: self.check_inventory}
+            reviews: dict[Kind, Callable[[Object], None]] = {
+                api.TARGET: partial(self.review, self.check_target),
+                api.INVENTORY: partial(self.review, self.check_inventory),
+                api.SCOPE: self.admit,
+                api.PROFILE: self.admit,
+            }
             validators = {
-                f"/validate-kollect-dev-v1alpha1-{kind.name.lower()}": partial(self.review, check)
-                for kind, check in checks.items()
+                f"/validate-kollect-dev-v1alpha1-{kind.name.lower()}": review
+                for kind, review in reviews.items()
             }
             serve_webhooks(self.options.webhook_port, self.options.certificates, validators)
         self.manager.ready = True  # as upstream's is, before any cache has synced
+
+    def admit(self, request: Object) -> None:
+        """Checks nothing. As with upstream, the kind cannot be written while this is down."""
 
     def review(self, check: Callable[[Object], None], request: Object) -> None:
         obj = request["object"]

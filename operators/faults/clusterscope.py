@@ -160,6 +160,22 @@ class ValidateTerminating(Webhooks):
         return False
 
 
+@fault("skip-sink-cleanup")
+class SkipSinkCleanup(Inventories):
+    """Lets a deleted inventory go without looking for its sinks."""
+
+    def finalize(self, inventory: Object) -> None:
+        self.remove_finalizer(inventory, api.INVENTORY_FINALIZER)
+
+
+@fault("tenant-watches-scopes")
+class TenantWatchesScopes(Targets):
+    """Starts the controller of cluster targets in tenant mode too."""
+
+    def serves_cluster_kinds(self) -> bool:
+        return True
+
+
 class _WatchesScopesLate(Targets):
     """Start-up does not wait for the cache of scopes."""
 

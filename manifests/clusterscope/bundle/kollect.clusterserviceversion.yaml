@@ -29,7 +29,7 @@ spec:
             - {apiGroups: [kollect.dev], resources: [kollectclusterscopes], verbs: [get, list, watch]}
             - {apiGroups: [kollect.dev], resources: [kollectprofiles], verbs: [get, list, watch]}
             - {apiGroups: [kollect.dev], resources: [kollectclustertargets], verbs: [get, list, watch, patch]}
-            - {apiGroups: [kollect.dev], resources: [kollectclusterinventories], verbs: [get, list, watch]}
+            - {apiGroups: [kollect.dev], resources: [kollectclusterinventories], verbs: [get, list, watch, patch]}
             - apiGroups: [kollect.dev]
               resources: [kollectclustertargets/status, kollectclusterinventories/status]
               verbs: [update]

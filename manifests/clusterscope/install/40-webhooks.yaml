@@ -54,3 +54,31 @@ webhooks:
         apiVersions: [v1alpha1]
         operations: [CREATE, UPDATE]
         resources: [kollectclusterinventories]
+  - name: vkollectclusterscope.kb.io
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Fail
+    clientConfig:
+      service:
+        name: kollect-webhook
+        namespace: kollect-system
+        path: /validate-kollect-dev-v1alpha1-kollectclusterscope
+    rules:
+      - apiGroups: [kollect.dev]
+        apiVersions: [v1alpha1]
+        operations: [CREATE, UPDATE]
+        resources: [kollectclusterscopes]
+  - name: vkollectprofile.kb.io
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Fail
+    clientConfig:
+      service:
+        name: kollect-webhook
+        namespace: kollect-system
+        path: /validate-kollect-dev-v1alpha1-kollectprofile
+    rules:
+      - apiGroups: [kollect.dev]
+        apiVersions: [v1alpha1]
+        operations: [CREATE, UPDATE]
+        resources: [kollectprofiles]

@@ -19,7 +19,7 @@ rules:
   - {apiGroups: [kollect.dev], resources: [kollectclusterscopes], verbs: [get, list, watch]}
   - {apiGroups: [kollect.dev], resources: [kollectprofiles], verbs: [get, list, watch]}
   - {apiGroups: [kollect.dev], resources: [kollectclustertargets], verbs: [get, list, watch, patch]}
-  - {apiGroups: [kollect.dev], resources: [kollectclusterinventories], verbs: [get, list, watch]}
+  - {apiGroups: [kollect.dev], resources: [kollectclusterinventories], verbs: [get, list, watch, patch]}
   - apiGroups: [kollect.dev]
     resources: [kollectclustertargets/status, kollectclusterinventories/status]
     verbs: [update]
