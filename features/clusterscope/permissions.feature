@@ -79,7 +79,8 @@ Feature: The operator may read cluster scopes, and fails loudly when it may not
     Scenario: Conforming targets and inventories are refused
       Given system "clusterscope" is installed
       And a KollectProfile "settings" for ConfigMaps
-      And a KollectClusterTarget is admitted
+      # With a target to reconcile, even an operator that does not watch scopes reads them at its start.
+      And a KollectClusterTarget "present-${ID}"
       And a KollectClusterInventory is admitted
       When system "clusterscope" is stopped
       And system "clusterscope" loses permission to "get" "kollectclusterscopes.kollect.dev"

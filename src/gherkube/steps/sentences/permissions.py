@@ -56,7 +56,10 @@ def system_can(
     example='system "demo" loses permission to "delete" "configmaps"',
 )
 def lose_permission(scenario: Scenario, system: str, verb: str, resource: str) -> None:
-    """Until the scenario ends. An open watch outlives its permission, so restart the system."""
+    """Until the scenario ends. An open watch outlives its permission, so restart the system.
+
+    To keep a kind out of its cache, take both "list" and "watch": a streaming list is a watch.
+    """
     scenario.system(system).lose_permission(scenario.permission(verb, resource))
 
 
