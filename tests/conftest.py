@@ -36,7 +36,8 @@ def suite(tmp_path):
 
     made = Suite(tmp_path / "suite")
     yield made
-    lifecycle.remove(lifecycle.kept_directory(made.directory))
+    for directory in lifecycle.kept_directories(made.directory):
+        lifecycle.remove(directory)
 
 
 @pytest.fixture(scope="session")

@@ -37,6 +37,7 @@ class ClusterFiles:
         self.start_lock = directory / "start.lock"
         self.started = directory / "started"
         self.run_id = directory / "run"  # by which `down` finds a killed run's objects
+        self.early_namespaces = directory / "early-namespaces"  # made ahead of their system
         self.scenario_lock = directory / "turn.lock"
         self.queue_lock = directory / "queue.lock"
         self.issuer_certificate = directory / "issuer.crt"

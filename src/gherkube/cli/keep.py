@@ -10,6 +10,8 @@ from filelock import FileLock
 
 from gherkube.cli.settings import config_file, config_of
 from gherkube.clusters import lifecycle
+from gherkube.clusters.base import Cluster
+from gherkube.config.model import DEFAULT_CLUSTER
 from gherkube.errors import ExitStatus, GherkubeError, InputError
 from gherkube.files import ClusterFiles
 
@@ -17,13 +19,27 @@ _MARK = "# Written by `gherkube up`.\n"
 
 
 def up(given: argparse.Namespace) -> int:
-    """Start the directory's kept cluster, and copy its kubeconfig if asked to."""
+    """Start the directory's kept clusters, and copy the default one's kubeconfig if asked to."""
     config = config_of(given)
     copy = Path(given.kubeconfig) if given.kubeconfig else None
     if copy and copy.exists() and not _may_replace(copy):
         raise InputError(f"{copy} exists, and gherkube did not write it. Name a new file.")
-    cluster = lifecycle.find_kept(config.directory, config.cluster, given.cluster)
-    cluster = cluster or lifecycle.make_kept(config.directory, config.cluster)
+    keepable = lifecycle.keepable(config)
+    if copy and DEFAULT_CLUSTER not in keepable:
+        raise InputError(
+            "--kubeconfig copies that of the default cluster, which is an existing one."
+        )
+    for name, settings in keepable.items():
+        is_default = name == DEFAULT_CLUSTER
+        provider = given.cluster if is_default else settings.provider
+        cluster = lifecycle.find_kept(config.directory, settings, provider, name)
+        cluster = cluster or lifecycle.make_kept(config.directory, settings, name)
+        title = f"A {cluster.provider} cluster" + (f' "{name}"' if config.clusters else "")
+        _start(cluster, title, config.directory, copy if is_default else None)
+    return ExitStatus.PASSED
+
+
+def _start(cluster: Cluster, title: str, suite: Path, copy: Path | None) -> None:
     with FileLock(cluster.files.start_lock):
         is_new = lifecycle.ensure_started(cluster, owner=None)
     if copy:
@@ -37,23 +53,23 @@ def up(given: argparse.Namespace) -> int:
         except OSError as error:
             raise InputError(f"{copy} cannot be written: {error.strerror}.") from None
     state = "up" if is_new else "already up"
-    print(f"A {cluster.provider} cluster is {state} for {config.directory}.")
+    print(f"{title} is {state} for {suite}.")
     print(f"Its kubeconfig is {copy or cluster.kubeconfig}. `gherkube down` removes it.")
-    return ExitStatus.PASSED
 
 
 def down(given: argparse.Namespace) -> int:
-    """Remove the directory's kept cluster, and what killed runs left behind."""
+    """Remove the directory's kept clusters, and what killed runs left behind."""
     # The config is not read, so that a broken one cannot keep a cluster alive.
     file = config_file(given)
-    kept = lifecycle.kept_directory(file.parent if file else Path.cwd())
+    kept = lifecycle.kept_directories(file.parent if file else Path.cwd())
     abandoned = lifecycle.abandoned_directories()
-    is_kept = kept.exists()
-    print("Removing the cluster of this directory." if is_kept else "No cluster is kept here.")
-    _remove_copies(ClusterFiles(kept))
+    what = "cluster" if len(kept) == 1 else f"{len(kept)} clusters"
+    print(f"Removing the {what} of this directory." if kept else "No cluster is kept here.")
+    for directory in kept:
+        _remove_copies(ClusterFiles(directory))
     for directory in abandoned:
         _clean_shared_cluster(directory)
-    for directory in [kept, *abandoned]:
+    for directory in [*kept, *abandoned]:
         lifecycle.remove(directory)
     if abandoned:
         print(f"Removed what {len(abandoned)} killed run(s) left behind.")

@@ -41,6 +41,8 @@ class Cluster(ABC):
     """The name of its module or package in `gherkube.providers`."""
     is_shared: ClassVar[bool] = False
     """Whether it was there before the run and has other people's objects, which must stay."""
+    routes_loopback: ClassVar[bool] = False
+    """Whether `route_to` lets its pods reach a server on this machine's loopback."""
 
     def __init_subclass__(cls) -> None:
         if cls.__module__.startswith(f"{PACKAGE}."):
@@ -153,6 +155,10 @@ class Cluster(ABC):
         proxy = f"/api/v1/namespaces/{metadata['namespace']}/pods/{target}/proxy{path}"
         reply = self.client.request("GET", proxy, tolerate=range(400, 600), accept="*/*")
         return reply.status, reply.text
+
+    def route_to(self, name: str, other: "Cluster", server: str) -> str:
+        """Return the URL at which this cluster's pods reach the API server of another."""
+        return server
 
     def export_logs(self, destination: Path) -> None:  # noqa: B027 - optional
         """Copy the cluster's own logs into a directory, for a run that failed."""

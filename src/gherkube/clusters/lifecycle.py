@@ -13,7 +13,7 @@ from typing import cast
 
 from gherkube.clusters.base import Cluster
 from gherkube.clusters.programs import cache_directory
-from gherkube.config.model import DEFAULT_CLUSTER, ClusterSettings
+from gherkube.config.model import DEFAULT_CLUSTER, ClusterSettings, Config
 from gherkube.config.providers import PACKAGE
 from gherkube.errors import InputError, SetupError
 from gherkube.files import ClusterFiles, RunFiles, write_atomically
@@ -105,6 +105,13 @@ def make_kept(suite: Path, settings: ClusterSettings, name: str = DEFAULT_CLUSTE
         remove(directory)
     directory.mkdir(mode=0o700, parents=True, exist_ok=True)
     return open_cluster(settings, directory)
+
+
+def keepable(config: Config) -> dict[str, ClusterSettings]:
+    """The clusters that `up` and `--keep` keep, by name. If none can be, the default one."""
+    every = {DEFAULT_CLUSTER: config.cluster, **config.clusters}
+    own = {name: s for name, s in every.items() if not provider_class(s.provider).is_shared}
+    return own or {DEFAULT_CLUSTER: config.cluster}
 
 
 def make_run_directory() -> tuple[Path, int]:

@@ -75,7 +75,7 @@ def _subjects(state: ScenarioState, request: Request) -> set[str]:
 
 def _author(state: ScenarioState, request: Request) -> str:
     for monitor in state.systems:
-        if request.user in monitor.accounts:
+        if request.user in state.systems.accounts(monitor.name):
             return f'system "{monitor.name}"'
     return _manager(request) or request.impersonated or request.user
 

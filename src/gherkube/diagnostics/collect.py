@@ -1,5 +1,9 @@
 """Collects the diagnostics of a failure, before clean-up deletes its objects."""
 
+import heapq
+from collections.abc import Iterable
+from dataclasses import replace
+
 from gherkube.diagnostics.attribution import with_authors
 from gherkube.diagnostics.changes import HAD_EVENT, object_changes
 from gherkube.diagnostics.events import event_entries
@@ -18,6 +22,39 @@ _MAX_OBJECTS = 40
 
 def collect_diagnostics(state: ScenarioState, began: float) -> Diagnostics:
     """Collect the diagnostics, and note what cannot be read. The caller masks the text."""
+    if not state.run.config.clusters:
+        return _collect(state, began)
+    parts = [(each.run, _collect(each, began)) for each in state.on_each_cluster]
+    merged = Diagnostics(state.namespace.name)
+    merged.changes = _in_order(_located(part.changes, run.cluster_name) for run, part in parts)
+    for run, part in parts:
+        merged.sightings += [replace(each, cluster=run.cluster_name) for each in part.sightings]
+        merged.objects |= {title + run.where: text for title, text in part.objects.items()}
+        merged.gaps += [f'Cluster "{run.cluster_name}": {gap}' for gap in part.gaps]
+    return merged
+
+
+def step_changes(state: ScenarioState) -> list[ObjectChange]:
+    """Return the changes to the objects that the running step named, on any cluster."""
+    return _in_order(
+        _located(
+            with_authors(each, object_changes(each, each.queries)),
+            each.run.cluster_name if each.run.config.clusters else "",
+        )
+        for each in state.on_each_cluster
+    )
+
+
+def _located(changes: list[ObjectChange], cluster: str) -> list[ObjectChange]:
+    return [replace(change, cluster=cluster) for change in changes]
+
+
+def _in_order(by_cluster: Iterable[list[ObjectChange]]) -> list[ObjectChange]:
+    """Merge by time. Each cluster's changes stay in the order of its resourceVersions."""
+    return list(heapq.merge(*by_cluster, key=lambda change: change.time))
+
+
+def _collect(state: ScenarioState, began: float) -> Diagnostics:
     builder = _DiagnosticsBuilder(state, began)
     for what, add in [
         ("objects", builder.add_objects),
@@ -75,7 +112,8 @@ class _DiagnosticsBuilder:
         self._add_entries(list(denial_entries(self._state)), _MAX_DENIALS, "denials")
 
     def add_logs(self) -> None:
-        for name in self._state.systems.names:
+        here = self._state.run.cluster_name
+        for name in (monitor.name for monitor in self._state.systems if monitor.cluster == here):
             entries = list(log_entries(self._state, name, self._began))
             self._add_entries(entries, MAX_LOG_LINES, f'lines of the log of "{name}"')
 

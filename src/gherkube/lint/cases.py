@@ -12,7 +12,7 @@ from gherkube.checks.paths import FieldPath
 from gherkube.checks.selectors import Selector
 from gherkube.clusters.base import AUDIT, REAL_PODS
 from gherkube.config.durations import parse_duration
-from gherkube.config.model import Config
+from gherkube.config.model import DEFAULT_CLUSTER, Config
 from gherkube.documents.features import Case, Step
 from gherkube.documents.manifests import read_manifests
 from gherkube.errors import GherkubeWarning, InputError, Location
@@ -22,9 +22,10 @@ from gherkube.lint.definitions import StepDefinitions
 from gherkube.lint.manifests import manifest_warnings
 from gherkube.lint.schemas import UNKNOWN_YET, KnownSchemas
 from gherkube.lint.warnings import warnings_for
-from gherkube.run.run import unknown_system
+from gherkube.run.run import require_on_cluster, unknown_cluster, unknown_system
 from gherkube.scenario.variables import BUILT_IN
 from gherkube.steps.definition import Sentence
+from gherkube.steps.prefixes import cluster_of
 from gherkube.systems.install.release import unknown_release
 
 
@@ -40,6 +41,10 @@ class LintResult:
     releases: list[tuple[str, str]] = field(default_factory=list)
     """Each system and release that a step names."""
     requires: list[str] = field(default_factory=list)
+    clusters: list[str] = field(default_factory=list)
+    """Those that its steps name, and those of its systems."""
+    requires_on: list[tuple[str, str]] = field(default_factory=list)
+    """The cluster and capability for each step that needs one."""
     exclusive: bool = False
     expects_crash: bool = False
     timeout: float | None = None
@@ -91,6 +96,8 @@ def lint_case(case: Case, definitions: StepDefinitions, config: Config) -> LintR
             at = error.at or Location(case.file, step.line)
             linted.problems.append(InputError(error.message, at=at))
         sentences.append(sentence)
+    of_systems = (config.systems[n].cluster for n in linted.systems if n in config.systems)
+    linted.clusters = list(dict.fromkeys([*linted.clusters, *of_systems]))
     linted.roles = [sentence.role if sentence else "step" for sentence in sentences]
     linted.warnings += warnings_for(case, sentences, config)
     return linted
@@ -115,6 +122,7 @@ def _read_step(
     values = sentence.read(step.text, step.docstring, step.table, docstring_at, names)
     if name := values.get(traits.get("defines", "")):
         names.values_by_name[name] = UNKNOWN_YET
+    cluster = _read_clusters(linted, step, sentence, values, names, config)
     if not sentence.is_built_in:
         schemas.is_certain &= sentence.role in ("check", "memory")
         return
@@ -150,11 +158,41 @@ def _read_step(
         return
     # A scenario that may be skipped can be meant for another version of the CRD.
     may_be_skipped = bool(set(linted.requires) - {REAL_PODS, AUDIT}) or "skip" in case.tags
-    for error in () if may_be_skipped else schemas.problems(values, linted.systems):
+    here = [n for n, system in config.systems.items() if system.cluster == cluster]
+    systems = [name for name in linted.systems if name in here]
+    for error in () if may_be_skipped else schemas.problems(values, systems):
         if schemas.is_certain:
             linted.problems.append(InputError(error.message, at=at))
         else:  # the run decides
             linted.warnings.append(GherkubeWarning.at(at, "not-in-schema", error.message))
+
+
+def _read_clusters(
+    linted: LintResult,
+    step: Step,
+    sentence: Sentence,
+    values: Mapping[str, Any],
+    names: _KnownNames,
+    config: Config,
+) -> str:
+    """Check and note the clusters that a step names, and return the one that it runs on."""
+    prefix = cluster_of(step.text, names)
+    values = values if sentence.is_built_in else {}
+    for name in (prefix, values.get("cluster")):
+        if name is not None and UNKNOWN_YET not in name:
+            if name not in config.cluster_names:
+                raise unknown_cluster(name, config)
+            linted.clusters.append(name)
+    system = config.systems.get(values.get("system", ""))
+    cluster = prefix or (system.cluster if system else DEFAULT_CLUSTER)
+    if cluster in config.cluster_names:
+        needed = sentence.traits.get("requires")
+        # Its requests and permissions are all that a system has on another cluster.
+        if system and needed != AUDIT and "may" not in values:
+            require_on_cluster(values["system"], prefix, config)
+        if needed in (REAL_PODS, AUDIT) and sentence.is_built_in:
+            linted.requires_on.append((cluster, needed))
+    return cluster
 
 
 @functools.cache

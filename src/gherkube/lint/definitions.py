@@ -51,6 +51,8 @@ class StepDefinitions:
             return 'This step has curly quotes. Write straight ones: ".'
         if self.matching(f"{step.text}:"):
             return "This sentence ends with a colon."
+        if re.match(r"on\s+cluster\b", split_prefixes(step.text)[1]):
+            return 'The prefix is written `on cluster "name",` with quotes and a comma.'
         written = _shape(split_prefixes(step.text)[1])
 
         forms = {_shape(form): (form, d) for d in self.definitions for form in _forms(d)}

@@ -64,7 +64,8 @@ def activate(config: pytest.Config, file: Path | None) -> None:
             plugins.register(main, "gherkube-main-process")
             worker_input, record = main.worker_input, main.record
         run = worker_input.make_run(options)
-        signals.link_processes(run.files, has_long_cleanup=run.cluster.is_shared and not from_xdist)
+        is_shared = any(each.cluster.is_shared for each in run.on_each_cluster)
+        signals.link_processes(run.files, has_long_cleanup=is_shared and not from_xdist)
         collection = CollectionPlugin(config, options, worker_input, run.masker)
     except GherkubeError as error:
         raise pytest.UsageError(str(error)) from None

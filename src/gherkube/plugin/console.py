@@ -67,19 +67,13 @@ def send_progress(files: RunFiles) -> None:
 
 def pause(item: pytest.Item, state: ScenarioState, failure: str) -> None:
     """Pause a failed scenario until Enter is pressed, or the input ends."""
-    cluster, kubectl = state.run.cluster, "kubectl"
-    if not shutil.which(kubectl):
-        with contextlib.suppress(GherkubeError):
-            kubectl = str(program(kubectl, cluster.settings))
-    own_kinds = [q.kind.resource for q in state.lookup.watched if q.kind.namespaced]
-    command = [kubectl, f"--kubeconfig={cluster.kubeconfig}", f"--namespace={state.namespace.name}"]
-    command += ["get", ",".join(dict.fromkeys([*own_kinds, "pods", "events"]))]
+    commands = "\n  ".join(map(_look_around, state.on_each_cluster))
     capture: Any = item.config.pluginmanager.get_plugin("capturemanager")
     _end_line(item.config)
     if capture:
         capture.suspend_global_capture(in_=True)
     try:
-        print(f"\n{failure}\n\nPaused before clean-up. Look around with:\n  {shlex.join(command)}")
+        print(f"\n{failure}\n\nPaused before clean-up. Look around with:\n  {commands}")
         print("Press Enter to go on, or Ctrl-C to end the run.", flush=True)
         sys.stdin.readline()
     except KeyboardInterrupt:  # the scenario is still cleaned up and reported
@@ -87,6 +81,18 @@ def pause(item: pytest.Item, state: ScenarioState, failure: str) -> None:
     finally:
         if capture:
             capture.resume_global_capture()
+
+
+def _look_around(state: ScenarioState) -> str:
+    """Word a command that lists the scenario's objects on one cluster."""
+    cluster, kubectl = state.run.cluster, "kubectl"
+    if not shutil.which(kubectl):
+        with contextlib.suppress(GherkubeError):
+            kubectl = str(program(kubectl, cluster.settings))
+    own_kinds = [q.kind.resource for q in state.lookup.watched if q.kind.namespaced]
+    command = [kubectl, f"--kubeconfig={cluster.kubeconfig}", f"--namespace={state.namespace.name}"]
+    command += ["get", ",".join(dict.fromkeys([*own_kinds, "pods", "events"]))]
+    return shlex.join(command) + (f"  #{state.run.where}" if state.run.where else "")
 
 
 def _end_line(config: pytest.Config) -> None:

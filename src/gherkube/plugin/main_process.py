@@ -1,16 +1,19 @@
 """The one process that owns a run: its cluster's lifetime, its record and its exit status."""
 
+import contextlib
 import dataclasses
 import os
 import secrets
 import time
 from collections.abc import Generator
+from pathlib import Path
 from typing import Any
 
 import pytest
 
 from gherkube import progress
 from gherkube.clusters import lifecycle
+from gherkube.config.model import DEFAULT_CLUSTER
 from gherkube.errors import ExitStatus, GherkubeError, InputError
 from gherkube.masking.pattern_files import load_patterns
 from gherkube.masking.records import masked
@@ -23,6 +26,7 @@ from gherkube.report.entries import Failure, RunEnd, ScenarioResult
 from gherkube.report.record import Record, result_from
 from gherkube.report.terminal import headline_of, summary_lines, verdict_lines
 from gherkube.report.warnings import strict_problem, warning_lines, warnings_of
+from gherkube.run.run import Run
 
 
 class MainProcessPlugin:
@@ -38,8 +42,9 @@ class MainProcessPlugin:
         # A kept cluster replaces the config's provider, unless that is a shared one.
         is_required = options.provider or lifecycle.provider_class(settings.provider).is_shared
         kept = lifecycle.find_kept(suite, settings, settings.provider if is_required else None)
-        if kept is None and options.keep:
+        if kept is None and options.keep and DEFAULT_CLUSTER in lifecycle.keepable(options.config):
             kept = lifecycle.make_kept(suite, settings)
+        self._clusters = {name: _place_cluster(name, options) for name in options.config.clusters}
         self._directory, self._owner_lock = lifecycle.make_run_directory()
         config.add_cleanup(self._remove_run_directory)
         self.worker_input = WorkerInput(
@@ -48,6 +53,7 @@ class MainProcessPlugin:
             cluster_directory=str(kept.directory if kept else self._directory),
             provider=kept.provider if kept else settings.provider,
             owner=None if kept else os.getpid(),
+            clusters=self._clusters,
         )
         self._run = self.worker_input.make_run(options)
         self._reports = options.report and ReportDirectory(options.report)
@@ -110,15 +116,19 @@ class MainProcessPlugin:
         if run.has_cluster:
             for warning in run_metadata.source_warnings(run):
                 self.record.add(warning)
+        started = [each for each in run.on_each_cluster if each.has_cluster]
+        for each in started:
             try:
-                if run.cluster.is_shared:
-                    self._clean_up_shared_cluster(session)
-                has_failures = session.exitstatus or self.record.counts()["flaky"]
-                if self._reports and has_failures:
-                    report_export.export_cluster_logs(run, self._reports)
+                if each.cluster.is_shared:
+                    self._clean_up_shared_cluster(each, session)
             except GherkubeError as error:
                 self._problems.append(str(error))
-            run.close()
+        if self._reports and started and (session.exitstatus or self.record.counts()["flaky"]):
+            try:
+                report_export.export_cluster_logs(run, self._reports)
+            except GherkubeError as error:
+                self._problems.append(str(error))
+        run.close()
         session.exitstatus = self._exit_status(session)
         self.record.add(RunEnd(time.time(), int(session.exitstatus), self._problems))
         try:
@@ -140,12 +150,12 @@ class MainProcessPlugin:
             for line in summary_lines(self.record):
                 terminalreporter.line(line)
 
-    def _clean_up_shared_cluster(self, session: pytest.Session) -> None:
+    def _clean_up_shared_cluster(self, run: Run, session: pytest.Session) -> None:
         try:
-            self._problems += self._run.clean_up_shared_cluster()
+            self._problems += run.clean_up_shared_cluster()
         except KeyboardInterrupt:  # again, now without waiting
             self._was_interrupted, session.exitstatus = True, pytest.ExitCode.INTERRUPTED
-            self._problems += self._run.clean_up_shared_cluster()
+            self._problems += run.clean_up_shared_cluster()
 
     def _load_collected(self) -> None:
         if self._collected is None and (collected := self.worker_input.load_collected()):
@@ -190,10 +200,26 @@ class MainProcessPlugin:
         return status
 
     def _remove_run_directory(self) -> None:
-        lifecycle.remove(self._directory)
+        with contextlib.ExitStack() as each_even_after_an_error:
+            for directory, _, owner in self._clusters.values():
+                if owner is not None:
+                    each_even_after_an_error.callback(lifecycle.remove, Path(directory))
+            lifecycle.remove(self._directory)
         os.close(self._owner_lock)
-        if self._options.keep and self.worker_input.make_run(self._options).has_cluster:
+        runs = self.worker_input.make_run(self._options).on_each_cluster
+        if self._options.keep and any(run.has_cluster for run in runs):
             progress.say("the cluster is kept for later runs; `gherkube down` removes it")
+
+
+def _place_cluster(name: str, options: Options) -> tuple[str, str, int | None]:
+    """Choose the directory, provider and owner of one of the config's `clusters`."""
+    suite, settings = options.config.directory, options.config.clusters[name]
+    kept = lifecycle.find_kept(suite, settings, settings.provider, name)
+    if kept is None and options.keep and name in lifecycle.keepable(options.config):
+        kept = lifecycle.make_kept(suite, settings, name)
+    if kept:
+        return str(kept.directory), kept.provider, None
+    return str(lifecycle.name_cluster_directory()), settings.provider, os.getpid()
 
 
 def _with_attempts(earlier: ScenarioResult | None, result: ScenarioResult) -> ScenarioResult:

@@ -7,9 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from gherkube.diagnostics.attribution import with_authors
-from gherkube.diagnostics.changes import object_changes
-from gherkube.diagnostics.collect import collect_diagnostics
+from gherkube.diagnostics.collect import collect_diagnostics, step_changes
 from gherkube.errors import GherkubeError, GherkubeWarning, Location, SetupError
 from gherkube.masking.records import masked
 from gherkube.plugin.items import ScenarioItem, acknowledged, planned_result
@@ -132,8 +130,7 @@ class Outcome:
             failure.exit_status = int(error.exit_status)
         self.end_step("failed")
         if state := self.state:
-            changes = with_authors(state, object_changes(state, state.steps.current.queries))
-            failure.changes = changes[-_MAX_CHANGES:]
+            failure.changes = step_changes(state)[-_MAX_CHANGES:]
         return failure
 
     def _report_text(

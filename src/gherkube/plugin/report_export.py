@@ -16,15 +16,18 @@ _LONGEST_LOG = 16 * 2**20
 
 
 def export_cluster_logs(run: Run, directory: ReportDirectory) -> None:
-    """Copy the cluster's logs, keeping only the end of a long one."""
+    """Copy each cluster's logs, keeping only the end of a long one."""
     with tempfile.TemporaryDirectory(dir=run.files.directory) as unmasked:
-        with contextlib.suppress(OSError):  # a pod that is starting or ending moves its files
-            run.cluster.export_logs(Path(unmasked))
+        masker = Masker(reveal=run.masker.reveals)
+        for each in (each for each in run.on_each_cluster if each.has_cluster):
+            folder = Path(unmasked, "" if each is run else f"cluster-{each.cluster_name}")
+            with contextlib.suppress(OSError):  # a pod that is starting or ending moves its files
+                folder.mkdir(exist_ok=True)
+                each.cluster.export_logs(folder)
+            load_patterns(masker, each.cluster.files)  # of earlier runs too, if it is kept
         for file in Path(unmasked).rglob("*"):
             if file.is_file() and not file.is_symlink() and file.stat().st_size > _LONGEST_LOG:
                 _keep_end(file)
-        masker = Masker(reveal=run.masker.reveals)
-        load_patterns(masker, run.cluster.files)  # of earlier runs too, if the cluster is kept
         directory.add_logs(Path(unmasked), masker.text)
 
 

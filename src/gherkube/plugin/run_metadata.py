@@ -20,7 +20,14 @@ from gherkube.errors import GherkubeError, GherkubeWarning, shown_path
 from gherkube.plugin.feature_files import collectable_files, feature_files, real_path
 from gherkube.plugin.items import ScenarioItem, planned_result
 from gherkube.plugin.options import Options
-from gherkube.report.entries import Environment, RunInfo, ScenarioResult, Scope, SystemInfo
+from gherkube.report.entries import (
+    ClusterInfo,
+    Environment,
+    RunInfo,
+    ScenarioResult,
+    Scope,
+    SystemInfo,
+)
 from gherkube.report.record import RECORD_NAME
 from gherkube.run.run import Run
 from gherkube.systems.install.state import Installation
@@ -95,13 +102,22 @@ def shard_scope(options: Options) -> Scope:
 
 def environment_of(run: Run, kubernetes: str = "") -> Environment:
     """Describe the cluster and the systems. Give `kubernetes` if its version is known already."""
-    if not kubernetes:
-        with contextlib.suppress(GherkubeError):
-            reply = run.cluster.client.request("GET", "/version", patience=0)
-            kubernetes = reply.json()["gitVersion"]
+    kubernetes = kubernetes or _version_of(run)
+    started = [each for each in run.on_each_cluster if each is run or each.has_cluster]
+    clusters = [
+        ClusterInfo(
+            each.cluster_name,
+            each.cluster.provider,
+            _version_of(each),
+            REAL_PODS in each.cluster.capabilities,
+        )
+        for each in started[1:]
+    ]
     systems = []
     for name, settings in run.config.systems.items():
-        state = Installation.load(run.cluster.files.system(name).state) or Installation(run="")
+        if (own := run.on(settings.cluster)) is not run and not own.has_cluster:
+            continue
+        state = Installation.load(own.cluster.files.system(name).state) or Installation(run="")
         uses = {use["release"]: use for use in state.uses if use["run"] == run.id}
         for release in (each for each in (None, *settings.releases) if each in uses):
             use, description = uses[release], settings.at_release(release).description
@@ -109,13 +125,21 @@ def environment_of(run: Run, kubernetes: str = "") -> Environment:
             info = SystemInfo(name, description, digest, use["images"], release=release)
             info.simulated_pods, info.preinstalled = use["simulated_pods"], state.preinstalled
             info.started, info.unserved = use["started"], use["unserved"]
+            info.cluster = settings.cluster if run.config.clusters else ""
             systems.append(info)
-    return Environment(kubernetes, REAL_PODS in run.cluster.capabilities, systems)
+    return Environment(kubernetes, REAL_PODS in run.cluster.capabilities, systems, clusters)
+
+
+def _version_of(run: Run) -> str:
+    with contextlib.suppress(GherkubeError):
+        return str(run.cluster.client.request("GET", "/version", patience=0).json()["gitVersion"])
+    return ""
 
 
 def source_warnings(run: Run) -> Iterator[GherkubeWarning]:
     """Yield the warnings that reading the sources of this run's systems gave."""
-    for each, name in itertools.product(run.on_each_cluster, run.config.systems):
+    started = (each for each in run.on_each_cluster if each.has_cluster)
+    for each, name in itertools.product(started, run.config.systems):
         state = Installation.load(each.cluster.files.system(name).state)
         for fields in state.warnings if state and run.id in state.runs else ():
             yield GherkubeWarning(**fields).acknowledged(run.config.acknowledge)

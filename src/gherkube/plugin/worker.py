@@ -31,7 +31,9 @@ class WorkerPlugin:
     def __init__(self, options: Options, run: Run) -> None:
         self._options = options
         self.run = run
-        self._patterns = PatternWriter(run.masker, run.cluster.files, run.id)
+        self._patterns = [
+            PatternWriter(run.masker, each.cluster.files, run.id) for each in run.on_each_cluster
+        ]
 
     @pytest.fixture
     def scenario(self, gherkube_state: ScenarioState) -> Scenario:
@@ -48,6 +50,7 @@ class WorkerPlugin:
             exclusive=traits.exclusive,
             quiet=traits.quiet,
             timeout=traits.timeout,
+            clusters=traits.clusters,
         ) as state:
             if traits.expects_crash:
                 state.systems.allow_crashes()
@@ -57,7 +60,7 @@ class WorkerPlugin:
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None]:
         item.stash[_OUTCOME] = Outcome(item, self.run, traceback=self._options.traceback)
-        if reason := self._skip_reason(traits_of(item)):
+        if reason := self._skip_reason(traits_of(item), is_scenario=isinstance(item, ScenarioItem)):
             item.add_marker(pytest.mark.skip(reason=reason))
         yield
 
@@ -96,11 +99,15 @@ class WorkerPlugin:
         outcome.record_phase(call, report)
         if call.when == "call" and (state := outcome.state):
             if self._options.report:
-                outcome.result.simulated_pods = simulated_pods(state)
+                outcome.result.simulated_pods = [
+                    pod + each.run.where
+                    for each in state.on_each_cluster
+                    for pod in simulated_pods(each)
+                ]
             if report.failed and self._options.pause_on_failure:
                 pause(item, state, report.longreprtext)
         if call.when == "teardown":
-            self._patterns.flush()
+            self._flush_patterns()
             outcome.result.seconds = time.time() - outcome.result.started
             # Plain data on a report reaches the main process under xdist.
             report.gherkube = dataclasses.asdict(outcome.masked())  # type: ignore[attr-defined]
@@ -109,19 +116,29 @@ class WorkerPlugin:
 
     @pytest.hookimpl(trylast=True)  # after the clean-up of an interrupted scenario
     def pytest_sessionfinish(self) -> None:
-        self._patterns.flush()
+        self._flush_patterns()
 
     @pytest.hookimpl(trylast=True)
     def pytest_unconfigure(self) -> None:
         self.run.close()
 
-    def _skip_reason(self, traits: Traits) -> str | None:
+    def _flush_patterns(self) -> None:
+        for run, writer in zip(self.run.on_each_cluster, self._patterns, strict=True):
+            if run is self.run or run.has_cluster:
+                writer.flush()
+
+    def _skip_reason(self, traits: Traits, *, is_scenario: bool) -> str | None:
         """Say why to skip an item. If it names no system, the capabilities of all systems count."""
         if traits.skip:
             return "tagged @skip"
         systems, cluster = self.run.config.systems, self.run.cluster
         names = [name for name in traits.systems or systems if name in systems]
         offered = set(cluster.capabilities).union(*(systems[name].capabilities for name in names))
+        for name in traits.clusters if is_scenario else self.run.config.clusters:
+            offered |= self.run.on(name).cluster.capabilities
+        for name, needed in traits.requires_on if self.run.config.clusters else ():
+            if needed not in (named := self.run.on(name).cluster).capabilities:
+                return f'needs "{needed}", which the {named.provider} cluster "{name}" lacks'
         for needed in traits.requires:
             if needed not in offered:
                 is_of_cluster = needed in _CLUSTER_CAPABILITIES

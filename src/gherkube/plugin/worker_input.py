@@ -39,6 +39,8 @@ class WorkerInput:
     cluster_directory: str
     provider: Provider
     owner: int | None
+    clusters: dict[str, tuple[str, Provider, int | None]] = field(default_factory=dict)
+    """The directory, provider and owner of each of the config's `clusters`."""
 
     @property
     def files(self) -> RunFiles:
@@ -49,7 +51,11 @@ class WorkerInput:
         settings = options.config.cluster.model_copy(update={"provider": self.provider})
         cluster = open_cluster(settings, Path(self.cluster_directory))
         masker = Masker(reveal=options.show_secrets)
-        return Run(self.id, options.config, cluster, self.files, self.owner, masker)
+        run = Run(self.id, options.config, cluster, self.files, self.owner, masker)
+        for name, (directory, provider, owner) in self.clusters.items():
+            settings = options.config.clusters[name].model_copy(update={"provider": provider})
+            run.add_cluster(name, open_cluster(settings, Path(directory)), owner)
+        return run
 
     def save_collected(self, collected: CollectedScenarios) -> None:
         # A line a scenario, so that no copy of them all is made.

@@ -52,7 +52,6 @@ class FaultRunner:
         self._runner = runner
         self._failed_steps: dict[tuple[str, str], int | None] = {}
         """The check that last failed, by fault and node id."""
-        self._run = run
         self._system = run.system(system)
         self._system.ensure_installed()  # the present release, to which faults belong
         self._objects = self._system.installation.objects
@@ -218,7 +217,7 @@ class FaultRunner:
     def _attempt(self, fault: ConfiguredFault, clean: Attempt, scale: float) -> Attempt:
         if self._installed_fault is not fault or self._needs_restart:
             self._installed_fault, self._start_failure = fault, ""
-            self._audit = self._run.session.audit_from_now()
+            self._audit = self._system.session.audit_from_now()
             try:
                 self._system.reinstall(fault.settings)
             except SetupError as error:
@@ -226,7 +225,7 @@ class FaultRunner:
             self._restarted_at = time.monotonic()
         if scale > 1:
             self._wait_out_startup_lag()
-        pods, self._crash_log = Pods(self._run.session, self._objects), None
+        pods, self._crash_log = Pods(self._system.session, self._objects), None
         # One exit at the start may be a race with something else that was starting.
         ignores_earlier_exits = not (self._start_failure or fault.settings.crashes)
         earlier = {uid_of(pod): exits_of(pod) for pod in pods.all if ignores_earlier_exits}
@@ -234,7 +233,7 @@ class FaultRunner:
         def before_clean_up(state: ScenarioState) -> None:
             pods.refresh()
             if any(exits_of(pod) > earlier.get(uid_of(pod), 0) for pod in pods.live):
-                logs = (container_logs(self._run.cluster, pod) for pod in pods.live)
+                logs = (container_logs(self._system.session.cluster, pod) for pod in pods.live)
                 self._crash_log = "".join(chain.from_iterable(logs))
                 if not self._start_failure:
                     self._remove_fault_for_clean_up()
@@ -250,9 +249,10 @@ class FaultRunner:
 
     def _remove_custom_resources(self, state: ScenarioState) -> None:
         """Delete the scenario's custom resources, and remove the fault if finalizers block that."""
-        custom = [(ref, uid) for ref, uid in state.cleanup.created if not ref.kind.is_built_in]
-        if remove(self._run.session.journal, custom, _FINALIZER_SECONDS):
-            self._remove_fault_for_clean_up()
+        for each in state.on_each_cluster:
+            custom = [(ref, uid) for ref, uid in each.cleanup.created if not ref.kind.is_built_in]
+            if remove(each.run.session.journal, custom, _FINALIZER_SECONDS):
+                self._remove_fault_for_clean_up()
 
     def _remove_fault_for_clean_up(self) -> None:
         with contextlib.suppress(SetupError):  # the final `remove_fault` raises it again

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from gherkube.config.model import DEFAULT_CLUSTER
 from gherkube.kube.api import Ref
 from gherkube.kube.client import ApiError
 from gherkube.kube.discovery import NAMESPACES
@@ -28,36 +29,40 @@ class History:
         self.passed: list[PassedStep] = []
         """The steps that passed, in order. `finish` fills it in."""
         self._item = item
-        self._when: int | None = None
+        self._when: dict[str, int | None] = {}
+        """By cluster, the resourceVersion before the last When."""
         self._deleted: list[Ref] = []
-        self._steps: list[tuple[RunningStep, int | None, OwnWrites]] = []
+        self._steps: list[tuple[RunningStep, str, int | None, OwnWrites]] = []
 
     def before_step(self, state: ScenarioState, index: int) -> None:
         steps = self._item.case.steps
-        if index == 0:
-            self._when = state.namespace.resource_version
-        elif steps[index].type == "when" and steps[index - 1].type != "when":
-            self._when = _present_version(state)
+        for name, each in state.by_cluster.items():
+            if index == 0:
+                self._when[name] = each.namespace.resource_version
+            elif steps[index].type == "when" and steps[index - 1].type != "when":
+                self._when[name] = _present_version(each)
 
     def after_step(self, state: ScenarioState) -> None:
         step = state.steps.current
+        cluster, *others = dict.fromkeys(step.query_clusters or [DEFAULT_CLUSTER])
+        state, when = state.on(cluster), None if others else self._when.get(cluster)
         self._deleted += step.deleted
         refs = [Ref(q.kind, q.namespace, q.name) for q in state.lookup.watched if q.name]
         fields = [field for ref in refs for field in state.written.on(ref)]
         created = {uid for _, uid in state.cleanup.created}
-        self._steps.append((step, self._when, OwnWrites(fields, created, tuple(self._deleted))))
+        self._steps.append((step, cluster, when, OwnWrites(fields, created, tuple(self._deleted))))
 
     def finish(self, state: ScenarioState) -> None:
         """Work out the origins. The journal must still hold the scenario's versions."""
-        for index, (step, when, own) in enumerate(self._steps):
+        for index, (step, cluster, when, own) in enumerate(self._steps):
             written, role = self._item.case.steps[index], self._item.linted.roles[index]
             origin = Origin.OTHER
             is_after_givens = written.type != "given"
             if when and is_after_givens and role not in ("action", "trial") and not step.is_guard:
                 is_existence = written.text.endswith(" exists")
                 # A warning about an earlier version is not one about the step.
-                with state.steps.prefixed(warnings=[], notes=[]):
-                    origin = _origin(state, step, when, own, is_existence)
+                with state.steps.prefixed(warnings=[], notes=[], cluster=cluster):
+                    origin = _origin(state.on(cluster), step, when, own, is_existence)
             self.passed.append(PassedStep(origin, step.is_guard, bool(step.expectations)))
         self._steps.clear()
 

@@ -170,8 +170,12 @@ def _systems_are_uninvolved(state: ScenarioState) -> bool:
     """Whether no custom resource was created yet, and no system wrote or mutated anything."""
     objects = state.systems.objects
     if (
-        not state.systems.has_audit_log
-        or any(not ref.kind.is_built_in for ref, _ in state.cleanup.created)
+        not all(each.systems.has_audit_log for each in state.on_each_cluster)
+        or any(
+            not ref.kind.is_built_in
+            for each in state.on_each_cluster
+            for ref, _ in each.cleanup.created
+        )
         or any(obj["kind"] == "MutatingWebhookConfiguration" for obj in objects)
     ):
         return False
@@ -186,7 +190,9 @@ def _wait_until_idle(state: ScenarioState) -> None:
     """
     # Not `poll`, whose first pauses are too short to count as silence.
     deadline, before = time.monotonic() + _MAX_SETTLE_SECONDS, -1
-    while state.lookup.watched and time.monotonic() < deadline:
+    while (
+        any(each.lookup.watched for each in state.on_each_cluster) and time.monotonic() < deadline
+    ):
         if before == (now := len(_requests(state))):
             return
         before = now
@@ -194,13 +200,17 @@ def _wait_until_idle(state: ScenarioState) -> None:
 
 
 def _requests(state: ScenarioState) -> list[Request]:
-    systems = state.systems
-    names = systems.names if systems.has_audit_log else ()
-    return [r for name in names for r in systems.requests(name) if r.resource != "leases"]
+    logged = [each.systems for each in state.on_each_cluster if each.systems.has_audit_log]
+    sent = (r for systems in logged for name in systems.names for r in systems.requests(name))
+    return [request for request in sent if request.resource != "leases"]
 
 
 def _has_finalizers(state: ScenarioState) -> bool:
-    stored = (state.run.session.api.get(ref) for ref, _ in state.cleanup.created)
+    stored = (
+        each.run.session.api.get(ref)
+        for each in state.on_each_cluster
+        for ref, _ in each.cleanup.created
+    )
     return any(obj and obj["metadata"].get("finalizers") for obj in stored)
 
 

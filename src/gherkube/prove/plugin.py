@@ -20,6 +20,7 @@ from gherkube.prove.sections import sections_of
 from gherkube.prove.selection import ConfiguredFault, select_faults, validate_faults
 from gherkube.prove.thens import always_vacuous
 from gherkube.report.text import counted
+from gherkube.run.run import Run
 
 
 class Prover:
@@ -99,20 +100,27 @@ class Prover:
             self._record.add(dataclasses.replace(section, title=section.title + suffix))
         yield
 
-    def _begin_audit(self) -> AuditReader | None:
-        """Start reading the audit log, if permissions are to be listed."""
-        run = self._run
+    def _begin_audit(self) -> dict[str, AuditReader]:
+        """Start reading the audit logs, by cluster, if permissions are to be listed."""
         if not self._to_rerun:
-            return None
+            return {}
+        own = filter(self._to_rerun.__contains__, self._selected)
+        named = (name for item in own for name in item.linted.clusters)
+        clusters = dict.fromkeys([self._run.cluster_name, *sorted(named)])
+        return {name: log for name in clusters if (log := self._audit_of(self._run.on(name)))}
+
+    def _audit_of(self, run: Run) -> AuditReader | None:
         if AUDIT not in run.cluster.capabilities:
-            self.proof.notes.append("Permissions are not listed: this cluster has no audit log.")
+            note = f"Permissions{run.where} are not listed: this cluster has no audit log."
+            self.proof.notes.append(note)
             return None
         was_up, audit = run.has_cluster, run.session.audit_from_now()
         if was_up:  # a system may be running already; restart it to see what start-up needs
             own = filter(self._to_rerun.__contains__, self._selected)
             scenarios = [item for item in own if "skip" not in item.case.tags]
             for name in dict.fromkeys(name for item in scenarios for name in item.linted.systems):
-                run.system(name).reinstall(None)
+                if run.config.systems[name].cluster == run.cluster_name:
+                    run.system(name).reinstall(None)
         return audit
 
     def _run_clean(self, session: pytest.Session) -> None:
@@ -147,13 +155,13 @@ class Prover:
             entry.reason = "The run ended first." if clean.installed else "It installs no system."
         return entry
 
-    def _list_permissions(self, audit: AuditReader | None) -> None:
-        if audit:
-            requests = audit.requests()
+    def _list_permissions(self, audits: dict[str, AuditReader]) -> None:
+        if audits:
             self.proof.permissions = [
-                permission_use(self._run.system(name), requests)
-                for name in self._run.config.systems
-                if any(name in clean.installed for clean in self._clean)
+                permission_use(self._run.system(name), audits[system.cluster].requests())
+                for name, system in self._run.config.systems.items()
+                if system.cluster in audits
+                and any(name in clean.installed for clean in self._clean)
             ]
 
     def _rerun(self) -> None:

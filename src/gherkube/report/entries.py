@@ -13,6 +13,11 @@ FORMAT = 1
 Status = Literal["passed", "failed", "skipped", "known defect", "flaky", "not run"]
 
 
+def on_cluster(name: str) -> str:
+    """Words to append that name a cluster, if there is a name."""
+    return f' on cluster "{name}"' if name else ""
+
+
 @dataclass(frozen=True)
 class ObjectChange:
     """One new version of an object, or an event about it."""
@@ -25,6 +30,12 @@ class ObjectChange:
     managers: list[str]
     lines: list[str]
     """A line for each field that changed."""
+    cluster: str = ""
+    """Empty if the config has only one."""
+
+    @property
+    def title(self) -> str:
+        return f"{self.subject} {self.what}{on_cluster(self.cluster)}"
 
 
 @dataclass
@@ -68,6 +79,13 @@ class TimelineEntry:
     """0 for a log line without a timestamp."""
     source: str
     text: str
+    cluster: str = ""
+    """Empty if the config has only one."""
+
+    @property
+    def origin(self) -> str:
+        """Its source and cluster."""
+        return f"{self.source}{on_cluster(self.cluster)}".strip()
 
 
 @dataclass
@@ -187,11 +205,24 @@ class SystemInfo:
     """The name under `releases`; None for the present release."""
     unserved: list[str] = field(default_factory=list)
     """What became of each webhook and APIService, if all its pods were simulated."""
+    cluster: str = ""
+    """Empty if the config has only one."""
 
     @property
     def at_release(self) -> str:
         """What follows the system's name in a report."""
-        return "" if self.release is None else f" at release {self.release}"
+        release = "" if self.release is None else f" at release {self.release}"
+        return release + on_cluster(self.cluster)
+
+
+@dataclass(frozen=True)
+class ClusterInfo:
+    """One of the config's `clusters` that was up during the run."""
+
+    name: str
+    provider: str
+    kubernetes: str = ""
+    has_real_pods: bool = False
 
 
 @dataclass
@@ -202,6 +233,8 @@ class Environment:
     """The API server's version; empty if none was reached."""
     has_real_pods: bool = False
     systems: list[SystemInfo] = field(default_factory=list)
+    clusters: list[ClusterInfo] = field(default_factory=list)
+    """Those beside the default one, which the other fields describe."""
 
 
 @dataclass

@@ -127,11 +127,13 @@ def _environment(records: list[Record]) -> Environment:
             all(f.started for f in system),
             release,
             _distinct(line for f in system for line in f.unserved),
+            system[0].cluster,
         )
         for (name, release), system in _systems(records).items()
     ]
     versions = " and ".join(_distinct(each.kubernetes for each in reached))
-    return Environment(versions, all(each.has_real_pods for each in reached), systems)
+    clusters = list(dict.fromkeys(cluster for each in reached for cluster in each.clusters))
+    return Environment(versions, all(each.has_real_pods for each in reached), systems, clusters)
 
 
 def _end(records: list[Record], merged: Record) -> RunEnd:

@@ -130,6 +130,10 @@ def run_details(record: Record) -> dict[str, str]:
     details = {
         "Commit": f"{info.commit} ({state})" if info.commit else "not in a Git repository",
         "Cluster": f"{info.provider}, {version}",
+        **{
+            f"Cluster {each.name}": f"{each.provider}, Kubernetes {each.kubernetes or 'not known'}"
+            for each in record.environment.clusters
+        },
         "Filter": "; ".join(scope.filters) or "none",
         "Features": scope.features_digest or "not read",
         "Config": info.config or "none",

@@ -6,7 +6,7 @@ import textwrap
 from pathlib import Path
 
 from gherkube.errors import shown_path
-from gherkube.report.entries import Diagnostics, ObjectChange, ScenarioResult
+from gherkube.report.entries import Diagnostics, ObjectChange, ScenarioResult, on_cluster
 from gherkube.report.record import Record
 from gherkube.report.text import clock, counted, printable, tally
 from gherkube.report.verdict import Level, verdict_of
@@ -67,9 +67,13 @@ def headline_of(result: ScenarioResult) -> str:
 def _hints(diagnostics: Diagnostics, shown_objects: set[str]) -> list[str]:
     """List Warning events and logged errors. The report has the other events and lines."""
     entries, shown = diagnostics.sightings, tuple(shown_objects)
-    warnings = [e.text for e in entries if e.kind == "warning" and not e.text.startswith(shown)]
+    warnings = [
+        e.text + on_cluster(e.cluster)
+        for e in entries
+        if e.kind == "warning" and not e.text.startswith(shown)
+    ]
     logged = [e for e in entries if e.kind == "log" and e.time and _ERROR_LINE.search(e.text)]
-    errors = [f"[{entry.source}] {entry.text[:300]}" for entry in logged]
+    errors = [f"[{entry.origin}] {entry.text[:300]}" for entry in logged]
     hints = {"Warning events:": warnings, "Errors in the log:": errors}
     return ["\n  ".join([title, *lines[-_MAX_HINTS:]]) for title, lines in hints.items() if lines]
 
@@ -84,7 +88,7 @@ def _changes_text(changes: list[ObjectChange], message: str) -> str:
             lines.append(f"({left_out} {'earlier' if previous < 0 else 'more'} versions)")
         change = changes[number]
         by = f" by {', '.join(change.managers)}" if change.managers else ""
-        lines.append(f"{clock(change.time)}  {change.subject} {change.what}{by}")
+        lines.append(f"{clock(change.time)}  {change.title}{by}")
         lines += [f"    {line}" for line in change.lines[:_MAX_LINES]]
         if len(change.lines) > _MAX_LINES:
             lines.append(f"    and {len(change.lines) - _MAX_LINES} more fields")

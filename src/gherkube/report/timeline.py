@@ -24,10 +24,10 @@ def timeline_of(result: ScenarioResult) -> list[TimelineRow]:
     rows = [TimelineRow(s.started - zero, "step", f"{s.keyword} {s.text}") for s in steps]
     if diagnostics := result.evidence:
         for change in diagnostics.changes:
-            title, by = f"{change.subject} {change.what}", ", ".join(change.managers)
+            title, by = change.title, ", ".join(change.managers)
             rows.append(TimelineRow(change.time - zero, "change", title, by, change.lines))
         timed = [entry for entry in diagnostics.sightings if entry.time]
-        rows += [TimelineRow(e.time - zero, e.kind, e.text, e.source) for e in timed]
+        rows += [TimelineRow(e.time - zero, e.kind, e.text, e.origin) for e in timed]
     failed_at = [step.started + step.seconds for step in steps if step.status == "failed"]
     rows += [TimelineRow(time - zero, "failure", "The step failed") for time in failed_at]
     return sorted(rows, key=lambda row: row.offset)

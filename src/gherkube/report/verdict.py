@@ -161,6 +161,10 @@ def _environment_reasons(record: Record) -> Iterator[Reason]:
             f"The {record.info.provider} cluster runs no containers: its pods are host processes "
             "or simulated. A sign-off needs real pods, as on kind.",
         )
+    for cluster in record.environment.clusters:
+        if not cluster.has_real_pods:
+            text = f'The {cluster.provider} cluster "{cluster.name}" runs no containers.'
+            yield Reason(Level.NO_SIGN_OFF, f"{text} A sign-off needs real pods, as on kind.")
     if record.info.dirty:
         text = "The work tree had uncommitted changes, so the commit is not what was tested."
         yield Reason(Level.NO_SIGN_OFF, text)

@@ -16,8 +16,8 @@ from gherkube.errors import GherkubeError, InputError, SetupError, suggest
 from gherkube.files import RunFiles
 from gherkube.kube.api import RUN_LABEL, Ref
 from gherkube.kube.discovery import NAMESPACES
-from gherkube.kube.objects import is_terminating, uid_of
-from gherkube.kube.removal import await_absence
+from gherkube.kube.objects import Object, is_terminating, name_of, uid_of
+from gherkube.kube.removal import await_absence, remove
 from gherkube.masking.masker import Masker
 from gherkube.masking.secret_watch import SecretWatch
 from gherkube.systems.system import System
@@ -143,7 +143,18 @@ class Run:
         for name, settings in reversed(self.config.systems.items()):
             if settings.cluster == self.cluster_name:
                 problems += self.system(name).uninstall()
+        if (file := self.cluster.files.early_namespaces).exists():
+            lines = map(str.split, file.read_text().splitlines())
+            early = [(Ref(NAMESPACES, None, name), uid) for name, uid in lines]
+            journal = self.session.journal
+            problems += remove(journal, early, _NAMESPACE_SECONDS, await_namespaces=True)
         return problems
+
+    def remove_at_end(self, namespace: Object) -> None:
+        """Have a shared cluster's clean-up remove a namespace that no system or scenario owns."""
+        if self.cluster.is_shared:
+            with self.cluster.files.early_namespaces.open("a") as file:
+                file.write(f"{name_of(namespace)} {uid_of(namespace)}\n")
 
     def close(self) -> None:
         """Close the watches and systems of every cluster."""

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import functools
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
+from typing import Any, TypeVar, cast
 
 from gherkube.checks.mismatch import Mismatch
 from gherkube.clusters.session import ClusterSession
@@ -26,6 +28,8 @@ from gherkube.scenario.system_monitor import SystemMonitor
 from gherkube.scenario.target import Quantifier, Target
 from gherkube.scenario.variables import ScenarioVariables
 from gherkube.scenario.waits import Waits
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 
 class ScenarioBase:
@@ -145,6 +149,13 @@ class ScenarioBase:
         with self._state.steps.prefixed(cluster=name):
             yield
 
+    def on_cluster_of(self, system: str) -> AbstractContextManager[None]:
+        """As `on_cluster` with a system's cluster, unless the step names one already."""
+        config = self._state.run.config
+        if self._step.cluster or not config.clusters or system not in config.systems:
+            return contextlib.nullcontext()
+        return self.on_cluster(config.systems[system].cluster)
+
     def acting_as(
         self, *, manager: str | None = None, user: str | None = None
     ) -> AbstractContextManager[None]:
@@ -219,6 +230,19 @@ class ScenarioBase:
 
     def _describe(self, obj: Object, mismatches: Iterable[Mismatch]) -> list[str]:
         return describe(self._masker, obj, mismatches)
+
+
+def on_systems_cluster(method: F) -> F:
+    """Run a method whose first argument may be a system on that system's cluster by default."""
+
+    @functools.wraps(method)
+    def located(self: ScenarioBase, *arguments: Any, **keywords: Any) -> Any:
+        who = arguments[0] if arguments else keywords.get("system", keywords.get("who"))
+        name = who.name if isinstance(who, SystemHandle) else who
+        with self.on_cluster_of(name) if isinstance(name, str) else contextlib.nullcontext():
+            return method(self, *arguments, **keywords)
+
+    return cast(F, located)
 
 
 def describe(masker: Masker, obj: Object, mismatches: Iterable[Mismatch]) -> list[str]:

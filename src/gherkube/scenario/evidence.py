@@ -23,6 +23,9 @@ class Subject:
     """When it was remembered or marked, on the tracker's clock."""
     is_system_named: bool = False
     """Otherwise `systems` are those of its owners, and another system may act on it too."""
+    cluster: str = ""
+    reaching: Collection[str] = ()
+    """The systems that can act on it: those on its cluster, or with that one's kubeconfig."""
 
 
 @dataclass
@@ -38,14 +41,25 @@ class Evidence:
     reconciled: Collection[Owner] = ()
     repeat: Callable[[], object] | None = None
     """Provokes another reconcile, whose start shows the end of this one. None if it has ended."""
+    cluster: str = ""
+    """Where the reconcile was seen. A window passes on all clusters."""
+    reaching: Collection[str] = ()
+    """The systems that can act on that cluster."""
 
     def objection(self, subject: Subject) -> str | None:
         """Say why this is no evidence about a subject, if it is none."""
+        is_elsewhere = self.cluster and subject.cluster and self.cluster != subject.cluster
+        if is_elsewhere and not {*(self.systems or self.reaching)} & {*subject.reaching}:
+            return (
+                f'{self.what} on cluster "{self.cluster}", but by no system that runs on cluster '
+                f'"{subject.cluster}" or was given its kubeconfig.'
+            )
         own_kinds = {kind for kind, _ in subject.lineage}
         shared_kinds = {kind for kind, _ in {*subject.lineage} & {*self.reconciled}}
         if own_kinds & {kind for kind, _ in self.reconciled} - shared_kinds:
             return f"{self.what}, but {subject.title} belongs to another object of that kind."
-        needed = set(subject.systems)
+        needed = set(subject.systems or subject.reaching) & {*self.systems, *self.stopped}
+        needed = needed or set(subject.systems)
         if self.stopped and not (needed & {*self.systems} if needed else self.systems):
             stopped = sorted(needed & {*self.stopped} or self.stopped)[0]
             return f'System "{stopped}" was not running during the window.'

@@ -1,6 +1,7 @@
 """`Scenario`, put together from one class per topic."""
 
 from gherkube.scenario.actions.fields import FieldActions
+from gherkube.scenario.actions.kubeconfig import KubeconfigActions
 from gherkube.scenario.actions.objects import ObjectActions
 from gherkube.scenario.actions.reconcile import ReconcileActions
 from gherkube.scenario.actions.scripts import ScriptActions
@@ -20,6 +21,7 @@ from gherkube.scenario.expect.values import ValueChecks
 
 class Scenario(
     SeedActions,
+    KubeconfigActions,
     ObjectActions,
     ReconcileActions,
     FieldActions,

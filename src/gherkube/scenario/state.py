@@ -70,8 +70,10 @@ class ScenarioState:
         """Return the state on a cluster. The first call starts it, and creates the namespace."""
         if cluster not in self.by_cluster:
             run = self.run.on(cluster)
-            self.locks.enter_context(_turn(run, exclusive=self.exclusive, quiet=quiet))
-            _begin(run, self.steps, self.exclusive, self._first)
+            with contextlib.ExitStack() as lock:
+                lock.enter_context(_turn(run, exclusive=self.exclusive, quiet=quiet))
+                _begin(run, self.steps, self.exclusive, self._first)
+                self.locks.push(lock.pop_all())
         return self.by_cluster[cluster]
 
     @property

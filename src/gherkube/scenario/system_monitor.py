@@ -136,7 +136,7 @@ class InstalledSystems:
         self, run: Run, scenario_id: str, *, exclusive: bool, first: InstalledSystems | None = None
     ) -> None:
         self._run = run
-        self.shared: _Shared = first.shared if first else _Shared()
+        self.shared: _Shared = _Shared() if first is None else first.shared
         self.shared.by_cluster[run.cluster_name] = self
         self.visitors: dict[str, str | None] = {}
         """The clusters that hold this one's kubeconfig, each with the user in it, if known."""
@@ -192,10 +192,23 @@ class InstalledSystems:
 
     def accounts(self, name: str) -> set[str]:
         """Return the user names under which a system sends requests to this cluster."""
-        if (monitor := self[name]).cluster == self._run.cluster_name:
-            return monitor.accounts
+        monitor = self[name]
+        own = monitor.accounts if monitor.cluster == self._run.cluster_name else set()
         user = self.visitors.get(monitor.cluster)
-        return {user} if user and monitor.accounts else set()
+        return own | {user} if user and monitor.accounts else own
+
+    def require_accounts(self, name: str) -> set[str]:
+        """As `accounts`, but raise Inconclusive if the system is a stranger to this cluster."""
+        monitor, here = self[name], self._run.cluster_name
+        if monitor.accounts and not self.accounts(name):
+            fix = f'Store the kubeconfig of cluster "{here}" on that one first.'
+            if monitor.cluster in self.visitors:
+                fix = "The kubeconfig of an existing cluster has your own credentials."
+            raise Inconclusive(
+                f'No verdict: system "{name}" runs on cluster "{monitor.cluster}", and no user of '
+                f'cluster "{here}" is known to be its own. {fix}'
+            )
+        return self.accounts(name)
 
     def install(self, name: str, release: str | None = None) -> None:
         """Install a release of a system unless that is there, and start to follow it."""

@@ -21,7 +21,7 @@ from gherkube.scenario.state import ScenarioState
 from gherkube.steps.attachments import DOCSTRING_READERS, TABLE, read_table
 from gherkube.steps.bodies import run_body
 from gherkube.steps.grammar import Argument, Template
-from gherkube.steps.prefixes import applied, split_prefixes
+from gherkube.steps.prefixes import applied, cluster_of, split_prefixes
 
 Role = Literal["action", "check", "trial", "memory"]
 F = TypeVar("F", bound=Callable[..., object])
@@ -92,7 +92,7 @@ class Sentence(StepParser):
         words = [prefix.word for prefix in prefixes if prefix.word != "precondition"]
         if "for" in words and self.role != "check" and not self.traits.get("takes_window"):
             raise InputError("Only a check can begin with `for N seconds,`.")
-        if set(words) - {"within", "for"} and self.role in ("check", "memory"):
+        if set(words) - {"within", "for", "cluster"} and self.role in ("check", "memory"):
             raise InputError("Only an action or a trial can begin with `as …,`.")
         groups = [{"for": "within", "ServiceAccount": "user"}.get(word, word) for word in words]
         if len(set(groups)) < len(groups):
@@ -133,7 +133,19 @@ class Sentence(StepParser):
         datatable: list[list[str]] | None = None,
     ) -> None:
         scenario: Scenario = request.getfixturevalue("scenario")
-        state: ScenarioState = request.getfixturevalue("gherkube_state")
+        cluster = cluster_of(text, scenario.variables)
+        with contextlib.nullcontext() if cluster is None else scenario.on_cluster(cluster):
+            self._perform(request, scenario, text, docstring, datatable)
+
+    def _perform(
+        self,
+        request: pytest.FixtureRequest,
+        scenario: Scenario,
+        text: str,
+        docstring: str | None,
+        datatable: list[list[str]] | None,
+    ) -> None:
+        state: ScenarioState = request.getfixturevalue("gherkube_state").current
         step = state.steps.current
         self.refuse_misuse(text, is_then=step.is_then)
         values = self.read(text, docstring, datatable, step.docstring_at, scenario.variables)

@@ -1,4 +1,4 @@
-"""The words that may open any sentence: `within`, `for` and `as`."""
+"""The words that may open any sentence: `within`, `for`, `as` and `on cluster`."""
 
 import contextlib
 import functools
@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from gherkube.documents.variables import Variables
 from gherkube.rbac.permissions import account_user
 from gherkube.scenario.scenario import Scenario
 from gherkube.steps.grammar import QUOTED, unquote
@@ -16,6 +17,7 @@ _PREFIX = re.compile(
            | as\s+(?P<who>manager|user|ServiceAccount)\s+(?P<name>{QUOTED})
              (?:\s+in\s+namespace\s+(?P<namespace>{QUOTED}))?
            | as\s+a\s+precondition
+           | on\s+cluster\s+(?P<cluster>{QUOTED})
          )\s*,\s*""",
     re.VERBOSE,
 )
@@ -27,7 +29,7 @@ class Prefix:
     """One prefix of a step."""
 
     word: str
-    """within, for, manager, user, ServiceAccount or precondition."""
+    """within, for, manager, user, ServiceAccount, precondition or cluster."""
     seconds: float = 0
     name: str = ""
     namespace: str | None = None
@@ -43,14 +45,23 @@ def split_prefixes(text: str) -> tuple[tuple[Prefix, ...], str]:
             prefixes.append(Prefix(found["timing"], seconds))
         elif found["who"]:
             prefixes.append(Prefix(found["who"], name=found["name"], namespace=found["namespace"]))
+        elif found["cluster"]:
+            prefixes.append(Prefix("cluster", name=found["cluster"]))
         else:
             prefixes.append(Prefix("precondition"))
         text = text[found.end() :]
     return tuple(prefixes), text
 
 
+def cluster_of(text: str, variables: Variables) -> str | None:
+    """The cluster that a step's prefix names."""
+    named = (prefix for prefix in split_prefixes(text)[0] if prefix.word == "cluster")
+    return next((unquote(prefix.name, variables) for prefix in named), None)
+
+
 @contextlib.contextmanager
 def applied(prefixes: tuple[Prefix, ...], scenario: Scenario) -> Iterator[None]:
+    """Put all prefixes into effect but `on cluster`, which must come before anything is read."""
     with contextlib.ExitStack() as stack:
         for prefix in prefixes:
             stack.enter_context(_effect(prefix, scenario))
@@ -58,7 +69,7 @@ def applied(prefixes: tuple[Prefix, ...], scenario: Scenario) -> Iterator[None]:
 
 
 def _effect(prefix: Prefix, scenario: Scenario) -> contextlib.AbstractContextManager[None]:
-    if prefix.word == "precondition":  # only `prove` reads it
+    if prefix.word in ("precondition", "cluster"):  # only `prove` reads the first
         return contextlib.nullcontext()
     if prefix.word == "within":
         return scenario.within(prefix.seconds)

@@ -85,6 +85,11 @@ class KindCluster(Cluster):
                 raise SetupError(f"The kind cluster could not start. {error}{logs}") from error
             raise
 
+    def route_to(self, name: str, other: Cluster, server: str) -> str:
+        # All of kind's nodes share a network, where their containers' names resolve.
+        nodes = Nodes.recorded_in(other.directory)
+        return f"https://{nodes.name}-control-plane:6443" if nodes else server
+
     def is_running(self) -> bool:
         nodes = Nodes.recorded_in(self.directory)
         try:

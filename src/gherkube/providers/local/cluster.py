@@ -13,6 +13,7 @@ import time
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from gherkube import process, progress
 from gherkube.clusters import programs
@@ -36,6 +37,8 @@ _REPLY_SECONDS = 10.0
 
 class LocalCluster(Cluster):
     """A handle on a local cluster. The supervisor process does the work."""
+
+    routes_loopback = True
 
     def __init__(self, settings: ClusterSettings, directory: Path) -> None:
         super().__init__(settings, directory)
@@ -186,6 +189,15 @@ class LocalCluster(Cluster):
             return http_get(connection, port, path, tls=tls, timeout=_REPLY_SECONDS)
         except (SetupError, OSError) as error:
             return 503, f"port {port} of the pod cannot be reached: {error}"
+
+    def route_to(self, name: str, other: Cluster, server: str) -> str:
+        url, control = urlsplit(server), self._layout.control_socket
+        port = url.port or (80 if url.scheme == "http" else 443)
+        address = {"cluster": name, "host": url.hostname, "port": port}
+        if (relay := rpc.call(control, "route", timeout=_REPLY_SECONDS, **address)) is None:
+            return server
+        with relay:
+            return url._replace(netloc="{}:{}".format(*relay.getsockname())).geturl()
 
     def export_logs(self, destination: Path) -> None:
         if self._layout.logs.is_dir():

@@ -70,6 +70,7 @@ class Supervisor:
                 "restart_api_server": plane.restart_api_server,
                 "check": plane.await_api_server,
                 "dial": kubelet.dial,
+                "route": kubelet.routes.add,
             }
         except GherkubeError as error:
             self._problem = str(error)

@@ -89,7 +89,11 @@ class ReconcileActions(FieldActions):
     def _record(self, found: list[Evidence | None], repeat: Callable[[], object] | None) -> None:
         """Record the first proof that was the system's. `repeat` would show that it has ended."""
         if evidence := next(filter(None, found), None):
-            self._evidence.record(replace(evidence, moment=self._evidence.now(), repeat=repeat))
+            evidence = replace(evidence, moment=self._evidence.now())
+            evidence.repeat = self._on_this_cluster(repeat) if repeat else None
+            evidence.cluster = self._state.run.cluster_name
+            evidence.reaching = self._state.systems.reaching()
+            self._evidence.record(evidence)
 
     def _toggle(self, target: Target, path: str, choose: Callable[[Any], Any]) -> Evidence | None:
         write = self._replace_field(target, FieldPath(path), choose)
@@ -167,7 +171,8 @@ class ReconcileActions(FieldActions):
         return True
 
     def _recipe_for(self, kind: Kind) -> Recipe | None:
-        for monitor in self._state.systems:
+        here = self._state.run.cluster_name
+        for monitor in sorted(self._state.systems, key=lambda each: each.cluster != here):
             for word, recipe in monitor.system.settings.reconcile.items():
                 if kind.is_called(word):
                     return recipe

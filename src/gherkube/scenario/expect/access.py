@@ -9,6 +9,7 @@ from gherkube.kube.discovery import Kind
 from gherkube.rbac.grants import Grant, grants_to, stored_rbac
 from gherkube.rbac.parse import parse_permission
 from gherkube.rbac.permissions import Permission, account_user, is_allowed
+from gherkube.scenario.base import on_systems_cluster
 from gherkube.scenario.expect.state import StateChecks
 from gherkube.scenario.near_misses import NEAR_MISS
 from gherkube.scenario.system_handle import SystemHandle
@@ -25,6 +26,7 @@ class AccessChecks(StateChecks):
         """Parse a verb and a resource such as `deployments.apps/scale`, refusing unknown ones."""
         return parse_permission(self._api, verb, resource)[0]
 
+    @on_systems_cluster
     def expect_access(
         self,
         who: Target | SystemHandle,
@@ -71,6 +73,8 @@ class AccessChecks(StateChecks):
             return [account_user(metadata["namespace"], metadata["name"])]
         if not who.accounts:
             raise InputError(f'System "{who.name}" has no Deployment, StatefulSet or DaemonSet.')
+        if self._monitor(who).cluster != self._state.run.cluster_name:
+            return sorted(self._state.systems.require_accounts(who.name))
         return sorted(who.accounts)
 
     def _granted(

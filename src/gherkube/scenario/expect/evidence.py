@@ -28,7 +28,9 @@ class EvidenceChecks(ScenarioBase):
 
     def mark_reconciled(self) -> None:
         """Record that a step of your own has seen a reconcile end, which gives evidence."""
-        self._evidence.record(Evidence(self._evidence.now(), "A reconcile", ()))
+        cluster, reaching = self._state.run.cluster_name, self._state.systems.reaching()
+        now = self._evidence.now()
+        self._evidence.record(Evidence(now, "A reconcile", (), cluster=cluster, reaching=reaching))
         self._last_action.settle()
 
     @cached_property
@@ -39,13 +41,15 @@ class EvidenceChecks(ScenarioBase):
     def _subject(self, obj: Object | None, *, since: int = 0, system: str | None = None) -> Subject:
         """Describe an object, or else a system, whose check needs evidence."""
         named = [system] if system else []
+        cluster = self._monitor(system).cluster if system else self._state.run.cluster_name
+        reaching = named or self._state.systems.reaching()
         if obj is None:
-            return Subject(systems=named, since=since, is_system_named=bool(named))
+            return Subject("", (), named, since, bool(named), cluster, reaching)
         owners = list(self._lookup.owners(obj))
         lineage = [(self._api.discovery.of_object(obj), uid_of(obj)), *owners]
         systems = [name for kind, _ in owners for name in self._state.systems.reconciling(kind)]
         uids = [(kind.resource, uid) for kind, uid in lineage]
-        return Subject(title_of(obj), uids, named or systems, since, bool(named))
+        return Subject(title_of(obj), uids, named or systems, since, bool(named), cluster, reaching)
 
     @contextlib.contextmanager
     def _with_evidence(self, subject: Subject) -> Iterator[None]:

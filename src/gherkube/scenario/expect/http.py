@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gherkube.checks.conditions import require_text
+from gherkube.clusters.base import Cluster
 from gherkube.errors import InputError
 from gherkube.kube.objects import Object, title_of
 from gherkube.kube.workloads import containers_of
@@ -33,7 +34,7 @@ class HttpChecks(TextChecks):
             problems = []
             for pod in monitor.pods.live:
                 for number in [port] if port else _ports_of(pod):
-                    status, body = self._http_get(pod, number, path)
+                    status, body = _http_get(monitor.system.session.cluster, pod, number, path)
                     where = f"{path} on port {number} of {title_of(pod)}"
                     if not 200 <= status < 300:
                         shown = self._masker.text(body).strip()[:200]
@@ -47,13 +48,13 @@ class HttpChecks(TextChecks):
         self._waits.poll(find_problems)
         self._note_line_with(body, text)
 
-    def _http_get(self, pod: Object, port: int, path: str) -> tuple[int, str]:
-        cluster = self._session.cluster
-        plain = cluster.pod_get(pod, port, path)
-        if plain[0] not in (400, 500, 502, 503):  # how a TLS port takes plain HTTP
-            return plain
-        secure = cluster.pod_get(pod, port, path, tls=True)
-        return plain if secure[0] >= 500 else secure
+
+def _http_get(cluster: Cluster, pod: Object, port: int, path: str) -> tuple[int, str]:
+    plain = cluster.pod_get(pod, port, path)
+    if plain[0] not in (400, 500, 502, 503):  # how a TLS port takes plain HTTP
+        return plain
+    secure = cluster.pod_get(pod, port, path, tls=True)
+    return plain if secure[0] >= 500 else secure
 
 
 def _ports_of(obj: Object) -> list[int]:

@@ -83,12 +83,17 @@ class RememberedChecks(StateChecks):
         baseline = baseline or self._baselines.get(self.ref(target).key)
         if baseline is None:
             raise InputError(
-                f"There is nothing to compare with. Add `{target} is remembered` earlier."
+                f"There is nothing to compare with. Add `{target} is remembered` earlier"
+                f"{self._state.run.where}."
             )
         return baseline
 
-    @cached_property
+    @property
     def _baselines(self) -> dict[object, Baseline]:
+        return self._baselines_by_cluster.setdefault(self._state.run.cluster_name, {})
+
+    @cached_property
+    def _baselines_by_cluster(self) -> dict[str, dict[object, Baseline]]:
         return {}
 
     def _comparable(self, baseline: Baseline, obj: Object) -> Object:

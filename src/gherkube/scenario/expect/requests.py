@@ -7,7 +7,7 @@ done, but it does disprove that nothing was tried.
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -18,13 +18,15 @@ from gherkube.checks.matching import match
 from gherkube.checks.selectors import Selector
 from gherkube.errors import Inconclusive, InputError, suggest
 from gherkube.kube.audit import Request
-from gherkube.kube.discovery import LEASES
+from gherkube.kube.discovery import LEASES, Kind, UnknownKind
 from gherkube.kube.objects import Object, name_of
 from gherkube.kube.view import Query
+from gherkube.scenario.base import on_systems_cluster
 from gherkube.scenario.evidence import Subject
 from gherkube.scenario.expect.evidence import EvidenceChecks
 from gherkube.scenario.last_action import Moment
 from gherkube.scenario.near_misses import NEAR_MISS, NEAR_VERBS, near_request
+from gherkube.scenario.state import ScenarioState
 from gherkube.scenario.target import AnyOf, Target
 
 WRITES = ("create", "update", "patch", "delete", "deletecollection")
@@ -91,9 +93,12 @@ class RequestChecks(EvidenceChecks):
     def count_requests_from_now(self, system: str) -> None:
         """Make the checks of a system's requests leave out those that it has sent so far."""
         name = self._monitor(system).name
-        earlier = {(r.received, r.uri) for r in self._state.systems.requests(name)}
+        own = self._state.on(self._monitor(system).cluster)
+        logged = [s for s in own.on_each_cluster if s is own or s.systems.has_audit_log]
+        earlier = {(r.received, r.uri) for each in logged for r in each.systems.requests(name)}
         self._request_marks[name] = _Mark(self._evidence.now(), earlier)
 
+    @on_systems_cluster
     def expect_request(
         self,
         system: str,
@@ -160,6 +165,7 @@ class RequestChecks(EvidenceChecks):
         self._step.notes.extend(map(describe_request, found[:_MOST_SHOWN]))
         return found
 
+    @on_systems_cluster
     def expect_no_request(
         self, system: str, verb: str | None, about: Target | AnyOf, *, status: bool = False
     ) -> None:
@@ -184,22 +190,31 @@ class RequestChecks(EvidenceChecks):
     def expect_no_writes(self, system: str, *, except_for: Sequence[str] = ()) -> None:
         """Check that the system wrote nothing but Leases and these kinds. Needs evidence.
 
-        The scenario must be exclusive.
+        The scenario must be exclusive. Unless the step names a cluster, this covers each that the
+        system runs on or has the kubeconfig of.
         """
         if not self._state.exclusive:
             raise InputError("Other scenarios make the system write too. Tag this one @exclusive.")
-        kinds = LEASES, *map(self._lookup.kind, except_for)
+        name, states = self._monitor(system).name, [self._state]
+        if self._step.cluster is None:
+            states = [s for s in self._state.on_each_cluster if name in s.systems.reaching()]
+        kinds = LEASES, *(_kind_on_any(states, word) for word in except_for)
         ignored = {_resource(kind.group, kind.plural) for kind in kinds}
 
         def is_write(request: Request) -> bool:
             is_ignored = request.group in _REVIEW_GROUPS or _resource_of(request) in ignored
             return request.verb in WRITES and not is_ignored
 
-        self._expect_never_sent(
-            self._request_subject(system, None),
-            lambda: _unwanted(system, filter(is_write, self._requests_of(system))),
-        )
+        def find_problems() -> list[str]:
+            return [
+                problem + each.run.where
+                for each in states
+                for problem in _unwanted(system, filter(is_write, self._requests_of(system, each)))
+            ]
 
+        self._expect_never_sent(self._request_subject(system, None), find_problems)
+
+    @on_systems_cluster
     def expect_deletion_order(self, system: str, first: Target, second: Target) -> None:
         """Wait until the system has deleted both objects, and check that `first` came first."""
         scopes = [(each, self._request_scope(each, must_exist=False)) for each in (first, second)]
@@ -242,7 +257,8 @@ class RequestChecks(EvidenceChecks):
         if near := [r for r in alike if scope.is_covered_by(r) and not r.is_dry_run]:
             self.warn(NEAR_MISS, near_request(system, verb, describe_request(near[0])))
 
-    def _requests_of(self, system: str) -> list[Request]:
+    def _requests_of(self, system: str, on: ScenarioState | None = None) -> list[Request]:
+        systems = (on or self._state).systems
         monitor, earlier = self._monitor(system), self._request_marks.get(system, _Mark()).earlier
         if not monitor.accounts:
             raise Inconclusive(f'System "{system}" runs no workload, so no request is its own.')
@@ -251,7 +267,12 @@ class RequestChecks(EvidenceChecks):
                 f'No verdict: system "{system}" runs in kube-system, and the audit log leaves out '
                 "the requests of that namespace's accounts. Install it in another namespace."
             )
-        requests = self._state.systems.requests(system)
+        if systems.require_accounts(system) - monitor.accounts:
+            for other in systems:
+                if other is not monitor and other.cluster == monitor.cluster and other.accounts:
+                    doubt = f'System "{other.name}" may use the same kubeconfig as "{system}", '
+                    self.warn("other-system", f"{doubt}so their requests cannot be told apart.")
+        requests = systems.requests(system)
         return [r for r in requests if (r.received, r.uri) not in earlier]
 
     def _request_filter(
@@ -316,6 +337,13 @@ def describe_request(request: Request) -> str:
     path = request.uri if request.verb == "deletecollection" else urlsplit(request.uri).path
     name = f" {request.name}" if request.verb == "create" and request.name else ""
     return f"{request.received[11:23]} {request.verb} {path}{name} ({', '.join(notes)})"
+
+
+def _kind_on_any(states: Sequence[ScenarioState], word: str) -> Kind:
+    for state in states[:-1]:
+        with suppress(UnknownKind):
+            return state.lookup.kind(word)
+    return states[-1].lookup.kind(word)
 
 
 def _verb_test(verb: str | None, about: Target | AnyOf, status: bool) -> Callable[[Request], bool]:

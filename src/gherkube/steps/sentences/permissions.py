@@ -60,7 +60,8 @@ def lose_permission(scenario: Scenario, system: str, verb: str, resource: str) -
 
     To keep a kind out of its cache, take both "list" and "watch": a streaming list is a watch.
     """
-    scenario.system(system).lose_permission(scenario.permission(verb, resource))
+    with scenario.on_cluster_of(system):
+        scenario.system(system).lose_permission(scenario.permission(verb, resource))
 
 
 @action(

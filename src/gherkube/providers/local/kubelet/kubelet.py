@@ -35,6 +35,7 @@ class Kubelet:
     ) -> None:
         self._client = client
         self._services = Services(client, layout, credentials.port)
+        self.routes = self._services.routes
         self._node = Node(client, credentials, layout, children, self._services)
         self._pods: dict[str, SimulatedPod | RealPod] = {}
         self._numbers = itertools.count()

@@ -14,6 +14,7 @@ from gherkube.providers.local import rpc
 from gherkube.providers.local.control_plane.credentials import API_SERVICE_IP
 from gherkube.providers.local.control_plane.flags import EGRESS_SOCKET
 from gherkube.providers.local.kubelet.informer import Informer
+from gherkube.providers.local.kubelet.routes import Routes
 from gherkube.providers.local.kubelet.status import PROBES, all_containers_of
 from gherkube.providers.local.layout import Layout
 from gherkube.providers.local.linux import network
@@ -43,6 +44,7 @@ class Services:
         self._services: dict[str, Object] = {}
         self._backends: list[Backend] = []
         self._round_robin = itertools.count()
+        self.routes = Routes(self.refresh)
 
     def start(self) -> None:
         Informer(self._client, "/api/v1/services", self.update)
@@ -73,13 +75,15 @@ class Services:
                 if isinstance(private := backend.network, PrivateNetwork):
                     forwarded = [] if private.redirects else self._free_addresses(backend.pod)
                     with contextlib.suppress(OSError):
-                        private.forward([self._api_address, *forwarded])
+                        private.forward([self._api_address, *self.routes.addresses, *forwarded])
                     _rewrite(backend.hosts_file, "".join(self._hosts(backend)))
 
     def dial(self, address: Address) -> socket.socket:
         """Connect to the pod at, or a ready one behind, an address; or raise OSError."""
         if address in (self._api_address, (API_SERVICE_IP, 443)):
             return network.connect(socket.socket(), self._api_address)
+        if address in self.routes.addresses:
+            return network.connect(socket.socket(), address)
         with self._lock:
             found = [
                 (service, port)
