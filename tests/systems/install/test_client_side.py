@@ -15,7 +15,7 @@ def test_a_null_is_pruned_and_dropped_fields_go_whichever_way_they_came(sample):
         {"a": "1", "b": "1", "map": None},
         {"a": "2", "map": {"x": "2"}},
         {"b": "3", "map": None},
-        {"a": "4"},
+        {"a": "4", "unknown": None},
     ):
         sample.install(sample.crd("Own", SCHEMA), sample.custom("Own", "o", spec=spec))
         assert sample.get("own/owns/o")["spec"] == {k: v for k, v in spec.items() if v}
@@ -46,8 +46,9 @@ def test_an_exported_object_and_a_generated_name(sample):
     written = [{"manager": "kubectl", "operation": "Update"}]
     exported["metadata"] |= {"resourceVersion": "7", "uid": "elsewhere", "managedFields": written}
     nameless["metadata"]["generateName"] = "t-"
+    account = sample.object("ServiceAccount", "a", secrets=[None])
     for value in "ab":
-        sample.install(exported, nameless | {"stringData": {"a": value}})
+        sample.install(account, exported, nameless | {"stringData": {"a": value}})
         assert [name[:2] for name in sample.names("secrets")] == ["s", "t-"]
 
 

@@ -83,7 +83,7 @@ def test_a_crash_at_start_shows_the_log_and_a_fix_is_taken_up(sample):
     assert list(sample.pods().values()) == ["fixed\n"]
 
 
-def test_a_missing_command(sample):
+def test_a_missing_command(sample, impatient):
     said = failure_of(sample, sample.workload(), images={IMAGE: {"command": ["bin/absent"]}})
     assert "bin/absent does not exist" in said
     assert "prepare" in said

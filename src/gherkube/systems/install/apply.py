@@ -1,6 +1,5 @@
 """Applies a system's objects in dependency order, and waits until it is ready."""
 
-import contextlib
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
@@ -92,11 +91,15 @@ class Applier:
             self._apply_batch(batch, certificates if batch is batches[-1] else [])
         self._apply(staged("webhooks"))
         scaling.start(session, self._applied)
+        # The system's pods, or a hook, may be waiting for its own custom resources.
+        instances = staged("instances")
+        waiting = [obj for obj in instances if webhooks.may_be_called_for(obj, self._applied)]
+        waiting += self._try_applying([obj for obj in instances if obj not in waiting])
         if once_applied:
             once_applied(self._applied)
         self._apply(staged("late jobs"))
-        has_post_hooks = any(hooks_for(f"post-{action}", batch.hooks) for batch in batches)
-        waiting = self._apply_early(staged("instances"), all_of_them=has_post_hooks)
+        if any(hooks_for(f"post-{action}", batch.hooks) for batch in batches):
+            waiting = self._try_applying(waiting)
         for batch in batches:
             hooks.run(f"post-{action}", batch.hooks)
         readiness = self._readiness()
@@ -141,19 +144,15 @@ class Applier:
             if noticed:
                 noticed.result()
 
-    def _apply_early(self, instances: list[Object], *, all_of_them: bool) -> list[Object]:
-        """Apply the custom resources that need not wait for a webhook, and return the others.
-
-        The system's pods, or a hook, may be waiting for them.
-        """
-        waiting = []
-        for obj in instances:
-            if all_of_them or not webhooks.may_be_called_for(obj, self._applied):
-                with contextlib.suppress(Unanswered):
-                    self._apply([obj])
-                    continue
-            waiting.append(obj)
-        return waiting
+    def _try_applying(self, objects: list[Object]) -> list[Object]:
+        """Apply some objects, and return those for which a webhook did not answer."""
+        unanswered = []
+        for obj in objects:
+            try:
+                self._apply([obj])
+            except Unanswered:
+                unanswered.append(obj)
+        return unanswered
 
     def _secret_for(self, certificate: Object) -> Object:
         """A Certificate's Secret. Like cert-manager, an upgrade keeps one that still fits."""

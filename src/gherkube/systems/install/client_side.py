@@ -4,12 +4,14 @@ That refuses a null in a custom resource, and two entries of a list with one key
 variable that a container sets twice.
 """
 
+from typing import Any
+
 from gherkube.kube.api import MANAGER, Actor, Api, Ref
 from gherkube.kube.client import ApiError
 from gherkube.kube.objects import Object
 
 _CLIENT_SIDE = Actor(f"{MANAGER}-client-side")
-_SIGNS = ("duplicate entries for key", "omits key field", 'Invalid value: "null"')
+_SIGNS = ("duplicate entries for key", "associative list with keys", 'Invalid value: "null"')
 
 
 def apply_manifest(api: Api, ref: Ref, obj: Object) -> tuple[Object, bool]:
@@ -19,6 +21,8 @@ def apply_manifest(api: Api, ref: Ref, obj: Object) -> tuple[Object, bool]:
     try:
         live, is_new = api.apply(ref, obj)
     except ApiError as error:
+        if "not declared in schema" in error.message and (bare := _without_nulls(obj)) != obj:
+            return apply_manifest(api, ref, bare)  # kubectl drops an unknown field that is empty
         if not any(sign in error.message for sign in _SIGNS):
             raise
         if (found := api.get(ref)) is None:
@@ -27,6 +31,12 @@ def apply_manifest(api: Api, ref: Ref, obj: Object) -> tuple[Object, bool]:
     if _fields_of(live, (_CLIENT_SIDE.manager, "Update")):  # applying removes none of these
         return _merge(api, ref, obj, live, (_CLIENT_SIDE.manager, "Update"))
     return live, is_new
+
+
+def _without_nulls(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_nulls(each) for key, each in value.items() if each is not None}
+    return [_without_nulls(each) for each in value] if isinstance(value, list) else value
 
 
 def _merge(
