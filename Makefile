@@ -4,10 +4,13 @@ READY := .venv/.ready
 # More options for `gherkube run` or pytest, as in: make e2e ARGS="-n 2 --tags @id:O9"
 ARGS ?=
 
-.PHONY: e2e e2e-kind e2e-kind-offline signoff example example-go prove test test-unit test-generated test-kind-offline docs bench lint lint-go format clean
+.PHONY: e2e e2e-locked-down test-locked-down e2e-kind e2e-kind-offline signoff example example-go prove test test-unit test-generated test-kind-offline docs bench lint lint-go format clean
 
 e2e: $(READY)
 	$(BIN)/gherkube run $(ARGS)
+
+e2e-locked-down: $(READY)
+	rig/locked-down $(MAKE) e2e
 
 e2e-kind: $(READY)
 	$(BIN)/gherkube run --cluster kind $(ARGS)
@@ -30,6 +33,9 @@ prove: $(READY)
 
 test: $(READY)
 	$(BIN)/pytest tests -q -n 2 --dist loadfile $(ARGS)
+
+test-locked-down: $(READY)
+	rig/locked-down $(MAKE) test
 
 test-unit: $(READY)
 	$(BIN)/pytest tests -q -n 2 --dist loadfile -m "not cluster" $(ARGS)

@@ -15,6 +15,11 @@ systems:
     images:
       example.com/gherkube/olm:
         command: [python, -m, operators.olm]
+        withoutSandbox:
+          volumes: {/run/certificates: CERTIFICATES}
+          ports: {8081: HEALTH_PORT}
+          args: [--health-port=$(HEALTH_PORT)]
+          env: &loopback {BIND_ADDRESS: 127.0.0.1}
         sources: [operators/runtime/*.py, operators/olm/*.py, operators/faults/olm*.py]
         build: .
     reconcile:
@@ -65,6 +70,11 @@ systems:
     images:
       example.com/gherkube/catalog:
         command: [python, -m, fixtures.catalog]
+        withoutSandbox:
+          volumes: {/run/certificates: CERTIFICATES}
+          ports: {8444: PORT}
+          args: [--port=$(PORT)]
+          env: *loopback
         sources: [operators/runtime/*.py, fixtures/catalog/*.py]
         build: .
       example.com/gherkube/idle:dev: # what the bundles' Deployments run
@@ -88,6 +98,11 @@ systems:
     images:
       example.com/gherkube/clusterscope:
         command: [python, -m, operators.clusterscope]
+        withoutSandbox:
+          volumes: {/run/certificates: CERTIFICATES}
+          ports: {8081: HEALTH_PORT, 9443: PORT}
+          args: [--health-port=$(HEALTH_PORT), --webhook-port=$(PORT), --certificates=$(CERTIFICATES)]
+          env: *loopback
         sources:
           [operators/runtime/*.py, operators/clusterscope/*.py, operators/faults/clusterscope.py]
         build: .
@@ -152,6 +167,10 @@ systems:
     images:
       example.com/gherkube/lockedresource:
         command: [python, -m, operators.lockedresource]
+        withoutSandbox:
+          ports: {8081: HEALTH_PORT}
+          args: [--health-port=$(HEALTH_PORT)]
+          env: *loopback
         sources:
           - operators/runtime/*.py
           - operators/lockedresource/*.py
@@ -193,6 +212,11 @@ systems:
     images:
       example.com/gherkube/racer:
         command: [python, -m, operators.lockedresource.racer]
+        withoutSandbox:
+          volumes: {/run/certificates: CERTIFICATES}
+          ports: {8081: HEALTH_PORT, 9443: PORT}
+          args: [--health-port=$(HEALTH_PORT), --port=$(PORT)]
+          env: *loopback
         sources: [operators/runtime/*.py, operators/lockedresource/racer.py]
         build: .
 
@@ -203,6 +227,10 @@ systems:
     images:
       example.com/gherkube/operatorpolicy:
         command: [python, -m, operators.operatorpolicy]
+        withoutSandbox:
+          ports: {8081: HEALTH_PORT}
+          args: [--health-port=$(HEALTH_PORT)]
+          env: *loopback
         sources:
           [operators/runtime/*.py, operators/operatorpolicy/*.py, operators/faults/operatorpolicy.py]
         build: .
@@ -240,5 +268,9 @@ systems:
     images:
       example.com/gherkube/olmv0:
         command: [python, -m, fixtures.olmv0]
+        withoutSandbox:
+          ports: {8081: HEALTH_PORT}
+          args: [--health-port=$(HEALTH_PORT)]
+          env: *loopback
         sources: [operators/runtime/*.py, fixtures/olmv0/*.py]
         build: .

@@ -17,6 +17,17 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(scope="session")
+def sandbox():
+    """For a test of what only namespaces can do. Skips it where the machine denies them."""
+    from gherkube.providers.local.host_command import find_sandbox
+
+    bwrap, problem = find_sandbox(ClusterSettings())
+    if not bwrap:
+        pytest.skip(f"needs user, mount and network namespaces: {problem}")
+    return bwrap
+
+
+@pytest.fixture(scope="session")
 def cluster():
     """A running local cluster that the tests of one worker share."""
     from gherkube.providers.local import LocalCluster

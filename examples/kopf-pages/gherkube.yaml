@@ -8,6 +8,9 @@ systems:
         command: [python, -m, kopf, run]
         sources: [pages.py]
         build: .
+        withoutSandbox: &plain # where the machine allows no namespaces
+          ports: {8080: PORT}
+          args: ["--liveness=http://127.0.0.1:$(PORT)/healthz"]
     reconcile:
       Page:
         tamper: {kind: ConfigMap, path: ".data['index.html']"}
@@ -23,3 +26,4 @@ systems:
             command: [python, -m, kopf, run]
             sources: [releases/0.1/publish.py]
             build: releases/0.1
+            withoutSandbox: *plain

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import logging
+import os
 import socket
 import socketserver
 import ssl
@@ -54,7 +55,10 @@ class _Server(socketserver.ThreadingTCPServer):
 
 
 def serve(port: int, route: Route, *, certificates: Path | None = None, host: str = "") -> int:
-    """Serves in the background and gives the port. `certificates` contains tls.crt and tls.key."""
+    """Serves in the background and gives the port. `certificates` contains tls.crt and tls.key.
+
+    It listens on `host`, or else on $BIND_ADDRESS, or else on every address.
+    """
 
     class Handler(BaseHTTPRequestHandler):
         protocol_version = "HTTP/1.1"
@@ -79,7 +83,7 @@ def serve(port: int, route: Route, *, certificates: Path | None = None, host: st
         def log_message(self, format: str, *args: Any) -> None:
             log.debug(format, *args)
 
-    server = _Server((host, port), Handler)
+    server = _Server((host or os.environ.get("BIND_ADDRESS", ""), port), Handler)
     if certificates:
         server.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         server.tls.load_cert_chain(certificates / "tls.crt", certificates / "tls.key")

@@ -1,9 +1,9 @@
 """Behaviour-driven end-to-end tests for Kubernetes operators."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
-
+TYPE_CHECKING = False  # importing typing would delay the command's handling of Ctrl-C
 if TYPE_CHECKING:  # `as` marks a name as exported
+    from typing import Any
+
     from gherkube.checks.conditions import has_condition as has_condition
     from gherkube.checks.mismatch import Check as Check
     from gherkube.checks.mismatch import Mismatch as Mismatch
@@ -81,8 +81,10 @@ _MODULES = {
 }
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> "Any":
     """Import a public name on first use, since pytest loads this package in everybody's runs."""
+    from importlib import import_module
+
     for module, names in _MODULES.items():
         if name in names:
             return getattr(import_module(f"gherkube.{module}"), name)

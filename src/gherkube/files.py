@@ -5,6 +5,7 @@ A kept cluster outlives the release that started it, so the names in its directo
 
 from __future__ import annotations
 
+import errno
 import os
 import threading
 from collections.abc import Iterator
@@ -44,6 +45,7 @@ class ClusterFiles:
         self.issuer_key = directory / "issuer.key"
         self.issuer_lock = directory / "issuer.lock"
         self.claims_lock = directory / "claims.lock"
+        self.masks_lost = directory / "masks-lost"  # a full disk took some; this file needs no room
         self._systems = directory / "systems"
 
     def system(self, name: str) -> SystemFiles:
@@ -69,6 +71,21 @@ class SystemFiles:
         self.changed = directory / f"{name}.changed"  # lets another worker restore the system
         self.claims = directory / f"{name}.claims"  # the objects that it installs in this run
         self.users = directory / f"{name}.users"  # a lock for each run that uses it
+
+
+def is_out_of_space(error: BaseException | None) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+
+
+def full_disk(path: Path | str | None) -> str:
+    """Say that the disk of a path is full, by default that of the temporary directory."""
+    import tempfile
+
+    return (
+        f"The disk of {path or tempfile.gettempdir()} is full (No space left on device). "
+        "Free at least 200 MiB, or name another directory: TMPDIR for a run, "
+        "GHERKUBE_CACHE for programs and kept clusters."
+    )
 
 
 def write_atomically(

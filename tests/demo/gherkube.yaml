@@ -7,6 +7,10 @@ systems:
     images:
       example.com/demo:
         command: [python, widgets.py]
+        withoutSandbox:
+          ports: {8081: HEALTH_PORT}
+          args: [--health-port=$(HEALTH_PORT)]
+          env: {BIND_ADDRESS: 127.0.0.1}
     reconcile:
       Widget:
         toggle: .spec.tick

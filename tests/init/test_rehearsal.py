@@ -19,6 +19,7 @@ def widget(name, spec):
     """
 
 
+@pytest.mark.usefixtures("sandbox")  # the config that it writes leaves port 8081 as it is
 def test_the_first_feature_is_from_a_sample_that_works_beside_other_tests(suite):
     suite.with_demo()
     (suite.directory / "gherkube.yaml").unlink()

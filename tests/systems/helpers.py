@@ -12,6 +12,7 @@ from gherkube.config.loading import load_config
 from gherkube.systems.system import System
 
 IMAGE = "example.com/shell"
+MOUNTS = {"/data": "DATA", "/flag": "FLAG", "/keys": "KEYS"}  # all that the tests use
 IDLE = "trap 'exit 0' TERM; sleep infinity & wait"
 
 
@@ -82,7 +83,7 @@ class SampleSystem:
         (self.directory / "system.yaml").write_text("\n---\n".join(documents))
         system = {
             "install": [{"manifests": "system.yaml"}],
-            "images": {IMAGE: {"command": ["sh", "-c"]}},
+            "images": {IMAGE: {"command": ["sh", "-c"], "withoutSandbox": {"volumes": MOUNTS}}},
             # Whatever waits this out ends at the test's own limit.
             "startTimeout": "1h",
         }

@@ -1,32 +1,59 @@
 """The `gherkube` command. Each subcommand becomes one pytest run or one call below."""
 
-import atexit
-import gc
+# Until `main` has taken over Ctrl-C, it ends in a traceback. So next to nothing is imported here.
+from __future__ import annotations
+
 import os
 import sys
-from collections.abc import Sequence
 
-from gherkube.errors import ExitStatus, GherkubeError
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+_INTERRUPTED = 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, by default that of `sys.argv`, and return its exit status."""
-    if arguments is None and sys.getfilesystemencoding() != "utf-8":
+    try:
+        from gherkube.cli import signals
+
+        if arguments is not None:
+            return _run(arguments)
+        with signals.handled():
+            _prepare_process()
+            return _run(sys.argv[1:])
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+
+
+def _prepare_process() -> None:
+    import atexit
+    import gc
+
+    if sys.getfilesystemencoding() != "utf-8":
         _restart_in_utf8()
-    if arguments is None:
-        # Start-up makes many objects and little garbage; the default would search them often.
-        gc.set_threshold(50_000)
-        atexit.register(gc.freeze)
+    # Start-up makes many objects and little garbage; the default would search them often.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+
+
+def _run(arguments: Sequence[str]) -> int:
     from gherkube.cli.parser import parse
+    from gherkube.errors import ExitStatus, GherkubeError
+    from gherkube.files import full_disk, is_out_of_space
 
     try:
-        args = parse(sys.argv[1:] if arguments is None else arguments)
+        args = parse(arguments)
         return int(args.handler(args))
     except GherkubeError as error:
         print(f"gherkube: {error}", file=sys.stderr)
         return error.exit_status
-    except KeyboardInterrupt:
-        return ExitStatus.INTERRUPTED
+    except OSError as error:
+        if not is_out_of_space(error):
+            raise
+        print(f"gherkube: {full_disk(error.filename)}", file=sys.stderr)
+        return ExitStatus.COULD_NOT_START
 
 
 def _restart_in_utf8() -> None:

@@ -40,8 +40,12 @@ def up(given: argparse.Namespace) -> int:
 
 
 def _start(cluster: Cluster, title: str, suite: Path, copy: Path | None) -> None:
-    with FileLock(cluster.files.start_lock):
-        is_new = lifecycle.ensure_started(cluster, owner=None)
+    try:
+        with FileLock(cluster.files.start_lock):
+            is_new = lifecycle.ensure_started(cluster, owner=None)
+    except KeyboardInterrupt:
+        lifecycle.remove_unstarted(cluster)
+        raise
     if copy:
         try:
             copy.parent.mkdir(parents=True, exist_ok=True)

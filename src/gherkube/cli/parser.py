@@ -5,6 +5,7 @@ import importlib
 from collections.abc import Sequence
 from typing import Any
 
+from gherkube.cli import signals
 from gherkube.plugin.flags import RUN_FLAGS
 
 _EXIT_STATUS = (
@@ -99,7 +100,9 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
 
 def _call(handler: str, args: argparse.Namespace) -> int:
     module, function = handler.split(".")
-    return int(getattr(importlib.import_module(f"gherkube.cli.{module}"), function)(args))
+    command = getattr(importlib.import_module(f"gherkube.cli.{module}"), function)
+    signals.begin_work()
+    return int(command(args))
 
 
 class _Version(argparse.Action):

@@ -1,15 +1,17 @@
 """`gherkube run`: one pytest run."""
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from pathlib import Path
 
 import pytest
 
 from gherkube.cli.settings import config_file
+from gherkube.cli.signals import was_signalled
 from gherkube.clusters.lifecycle import directory_key
 from gherkube.clusters.programs import cache_directory
 from gherkube.errors import ExitStatus
+from gherkube.files import full_disk, is_out_of_space
 from gherkube.plugin.flags import RUN_FLAGS
 from gherkube.report.directory import ReportDirectory
 
@@ -50,6 +52,8 @@ def run_pytest(arguments: list[str], plugins: Sequence[object] = ()) -> int:
     # It is imported already, which pytest would otherwise warn of.
     quiet = ["-W", "ignore:Module already imported:pytest.PytestAssertRewriteWarning"]
     status = pytest.main([*quiet, *arguments], plugins=[internal_errors, *plugins])
+    if was_signalled():  # before the plugin took the signals over
+        return ExitStatus.INTERRUPTED
     if internal_errors.has_seen_one:
         return _INTERNAL_ERROR
     return ExitStatus.BAD_INPUT if status == pytest.ExitCode.USAGE_ERROR else int(status)
@@ -60,5 +64,13 @@ class _InternalErrors:
 
     has_seen_one = False
 
-    def pytest_internalerror(self) -> None:
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_internalerror(
+        self, excinfo: pytest.ExceptionInfo[BaseException]
+    ) -> Generator[None, object, object]:
+        if is_out_of_space(excinfo.value):  # no bug, so no traceback
+            pytest.exit(
+                full_disk(getattr(excinfo.value, "filename", None)), ExitStatus.COULD_NOT_START
+            )
         self.has_seen_one = True
+        return (yield)

@@ -68,7 +68,7 @@ class Cluster(ABC):
 
     @cached_property
     def client(self) -> Client:
-        return Client(self.connect())
+        return Client(self.connect(), breakdown=self.breakdown)
 
     def connect(self) -> Connection:
         """Open an administrator's connection to the started cluster."""
@@ -99,6 +99,10 @@ class Cluster(ABC):
     @abstractmethod
     def is_running(self) -> bool:
         """Whether it has been started and still works."""
+
+    def breakdown(self) -> str | None:
+        """Why the started cluster will not work again, if the provider can tell that quickly."""
+        return None
 
     @abstractmethod
     def stop(self) -> None:

@@ -11,14 +11,16 @@ import tempfile
 from pathlib import Path
 from typing import cast
 
+from gherkube import progress
 from gherkube.clusters.base import Cluster
 from gherkube.clusters.programs import cache_directory
 from gherkube.config.model import DEFAULT_CLUSTER, ClusterSettings, Config
 from gherkube.config.providers import PACKAGE
 from gherkube.errors import InputError, SetupError
-from gherkube.files import ClusterFiles, RunFiles, write_atomically
+from gherkube.files import ClusterFiles, RunFiles, full_disk, write_atomically
 
 _RUN_PREFIX = "gherkube-run-"
+_LEAST_FREE = 2**20
 
 
 def provider_class(name: str) -> type[Cluster]:
@@ -82,6 +84,8 @@ def find_kept(
         return None
     if not kept.is_running():
         if kept.files.started.exists():  # else another run is starting it
+            why = kept.breakdown() or "It no longer answers."
+            progress.say(f"the cluster kept for this directory is removed. {why}")
             remove(kept.directory)
         return None
     if kept.settings.kubernetes != wanted.kubernetes:
@@ -118,6 +122,8 @@ def make_run_directory() -> tuple[Path, int]:
     """A private directory, and a descriptor whose lock tells others that its run is alive."""
     import fcntl
 
+    if shutil.disk_usage(tempfile.gettempdir()).free < _LEAST_FREE:
+        raise SetupError(full_disk(None))
     directory = Path(tempfile.mkdtemp(prefix=_RUN_PREFIX))
     lock = RunFiles(directory).owner_lock
     draft = lock.with_suffix(".new")  # so that nobody finds the lock before it is taken
@@ -157,6 +163,17 @@ def abandoned_directories() -> list[Path]:
         except OSError:
             continue
     return abandoned
+
+
+def remove_unstarted(cluster: Cluster) -> None:
+    """Remove the directory of a cluster whose start was cut short, unless another is at it."""
+    from filelock import FileLock, Timeout
+
+    if not cluster.directory.exists():
+        return
+    with contextlib.suppress(Timeout, OSError), FileLock(cluster.files.start_lock, timeout=0):
+        if not cluster.files.started.exists():
+            remove(cluster.directory)
 
 
 def remove(directory: Path) -> None:

@@ -187,6 +187,29 @@ def _directory_as_build(value: object) -> object:
     return {"context": value} if isinstance(value, str) else value
 
 
+Variable = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+
+
+class WithoutSandbox(Settings):
+    """How a process finds its volumes and ports where the machine allows no sandbox."""
+
+    volumes: dict[Annotated[str, Field(pattern=r"^/.")], Variable] = {}
+    """For each mount path, the variable that tells the process where those files are."""
+    ports: dict[Annotated[int, Field(ge=1, le=65535)], Variable] = {}
+    """For each port of the pod, the variable that gives a free one to listen on instead."""
+    args: list[Text] = []
+    """Added after the image's `args`. `$(NAME)` is a variable's value."""
+    env: dict[str, Text] = {}
+    """Added after the image's `env`."""
+
+    @pydantic.model_validator(mode="after")
+    def _variables_differ(self) -> Self:
+        names = [*self.volumes.values(), *self.ports.values()]
+        if len(set(names)) < len(names):
+            raise ValueError("give each volume and port a variable of its own")
+        return self
+
+
 class Image(Settings):
     """How to run or build one image repository."""
 
@@ -200,6 +223,10 @@ class Image(Settings):
     """local: added to the container's environment."""
     network: Literal["auto", "private", "host"] = "auto"
     """local: `auto` gives a pod that declares ports or network probes a network of its own."""
+    visible: list[str] = []
+    """local: paths under /tmp, /var/tmp, /run or /dev/shm that the sandbox shows, read-only."""
+    without_sandbox: WithoutSandbox | None = None
+    """local: how the process finds its volumes and ports where the machine allows no sandbox."""
     sources: list[str] = []
     """Globs of the code whose change restarts the system on a kept cluster."""
     build: (

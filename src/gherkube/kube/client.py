@@ -5,12 +5,12 @@ from __future__ import annotations
 import contextlib
 import json
 import re
-from collections.abc import Container, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode
 
-from gherkube.errors import GherkubeError
+from gherkube.errors import GherkubeError, SetupError
 from gherkube.kube.connection import Connection
 from gherkube.kube.objects import Object
 
@@ -73,6 +73,7 @@ class Client:
 
     Transient errors are retried for `patience` seconds. A write that may have arrived is sent
     again only with `resend_writes`, which is for callers whose writes are safe to repeat.
+    Retries end at once when `breakdown` says why the server will not come back.
     """
 
     def __init__(
@@ -83,7 +84,9 @@ class Client:
         patience: float = RETRY_SECONDS,
         resend_writes: bool = False,
         user_agent: str = "gherkube",
+        breakdown: Callable[[], str | None] = lambda: None,
     ) -> None:
+        self._breakdown = breakdown
         self.server = connection.server
         self._connection = connection
         self._timeout = timeout
@@ -133,6 +136,11 @@ class Client:
             raise Reply(response.status, response.read(), response.headers).error()
         return response
 
+    def raise_on_breakdown(self) -> None:
+        """Raise SetupError if the server is known to be down for good."""
+        if problem := self._breakdown():
+            raise SetupError(problem)
+
     def close(self) -> None:
         self._connection.pool.clear()
 
@@ -171,6 +179,7 @@ class Client:
                 preload_content=not stream,
             )
         except (HTTPError, OSError) as error:
+            self.raise_on_breakdown()
             sent = not isinstance(error, ConnectTimeoutError)  # a refusal is one, too
             message = f"The API server at {self.server} did not answer {method} {path}: {error}"
             if sent and not self._may_resend(method):

@@ -1,6 +1,7 @@
 """A worker's watches, shared by its scenarios."""
 
 import threading
+import time
 from collections.abc import Callable
 
 from gherkube.kube.api import Api
@@ -62,8 +63,16 @@ class Journal:
 
     def wait(self, is_done: Callable[[], bool], seconds: float) -> None:
         """Block until `is_done` is true or the time is up. It is called after each change."""
-        with self.changed:
-            self.changed.wait_for(is_done, max(seconds, 0))
+        deadline = time.monotonic() + seconds
+        while True:
+            left = max(deadline - time.monotonic(), 0)
+            with self.changed:
+                if self.changed.wait_for(is_done, min(left, 1)):
+                    return
+            if any(watch.feed.connected_at is None for watch in list(self._watches.values())):
+                self.api.client.raise_on_breakdown()
+            if left <= 1:
+                return
 
     def close(self) -> None:
         while self._watches:

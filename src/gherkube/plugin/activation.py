@@ -9,7 +9,7 @@ from types import ModuleType
 import pytest
 
 from gherkube import progress
-from gherkube.errors import GherkubeError
+from gherkube.errors import GherkubeError, SetupError
 from gherkube.plugin.collection import CollectionPlugin
 from gherkube.plugin.console import send_progress
 from gherkube.plugin.free_memory import FreeMemoryPlugin
@@ -67,6 +67,8 @@ def activate(config: pytest.Config, file: Path | None) -> None:
         is_shared = any(each.cluster.is_shared for each in run.on_each_cluster)
         signals.link_processes(run.files, has_long_cleanup=is_shared and not from_xdist)
         collection = CollectionPlugin(config, options, worker_input, run.masker)
+    except SetupError as error:
+        pytest.exit(str(error), error.exit_status)
     except GherkubeError as error:
         raise pytest.UsageError(str(error)) from None
     config.stash[_PARTS] = Parts(options, run, record, collection)

@@ -15,6 +15,7 @@ from gherkube import progress
 from gherkube.clusters import lifecycle
 from gherkube.config.model import DEFAULT_CLUSTER
 from gherkube.errors import ExitStatus, GherkubeError, InputError
+from gherkube.files import full_disk, is_out_of_space
 from gherkube.masking.pattern_files import load_patterns
 from gherkube.masking.records import masked
 from gherkube.plugin import report_export, run_metadata
@@ -101,11 +102,10 @@ class MainProcessPlugin:
         ):
             self._record_environment()  # now, so that the record of a killed run has it too
         if result.failure and result.failure.exit_status != ExitStatus.FAILED:
-            self._setup_exit_status = result.failure.exit_status
-            reason = "the cluster or a system could not start"
-            self._session.shouldfail = reason
-            if workers := self._session.config.pluginmanager.get_plugin("dsession"):
-                workers.shouldstop = reason
+            self._end_early(result.failure.exit_status, "the cluster or a system could not start")
+        if result.status in ("failed", "known defect"):
+            self._notice_breakdown()
+        self._notice_unwritable_report()
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None]:
@@ -113,6 +113,7 @@ class MainProcessPlugin:
         run = self._run
         load_patterns(run.masker, run.cluster.files, run.id)
         self._record_environment()
+        self._notice_breakdown()
         if run.has_cluster:
             for warning in run_metadata.source_warnings(run):
                 self.record.add(warning)
@@ -122,20 +123,26 @@ class MainProcessPlugin:
                 if each.cluster.is_shared:
                     self._clean_up_shared_cluster(each, session)
             except GherkubeError as error:
-                self._problems.append(str(error))
+                self._add_problem(str(error))
         if self._reports and started and (session.exitstatus or self.record.counts()["flaky"]):
             try:
                 report_export.export_cluster_logs(run, self._reports)
             except GherkubeError as error:
-                self._problems.append(str(error))
+                self._add_problem(str(error))
+            except OSError as error:
+                if not is_out_of_space(error):
+                    raise
+                self._add_problem(full_disk(run.files.directory))
         run.close()
+        self._notice_unwritable_report()
         session.exitstatus = self._exit_status(session)
         self.record.add(RunEnd(time.time(), int(session.exitstatus), self._problems))
         try:
             if self._reports:
                 report_export.publish(self.record, run.masker, self._reports)
         except GherkubeError as error:
-            self._problems.append(str(error))
+            if not self.record.write_error:
+                self._problems.append(str(error))
             self._reports, session.exitstatus = None, session.exitstatus or error.exit_status
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
@@ -149,6 +156,29 @@ class MainProcessPlugin:
                     terminalreporter.line(line)
             for line in summary_lines(self.record):
                 terminalreporter.line(line)
+
+    def _notice_breakdown(self) -> None:
+        for run in self._run.on_each_cluster:
+            if run.has_cluster and (problem := run.cluster.breakdown()):
+                which = f'Cluster "{run.cluster_name}": ' if run.config.clusters else ""
+                self._add_problem(which + problem)
+                self._end_early(ExitStatus.COULD_NOT_START, "the cluster has broken down")
+
+    def _notice_unwritable_report(self) -> None:
+        if error := self.record.write_error:
+            self._add_problem(f"--report cannot write to {self._options.report}: {error.strerror}.")
+            status = self._setup_exit_status or ExitStatus.BAD_INPUT
+            self._end_early(status, "the report cannot be written")
+
+    def _add_problem(self, problem: str) -> None:
+        if problem not in self._problems:
+            self._problems.append(problem)
+
+    def _end_early(self, status: int, reason: str) -> None:
+        self._setup_exit_status = status
+        self._session.shouldfail = reason
+        if workers := self._session.config.pluginmanager.get_plugin("dsession"):
+            workers.shouldstop = reason
 
     def _clean_up_shared_cluster(self, run: Run, session: pytest.Session) -> None:
         try:
@@ -206,6 +236,9 @@ class MainProcessPlugin:
                     each_even_after_an_error.callback(lifecycle.remove, Path(directory))
             lifecycle.remove(self._directory)
         os.close(self._owner_lock)
+        if self._options.keep and self._was_interrupted:
+            for run in self._run.on_each_cluster:
+                lifecycle.remove_unstarted(run.cluster)
         runs = self.worker_input.make_run(self._options).on_each_cluster
         if self._options.keep and any(run.has_cluster for run in runs):
             progress.say("the cluster is kept for later runs; `gherkube down` removes it")

@@ -17,6 +17,8 @@ _LONGEST_LOG = 16 * 2**20
 
 def export_cluster_logs(run: Run, directory: ReportDirectory) -> None:
     """Copy each cluster's logs, keeping only the end of a long one."""
+    if any(each.cluster.files.masks_lost.exists() for each in run.on_each_cluster):
+        return
     with tempfile.TemporaryDirectory(dir=run.files.directory) as unmasked:
         masker = Masker(reveal=run.masker.reveals)
         for each in (each for each in run.on_each_cluster if each.has_cluster):

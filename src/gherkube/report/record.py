@@ -51,6 +51,8 @@ class Record:
         self.sections: dict[str, Section] = {}
         self.end: RunEnd | None = None
         """None for a run that was killed."""
+        self.write_error: OSError | None = None
+        """Why the file lacks the later entries, if it does."""
         self._file = directory / RECORD_NAME if directory else None
         if self._file:
             self._file.parent.mkdir(parents=True, exist_ok=True)
@@ -72,9 +74,12 @@ class Record:
                 self.end = entry
             case RunInfo():
                 raise ValueError("a second run begins")
-        if self._file:
-            with self._file.open("a") as out:
-                out.write(_line(entry))
+        if self._file and not self.write_error:
+            try:
+                with self._file.open("a") as out:
+                    out.write(_line(entry))
+            except OSError as error:
+                self.write_error = error
 
     def counts(self) -> Counter[Status]:
         return Counter(result.status for result in self.scenarios.values())

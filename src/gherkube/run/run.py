@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import threading
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,7 +14,7 @@ from gherkube.clusters.lifecycle import ensure_started, make_cluster_directory
 from gherkube.clusters.session import ClusterSession
 from gherkube.config.model import DEFAULT_CLUSTER, Config
 from gherkube.errors import GherkubeError, InputError, SetupError, suggest
-from gherkube.files import RunFiles
+from gherkube.files import RunFiles, write_atomically
 from gherkube.kube.api import RUN_LABEL, Ref
 from gherkube.kube.discovery import NAMESPACES
 from gherkube.kube.objects import Object, is_terminating, name_of, uid_of
@@ -102,7 +103,8 @@ class Run:
                 )
             except GherkubeError as error:
                 which = f'Cluster "{self.cluster_name}": ' if self.config.clusters else ""
-                failure.write_text(f"{which}{error}")
+                with contextlib.suppress(OSError):  # the cause may be a full disk
+                    write_atomically(failure, f"{which}{error}")
                 raise SetupError(f"{which}{error}") from error
 
     def watch_secrets(self) -> SecretWatch:

@@ -15,7 +15,13 @@ systems:
       - manifests: webhook.yaml
     certificates: generate
     images:
-      example.com/demo: {command: [python, guarded.py]}
+      example.com/demo:
+        command: [python, guarded.py]
+        withoutSandbox:
+          volumes: {/tls: TLS}
+          ports: {8081: HEALTH_PORT, 9443: PORT}
+          args: [--health-port=$(HEALTH_PORT)]
+          env: {BIND_ADDRESS: 127.0.0.1}
     reconcile:
       Widget: {toggle: .spec.tick, values: [1, 2]}
     knownDefects:

@@ -18,7 +18,8 @@ def validate(request):
 
 class Guarded(Widgets):
     def setup(self):
-        serve_webhooks(9443, Path("/tls"), {"/validate": validate})
+        port, certificates = int(os.getenv("PORT", "9443")), Path(os.getenv("TLS", "/tls"))
+        serve_webhooks(port, certificates, {"/validate": validate})
         super().setup()
         self.has_stalled = False
         self.works_from = time.monotonic() + float(os.environ.get("WARM_UP", 0))

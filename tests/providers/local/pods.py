@@ -7,21 +7,25 @@ import uuid
 from gherkube.config.model import Image
 
 TIMEOUT_SECONDS = 40
+LOOPBACK = {"BIND_ADDRESS": "127.0.0.1"}
 
-# Answers with its pod's name on each port in its args; /healthy fails while /tmp/sick exists.
+# Answers with its pod's name on each port in its args; /healthy fails while ~/sick exists.
 SERVER = """
 import http.server, os, sys, threading
+
+sick = os.path.expanduser("~/sick")
 
 class Handler(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
         if self.path in ("/fall-sick", "/recover"):
-            open("/tmp/sick", "w").close() if self.path == "/fall-sick" else os.remove("/tmp/sick")
-        self.send_response(500 if self.path == "/healthy" and os.path.exists("/tmp/sick") else 200)
+            open(sick, "w").close() if self.path == "/fall-sick" else os.remove(sick)
+        self.send_response(500 if self.path == "/healthy" and os.path.exists(sick) else 200)
         self.end_headers()
         self.wfile.write(os.environ["HOSTNAME"].encode())
 
 for port in sys.argv[1:]:
-    server = http.server.ThreadingHTTPServer(("", int(port)), Handler)
+    address = os.getenv("BIND_ADDRESS", ""), int(os.getenv(f"PORT_{port}", port))
+    server = http.server.ThreadingHTTPServer(address, Handler)
     threading.Thread(target=server.serve_forever).start()
 """
 
@@ -79,6 +83,8 @@ class PodRunner:
         if code is not None:
             (self.workdir / f"{name}.py").write_text(textwrap.dedent(code))
             settings["command"] = ["python", f"{name}.py"]
+        if code is SERVER:
+            settings["withoutSandbox"] = {"ports": {8081: "PORT_8081"}, "env": LOOPBACK}
         repository = f"registry.example:5000/{name}"
         self.cluster.provide_image([f"{repository}:one"], Image(**settings), self.workdir)
         return f"{repository}:another"

@@ -66,6 +66,7 @@ def own_cluster(tmp_path):
     made.stop()
 
 
+@pytest.mark.usefixtures("sandbox")
 def test_it_listens_on_one_loopback_port_and_admits_no_stranger(cluster, runner):
     runner.pod("web", runner.image(SERVER), SERVING)
     runner.wait("web", is_ready)
@@ -197,6 +198,8 @@ def test_nothing_outlives_a_sigkill_of_the_supervisor(own_cluster, tmp_path):
     assert not own_cluster.is_running()
     with pytest.raises(SetupError, match="supervisor does not answer"):
         own_cluster.notice_crds()
+    with pytest.raises(SetupError, match="Its supervisor has ended"):
+        own_cluster.client.request("GET", "/version")
 
 
 @pytest.mark.parametrize("broken", ["etcd", "kube-apiserver"])

@@ -11,7 +11,14 @@ systems:
               - op: add
                 path: /rules/-
                 value: {apiGroups: ["", apps], resources: [secrets, deployments], verbs: ["*"]}
-    images: {example.com/demo: {command: [python, released.py], env: {RELEASE: present}}}
+    images:
+      example.com/demo:
+        command: [python, released.py]
+        env: {RELEASE: present}
+        withoutSandbox: &plain
+          ports: {8081: HEALTH_PORT}
+          args: [--health-port=$(HEALTH_PORT)]
+          env: {BIND_ADDRESS: 127.0.0.1}
     reconcile:
       Widget: {toggle: .spec.tick, values: [1, 2], tamper: {kind: ConfigMap, path: .data.text}}
     releases:
@@ -26,19 +33,19 @@ systems:
               - kind: Deployment
                 with: {metadata: {name: first}, spec: {template: {spec: {serviceAccountName: first}}}}
           - manifests: only-in-1.yaml
-        images: {example.com/demo: {command: [python, released.py], env: {RELEASE: "1"}}}
+        images: {example.com/demo: {command: [python, released.py], withoutSandbox: *plain, env: {RELEASE: "1"}}}
       "2":
-        images: {example.com/demo: {command: [python, released.py], env: {RELEASE: "2"}}}
+        images: {example.com/demo: {command: [python, released.py], withoutSandbox: *plain, env: {RELEASE: "2"}}}
       idle:
-        images: {example.com/demo: {command: [python, released.py], env: {RELEASE: idle}}}
+        images: {example.com/demo: {command: [python, released.py], withoutSandbox: *plain, env: {RELEASE: idle}}}
       wipes:
-        images: {example.com/demo: {command: [python, released.py], env: {RELEASE: wipes}}}
+        images: {example.com/demo: {command: [python, released.py], withoutSandbox: *plain, env: {RELEASE: wipes}}}
       regenerates:
-        images: {example.com/demo: {command: [python, released.py], env: {RELEASE: regenerates}}}
+        images: {example.com/demo: {command: [python, released.py], withoutSandbox: *plain, env: {RELEASE: regenerates}}}
       rolls:
-        images: {example.com/demo: {command: [python, released.py], env: {RELEASE: rolls}}}
+        images: {example.com/demo: {command: [python, released.py], withoutSandbox: *plain, env: {RELEASE: rolls}}}
       crashes:
-        images: {example.com/demo: {command: [python, released.py], env: {MISBEHAVE: never-start, RELEASE: x}}}
+        images: {example.com/demo: {command: [python, released.py], withoutSandbox: *plain, env: {MISBEHAVE: never-start, RELEASE: x}}}
       selector:
         install:
           - manifests: manifests.yaml
@@ -62,4 +69,4 @@ systems:
                   - {op: copy, from: /spec/versions/0, path: /spec/versions/-}
                   - {op: replace, path: /spec/versions/0/storage, value: false}
                   - {op: replace, path: /spec/versions/1/name, value: v2}
-        images: {example.com/demo: {command: [python, released.py], env: {RELEASE: stores-v2}}}
+        images: {example.com/demo: {command: [python, released.py], withoutSandbox: *plain, env: {RELEASE: stores-v2}}}

@@ -83,5 +83,5 @@ if options.leader_elect:
     lead()
 print("Starting workers")
 time.sleep(1)  # long enough for a harness that trusts the rollout to be caught
-serve(9443, review, certificates=options.webhook_cert_path)
+serve(int(os.getenv("PORT", "9443")), review, certificates=options.webhook_cert_path)
 signal.pause()

@@ -20,7 +20,7 @@ from gherkube.clusters import programs
 from gherkube.clusters.base import AUDIT, Cluster, LogEnding
 from gherkube.config.model import ClusterSettings, Image
 from gherkube.errors import DiskFull, Inconclusive, SetupError
-from gherkube.files import write_atomically
+from gherkube.files import full_disk, write_atomically
 from gherkube.kube.connection import Connection, from_token
 from gherkube.kube.login import Login
 from gherkube.kube.objects import Object, uid_of
@@ -62,8 +62,8 @@ class LocalCluster(Cluster):
             )
         else:
             yield (
-                "Pods with volumes are refused. Install bubblewrap and allow user namespaces, "
-                "use --cluster kind, or set cluster.allowUnsandboxedPods."
+                "Pods with volumes are refused, unless their image has `withoutSandbox.volumes`. "
+                "Or allow user namespaces, use --cluster kind, or set cluster.allowUnsandboxedPods."
             )
 
     @property
@@ -82,16 +82,17 @@ class LocalCluster(Cluster):
         if self.is_running():
             raise SetupError(f"A local cluster already runs in {self.directory}.")
         self.stop()
+        disk.require_room(self._layout)
         self._layout.reset()
-        supervisor = self._launch(paths, owner)
-        self._supervisor_waiter = in_background(supervisor.wait)
         try:
+            self._supervisor_waiter = in_background(self._launch(paths, owner).wait)
             importlib.import_module("urllib3")  # for `connect`, while the supervisor starts
             self._call("started", _WORK_SECONDS)
         except rpc.SupervisorGone as error:
             self.stop()
             log = process.last_lines(_read(self._layout.log_of("supervisor")))
-            raise SetupError(f"{error}\n{log}".rstrip()) from error
+            problem = self._recorded_breakdown() or f"{error}\n{log}".rstrip()
+            raise SetupError(disk.explain(self._layout, problem)) from error
         except BaseException:
             self.stop()
             raise
@@ -109,6 +110,19 @@ class LocalCluster(Cluster):
         except SetupError:
             return False
         return True
+
+    def breakdown(self) -> str | None:
+        cause = None
+        try:
+            if not self._recorded_breakdown():
+                self._call("started", _REPLY_SECONDS)
+        except SetupError as error:
+            if not isinstance(error.__cause__, TimeoutError):  # else it may only be slow
+                cause = "Its supervisor has ended: it was killed, or `gherkube down` ran."
+        cause = self._recorded_breakdown() or cause
+        if not cause and disk.is_full(self._layout):
+            cause = full_disk(self.directory)
+        return f"The local cluster has broken down. {cause}" if cause else None
 
     def stop(self) -> None:
         try:
@@ -144,7 +158,8 @@ class LocalCluster(Cluster):
         image_records.record_path(self._layout, reference).unlink(missing_ok=True)
 
     def image_source(self, image: Image) -> object:
-        return (image.command, image.args, image.env, image.network) if image.command else None
+        start = image.command, image.args, image.env, image.network, image.without_sandbox
+        return start if image.command else None
 
     def simulates(self, reference: str) -> bool:
         from gherkube.providers.local import image_records
@@ -202,6 +217,12 @@ class LocalCluster(Cluster):
     def export_logs(self, destination: Path) -> None:
         if self._layout.logs.is_dir():
             shutil.copytree(self._layout.logs, destination, dirs_exist_ok=True)
+
+    def _recorded_breakdown(self) -> str:
+        try:
+            return self._layout.breakdown.read_text(errors="replace").strip()
+        except OSError:
+            return ""
 
     def _call(self, command: str, timeout: float) -> None:
         rpc.call(self._layout.control_socket, command, timeout=timeout)

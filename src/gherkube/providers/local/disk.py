@@ -6,9 +6,12 @@ import shutil
 import threading
 import time
 
+from gherkube.errors import SetupError
+from gherkube.files import full_disk
 from gherkube.providers.local.layout import Layout
 
 _LEAST_FREE = 2**20  # some file systems refuse writes before the last block is used
+_LEAST_AT_START = 64_000_000  # what etcd sets aside for its log
 _CHECK_SECONDS = 0.05
 
 
@@ -29,6 +32,22 @@ def was_full(layout: Layout, since: float) -> bool:
     with contextlib.suppress(FileNotFoundError):  # an earlier release started the cluster
         return _is_full(layout) or layout.disk_full.stat().st_mtime >= since
     return False
+
+
+def require_room(layout: Layout) -> None:
+    """Raise SetupError if a cluster cannot start for lack of space."""
+    if shutil.disk_usage(layout.directory).free < _LEAST_AT_START:
+        raise SetupError(f"The local cluster could not start. {full_disk(layout.directory)}")
+
+
+def explain(layout: Layout, problem: str) -> str:
+    """Return a failure's text, or that of the full disk if this is its cause."""
+    is_cause = "no space left" in problem.lower() or was_full(layout, time.time() - 1)
+    return full_disk(layout.directory) if is_cause else problem
+
+
+def is_full(layout: Layout) -> bool:
+    return was_full(layout, float("inf"))
 
 
 def _is_full(layout: Layout) -> bool:

@@ -17,8 +17,9 @@ from gherkube.clusters.programs import program
 from gherkube.config.model import ClusterSettings, Image
 from gherkube.errors import InputError, SetupError
 from gherkube.kube.workloads import familiar_repository
+from gherkube.providers.local import code_paths
 from gherkube.providers.local.digests import file_digest
-from gherkube.providers.local.image_records import PYTHONS, HostImage
+from gherkube.providers.local.image_records import PYTHONS, Fallback, HostImage
 from gherkube.providers.local.linux.sandbox import ISOLATION
 
 _PREPARE_SECONDS = 1800.0
@@ -38,13 +39,20 @@ def resolve_image(
     command = _resolved(image.command or [], workdir)
     bwrap, why_no_sandbox = find_sandbox(settings)
     directories = [str(Path(path).parent) for path in (sys.executable, command[0]) if "/" in path]
-    env = {"PATH": os.pathsep.join(dict.fromkeys([*directories, *_SYSTEM_PATH]))}
+    search_path = [*directories, *_SYSTEM_PATH]
+    programs = code_paths.with_interpreters(Path(command[0]), search_path)
+    search_path += [str(each.parent) for each in programs[1:]]  # for `#!/usr/bin/env NAME`
+    env = {"PATH": os.pathsep.join(dict.fromkeys(search_path))}
     if site.ENABLE_USER_SITE and Path(site.getusersitepackages()).is_dir():
         env["PYTHONUSERBASE"] = site.getuserbase()  # the pod has another HOME
     code: list[str | Path] = [workdir, sys.prefix, sys.base_prefix, *filter(None, sys.path)]
-    code += _named_files(command, workdir) + _python_path(image, workdir)
+    code += [workdir / Path(path).expanduser() for path in image.visible]
+    if bwrap:
+        files = _named_files([*command, *image.args], workdir)
+        code += code_paths.needed(programs, files, image.env, workdir)
     paths = [Path(path).absolute() for path in code]
-    visible = {os.path.normpath(each) for path in paths for each in (path, path.resolve())}
+    visible = {to(path) for path in paths for to in (os.path.normpath, os.path.realpath)}
+    fallback = image.without_sandbox.model_dump(mode="json") if image.without_sandbox else {}
     return HostImage(
         repository=familiar_repository(reference),
         command=command,
@@ -58,6 +66,7 @@ def resolve_image(
         bwrap=bwrap,
         why_no_sandbox=why_no_sandbox,
         allow_unsandboxed=settings.allow_unsandboxed_pods,
+        fallback=Fallback(**fallback),
     )
 
 
@@ -88,6 +97,8 @@ def find_sandbox(settings: ClusterSettings) -> tuple[str | None, str]:
 def code_id(image: Image, workdir: Path, digests: Path) -> str:
     """Return an id that changes when the image's code, or the way that it starts, does."""
     start = json.dumps([image.command, image.args, image.env, image.network], sort_keys=True)
+    if image.visible or image.without_sandbox:
+        start += image.model_dump_json(include={"visible", "without_sandbox"})
     digest = hashlib.sha256(start.encode())
     for file in sorted({file for root in _sources(image, workdir) for file in _files(root)}):
         with contextlib.suppress(OSError):

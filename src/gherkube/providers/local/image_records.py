@@ -1,5 +1,6 @@
 """Records which images really run, and how. `LocalCluster` writes, and the kubelet reads."""
 
+import contextlib
 import dataclasses
 import json
 from pathlib import Path
@@ -10,6 +11,16 @@ from gherkube.kube.workloads import familiar_repository
 from gherkube.providers.local.layout import Layout
 
 PYTHONS = ("python", "python3")
+
+
+@dataclasses.dataclass(frozen=True)
+class Fallback:
+    """An image's `withoutSandbox` setting."""
+
+    volumes: dict[str, str] = dataclasses.field(default_factory=dict)
+    ports: dict[str, str] = dataclasses.field(default_factory=dict)
+    args: list[str] = dataclasses.field(default_factory=list)
+    env: dict[str, str] = dataclasses.field(default_factory=dict)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -31,15 +42,22 @@ class HostImage:
     bwrap: str | None
     why_no_sandbox: str
     allow_unsandboxed: bool
+    fallback: Fallback
+    """Kept in a file of its own, as the supervisor of release 0.1.0 refuses further keys."""
 
     def save(self, layout: Layout) -> None:
-        write_atomically(record_path(layout, self.repository), json.dumps(dataclasses.asdict(self)))
+        record, fields = record_path(layout, self.repository), dataclasses.asdict(self)
+        write_atomically(record.with_suffix(".fallback"), json.dumps(fields.pop("fallback")))
+        write_atomically(record, json.dumps(fields))
 
 
 def find_image(layout: Layout, reference: str) -> HostImage | None:
     """Read an image's record; None if the image is simulated."""
+    record, fallback = record_path(layout, reference), Fallback()
+    with contextlib.suppress(OSError):
+        fallback = Fallback(**json.loads(record.with_suffix(".fallback").read_bytes()))
     try:
-        return HostImage(**json.loads(record_path(layout, reference).read_bytes()))
+        return HostImage(**json.loads(record.read_bytes()), fallback=fallback)
     except OSError:
         return None
 

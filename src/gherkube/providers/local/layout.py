@@ -22,6 +22,8 @@ class Layout:
         self.control_socket = self.directory / "control.sock"
         self.supervisor_pid = self.directory / "supervisor.pid"
         self.disk_full = self.directory / "disk-full"
+        self.breakdown = self.directory / "breakdown"
+        """Why the supervisor gave up. It is blank until then, so that a full disk has room."""
         self.logs = self.directory / "logs"
         self.plane = self.directory / "plane"
         """The control plane's working directory: credentials, sockets and etcd's data."""
@@ -39,6 +41,8 @@ class Layout:
         for directory in directories:
             remove_tree(directory)
             directory.mkdir(mode=0o700, parents=True)
+        self.breakdown.touch(0o600)
+        self.breakdown.write_bytes(b" " * 4096)
 
     def log_of(self, program: str) -> Path:
         return self.logs / f"{program}.log"

@@ -9,11 +9,13 @@ import signal
 import socket
 import sys
 import threading
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from gherkube.errors import GherkubeError, SetupError
+from gherkube.files import full_disk
 from gherkube.process import liveness_check
 from gherkube.providers.local import disk, rpc
 from gherkube.providers.local.control_plane.plane import ControlPlane
@@ -22,10 +24,11 @@ from gherkube.providers.local.linux.children import Children
 from gherkube.providers.local.threads import in_background
 
 _OWNER_CHECK_SECONDS = 0.2
+_FULL_DISK_SECONDS = 2.0
 
 
 class Supervisor:
-    """Runs the control plane and the kubelet until it is told to stop or its owner dies."""
+    """Runs the control plane and the kubelet until it is stopped, breaks or its owner dies."""
 
     def __init__(self, options: dict[str, Any]) -> None:
         self._options = options
@@ -34,6 +37,8 @@ class Supervisor:
         self._ending = threading.Event()
         self._start_finished = threading.Event()
         self._problem: str | None = None
+        self._plane: ControlPlane | None = None  # set once it has started
+        self._last_room = time.monotonic()
         self._commands: dict[str, rpc.Command] = {"stop": self._stop, "started": self._started}
 
     def run(self) -> None:
@@ -48,10 +53,27 @@ class Supervisor:
                 is_owner_alive = is_owner_alive or self._owner_check()
                 if not (is_owner_alive() and self._layout.control_socket.exists()):
                     break
+                if problem := self._breakdown():
+                    with contextlib.suppress(OSError), self._layout.breakdown.open("r+") as file:
+                        file.write(disk.explain(self._layout, problem))
+                    break
         finally:
             self._children.end()
             remove_tree(self._layout.pods)
             self._remove_if_orphaned()
+
+    def _breakdown(self) -> str | None:
+        """Say why the cluster cannot go on, if it cannot."""
+        if not disk.is_full(self._layout):
+            self._last_room = time.monotonic()
+        elif time.monotonic() - self._last_room > _FULL_DISK_SECONDS:
+            return full_disk(self._layout.directory)
+        try:
+            if self._plane:
+                self._plane.supervise()
+        except SetupError as error:
+            return str(error)
+        return None
 
     def _start(self) -> None:
         try:
@@ -72,6 +94,7 @@ class Supervisor:
                 "dial": kubelet.dial,
                 "route": kubelet.routes.add,
             }
+            self._plane = plane
         except GherkubeError as error:
             self._problem = str(error)
         except Exception as error:
@@ -83,7 +106,8 @@ class Supervisor:
     def _started(self) -> None:
         self._start_finished.wait()
         if self._problem:
-            raise SetupError(f"The local cluster could not start: {self._problem}")
+            cause = disk.explain(self._layout, self._problem)
+            raise SetupError(f"The local cluster could not start: {cause}")
 
     def _stop(self) -> None:
         self._ending.set()

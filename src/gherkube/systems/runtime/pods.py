@@ -98,9 +98,12 @@ class Pods:
             logs = logs_for_message(self._cluster, pod, status["name"])
             log = logs[-1 if now else 0] if logs else ended.get("message", "")
             reason = f" ({ended['reason']})" if ended.get("reason") not in (None, "Error") else ""
+            said = ended.get("message", "").strip()
+            is_news = said not in log and "\n" not in said  # a kubelet may fill it from the log
             return (
                 f'Container "{status["name"]}" of Pod "{name_of(pod)}" exited with status '
                 f"{ended['exitCode']}{reason}.{log_tail(log, self._mask) or ' It logged nothing.'}"
+                + (f"\n{self._mask(said)}" if is_news else "")
             )
         return f'Pod "{name_of(pod)}" exited.'
 

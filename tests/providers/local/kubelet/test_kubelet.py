@@ -64,7 +64,10 @@ def test_environment_and_args_are_the_containers_and_not_the_users(runner, monke
     assert env.items() >= {"JOINED": "s3cret-blue", "HERE": runner.namespace}.items()
     assert (env["MEBIBYTES"], env["CORES"], env["OVERRIDDEN"]) == ("1024", "2", "by the image")
     assert env["HOSTNAME"].startswith("once-")
-    assert not {"USERS_OWN", "SPARE", "KUBECONFIG", "PYTEST_VERSION"} & env.keys()
+    assert not {"USERS_OWN", "SPARE", "PYTEST_VERSION"} & env.keys()
+    # A sandboxed pod has in-cluster config, and a plain one a kubeconfig of its own.
+    assert ("KUBECONFIG" in env) != ("KUBERNETES_SERVICE_HOST" in env)
+    assert "KUBECONFIG" not in env or runner.cluster.directory.name in env["KUBECONFIG"]
 
 
 def test_an_exit_shows_as_a_restart_with_its_log(runner):
@@ -84,7 +87,8 @@ def test_an_exit_shows_as_a_restart_with_its_log(runner):
 
 def test_a_job_completes_after_its_init_container_beside_simulated_ones(runner):
     shared = {"volumeMounts": [{"name": "shared", "mountPath": "/shared"}]}
-    writer = runner.image("open('/shared/note', 'w').write('from init')")
+    reach = {"args": ["/shared/note"], "withoutSandbox": {"volumes": {"/shared": "SHARED"}}}
+    writer = runner.image("import sys; open(sys.argv[1], 'w').write('from init')", **reach)
     spec = {
         "restartPolicy": "Never",
         "volumes": [{"name": "shared", "emptyDir": {}}],
@@ -94,7 +98,7 @@ def test_a_job_completes_after_its_init_container_beside_simulated_ones(runner):
             {"name": "writer", "image": writer, **shared},
         ],
         "containers": [
-            {"name": "main", "image": runner.image("print(open('/shared/note').read())"), **shared},
+            {"name": "main", "image": runner.image(command=["awk", "1"], **reach), **shared},
             {"name": "proxy", "image": "unknown"},
         ],
     }
@@ -151,7 +155,7 @@ def test_a_pod_is_not_ready_until_its_exec_probe_passes(runner):
     container = {
         "args": ["8081"],
         "ports": [{"containerPort": 8081}],
-        "readinessProbe": {"exec": {"command": ["test", "-e", "/tmp/sick"]}},
+        "readinessProbe": {"exec": {"command": ["test", "-e", "$(HOME)/sick"]}},
     }
     runner.pod("web", runner.image(SERVER), container)
     pod = runner.wait("web", lambda pod: runner.cluster.pod_get(pod, 8081, "/")[0] == 200)
@@ -163,7 +167,8 @@ def test_a_pod_is_not_ready_until_its_exec_probe_passes(runner):
 @pytest.mark.parametrize("kind", ["liveness", "startup"])
 def test_a_failing_probe_restarts_the_container(runner, kind):
     probe = {"tcpSocket": {"port": 8081}, "periodSeconds": 1, "failureThreshold": 1}
-    runner.pod("deaf", runner.image(SLEEPER), {f"{kind}Probe": probe})
+    image = runner.image(SLEEPER, withoutSandbox={"ports": {8081: "UNUSED"}})
+    runner.pod("deaf", image, {f"{kind}Probe": probe})
     pod = runner.wait("deaf", lambda pod: main_status(pod).get("restartCount"))
     end = main_status(pod)["lastState"]["terminated"]
     assert end["exitCode"] == 143 and f"{kind} probe" in end["message"]
@@ -175,7 +180,7 @@ def test_a_failing_probe_restarts_the_container(runner, kind):
         ("bin/absent", "does not exist"),
         ("no-such-program", "not on PATH"),
         ("./plain", "not an executable"),
-        ("./orphan", "sandbox could not start it"),
+        ("./orphan", "No such file or directory"),
     ],
 )
 def test_a_command_that_cannot_run_says_so_with_the_fix(runner, command, says):

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 import trustme
-from providers.local.pods import SERVER, is_ready, until
+from providers.local.pods import LOOPBACK, SERVER, is_ready, until
 
 from gherkube.clusters.programs import program
 from gherkube.config.model import ClusterSettings
@@ -18,7 +18,7 @@ WEBHOOKS = "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfiguration
 CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 
 WEBHOOK = """
-import http.server, json, ssl
+import http.server, json, os, ssl
 
 class Handler(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
@@ -39,8 +39,9 @@ class Handler(http.server.BaseHTTPRequestHandler):
         self.wfile.write(json.dumps(review).encode())
 
 context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-context.load_cert_chain("/tmp/k8s-webhook-server/serving-certs/tls.pem")
-server = http.server.ThreadingHTTPServer(("", 9443), Handler)
+context.load_cert_chain(os.getenv("CERTS", "/tmp/k8s-webhook-server/serving-certs") + "/tls.pem")
+address = os.getenv("BIND_ADDRESS", ""), int(os.getenv("PORT", 9443))
+server = http.server.ThreadingHTTPServer(address, Handler)
 server.socket = context.wrap_socket(server.socket, server_side=True)
 server.serve_forever()
 """
@@ -50,6 +51,7 @@ def serving(port):
     return {"args": [str(port)], "readinessProbe": {"httpGet": {"port": port}}}
 
 
+@pytest.mark.usefixtures("sandbox")
 def test_pods_share_a_port_with_each_other_and_the_host(runner):
     with socket.create_server(("127.0.0.1", 0)) as of_host:
         port, image = of_host.getsockname()[1], runner.image(SERVER)
@@ -75,6 +77,7 @@ def test_a_server_of_the_host_does_not_answer_for_a_pod_that_has_ended(runner):
     ("network", "ports", "is_private"),
     [("auto", [], False), ("auto", [80], True), ("host", [80], False), ("private", [], True)],
 )
+@pytest.mark.usefixtures("sandbox")
 def test_which_pods_get_a_network_of_their_own(runner, network, ports, is_private):
     image = runner.image(command=["readlink", "/proc/self/ns/net"], network=network)
     inside = runner.run(image, {"ports": [{"containerPort": port} for port in ports]})
@@ -82,6 +85,7 @@ def test_which_pods_get_a_network_of_their_own(runner, network, ports, is_privat
 
 
 @pytest.mark.parametrize("flags", [[], ["--server=https://kubernetes.default.svc"]])
+@pytest.mark.usefixtures("sandbox")
 def test_a_private_pod_reaches_the_api_server(runner, flags):
     account = "/var/run/secrets/kubernetes.io/serviceaccount"
     login = f'--certificate-authority={account}/ca.crt --token="$(cat {account}/token)"'
@@ -91,6 +95,7 @@ def test_a_private_pod_reaches_the_api_server(runner, flags):
     assert "gitVersion" in runner.run(image, {"args": flags})
 
 
+@pytest.mark.usefixtures("sandbox")
 def test_a_pod_reaches_a_later_service_by_name_and_by_address(runner):
     client = runner.image(
         """
@@ -113,6 +118,7 @@ def test_a_pod_reaches_a_later_service_by_name_and_by_address(runner):
     assert runner.output("client").splitlines()[1:] == [f"{to} server" for to in (name, "web", ip)]
 
 
+@pytest.mark.usefixtures("sandbox")
 def test_a_pod_reaches_others_on_the_very_port_that_it_listens_on(runner):
     caller = runner.image("""
         import socket, sys, urllib.request
@@ -150,6 +156,7 @@ def test_without_redirection_only_ports_that_the_pod_leaves_free_are_forwarded(t
     assert backend.network.forwarded == {*to_api_server, ("127.96.0.9", 81)}
 
 
+@pytest.mark.usefixtures("sandbox")
 def test_a_pod_can_bind_the_undeclared_port_of_its_own_service(runner):
     runner.create(
         "services", "metrics", spec={"selector": {"app": "it"}, "ports": [{"port": 8443}]}
@@ -197,7 +204,9 @@ def test_the_api_server_calls_admission_and_conversion_webhooks_in_a_pod(runner,
         "volumeMounts": [{"name": "certs", "mountPath": "/tmp/k8s-webhook-server/serving-certs"}],
     }
     volumes = [{"name": "certs", "secret": {"secretName": "certs"}}]
-    runner.pod("hooks", runner.image(WEBHOOK), container, {"app": "hooks"}, volumes=volumes)
+    plain = {"volumes": {"/tmp/k8s-webhook-server/serving-certs": "CERTS"}, "ports": {9443: "PORT"}}
+    image = runner.image(WEBHOOK, withoutSandbox={**plain, "env": LOOPBACK})
+    runner.pod("hooks", image, container, {"app": "hooks"}, volumes=volumes)
     runner.wait("hooks", is_ready)
     assert "the pod says no" in try_to_create()
 

@@ -7,12 +7,11 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from providers.local.pods import PodRunner, is_ready, until, waiting
+from providers.local.pods import is_ready, until, waiting
 
 from gherkube.clusters.programs import program
 from gherkube.config.model import ClusterSettings
 from gherkube.process import run
-from gherkube.providers.local import LocalCluster
 from gherkube.providers.local.host_command import find_sandbox
 from gherkube.providers.local.linux.sandbox import ISOLATION, Mount, mount_arguments
 
@@ -63,6 +62,7 @@ def test_a_pod_is_its_service_account_under_rbac_and_is_audited(runner):
     assert '"username":"system:node:' not in log
 
 
+@pytest.mark.usefixtures("sandbox")
 def test_a_process_that_empties_its_volume_leaves_the_hosts_directory_alone(runner):
     directory = runner.workdir / "cache"
     directory.mkdir()
@@ -80,6 +80,7 @@ def test_a_process_that_empties_its_volume_leaves_the_hosts_directory_alone(runn
     assert [file.read_text() for file in directory.iterdir()] == ["keep me"]
 
 
+@pytest.mark.usefixtures("sandbox")
 def test_the_host_is_read_only_and_credentials_and_tmp_are_out_of_view(runner):
     (runner.workdir / "data").mkdir()
     (runner.workdir / "data/file").write_text("of the host")
@@ -96,6 +97,7 @@ def test_the_host_is_read_only_and_credentials_and_tmp_are_out_of_view(runner):
     assert output.splitlines() == ["of the host", "['/tmp']", "False False"]
 
 
+@pytest.mark.usefixtures("sandbox")
 def test_a_hidden_directory_stays_hidden_inside_a_visible_one(tmp_path):
     (tmp_path / "cluster").mkdir()
     (tmp_path / "cluster/kubeconfig").touch()
@@ -108,6 +110,7 @@ def test_a_hidden_directory_stays_hidden_inside_a_visible_one(tmp_path):
     assert sorted(listed.stdout.split()) == ["cluster", "link", "new", "new/place", "volume"]
 
 
+@pytest.mark.usefixtures("sandbox")
 def test_volumes_appear_at_paths_that_the_host_lacks(runner):
     runner.create("configmaps", "settings", data={"a": "A", "b": "B"})
     runner.create("secrets", "keys", stringData={"key": "K"})
@@ -136,6 +139,7 @@ def test_volumes_appear_at_paths_that_the_host_lacks(runner):
     assert not any(map(os.path.lexists, ["/gherkube-test", single["mountPath"]]))
 
 
+@pytest.mark.usefixtures("sandbox")
 def test_a_pod_waits_for_its_secret_and_sees_it_change(runner):
     image = runner.image("""
         import time
@@ -150,19 +154,6 @@ def test_a_pod_waits_for_its_secret_and_sees_it_change(runner):
     runner.log_shows("patient", "first")
     runner.patch("secrets/late", {"stringData": {"key": "second"}})
     assert is_ready(runner.log_shows("patient", "second"))
-
-
-@pytest.fixture
-def without_sandbox(cluster, tmp_path):
-    """Makes runners on the shared cluster whose bubblewrap fails, as on a locked-down machine."""
-    (tmp_path / "bwrap").write_text("#!/bin/sh\necho 'bwrap: no user namespaces' >&2; exit 1\n")
-    (tmp_path / "bwrap").chmod(0o755)
-
-    def make(**settings):
-        handle = LocalCluster(ClusterSettings(binaries=tmp_path, **settings), cluster.directory)
-        return PodRunner(handle, tmp_path)
-
-    return make
 
 
 def test_without_a_sandbox_a_pod_without_volumes_gets_a_kubeconfig(without_sandbox):

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import json
-import socket
-import sys
 import threading
 from collections.abc import Callable, Mapping
 from functools import cached_property
@@ -19,6 +17,7 @@ from gherkube.providers.local.control_plane.component import Component
 from gherkube.providers.local.control_plane.credentials import Credentials
 from gherkube.providers.local.layout import Layout
 from gherkube.providers.local.linux.children import Children
+from gherkube.providers.local.linux.network import reserve_port
 
 if TYPE_CHECKING:
     from gherkube.kube.client import Client
@@ -38,7 +37,7 @@ class ControlPlane:
 
         self.etcd = component("etcd", flags.etcd())
         self.etcd.start()
-        self._reservation, port = _reserve_port()
+        self._reservation, port = reserve_port()
         self.credentials = Credentials(layout.plane, port)
         write_atomically(layout.plane / "audit-policy.json", json.dumps(AUDIT_POLICY))
         write_atomically(layout.plane / "egress.json", json.dumps(flags.EGRESS_CONFIG))
@@ -71,6 +70,12 @@ class ControlPlane:
         for component in (self.etcd, self.api_server, self.controllers):
             component.restarts_on_exit = True
 
+    def supervise(self) -> None:
+        """Raise SetupError if a program stays down. Call it often, once all have started."""
+        for component in (self.etcd, self.api_server, self.controllers):
+            component.kill_if_frozen()
+            component.check()
+
     def restart_api_server(self) -> None:
         with self._restarting:
             self.api_server.restart()
@@ -96,14 +101,3 @@ class ControlPlane:
             return self.client.request("GET", path, patience=0, timeout=5).status == 200
         except GherkubeError:
             return False
-
-
-def _reserve_port() -> tuple[socket.socket, int]:
-    """Bind a port without listening, which keeps it from others but not from the server."""
-    reservation = socket.socket()
-    reservation.bind(("127.0.0.1", 0))
-    reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-    port = reservation.getsockname()[1]
-    if sys.platform != "linux":  # only Linux lets the two share it
-        reservation.close()
-    return reservation, port

@@ -14,7 +14,7 @@ import psutil
 from gherkube.errors import GherkubeError
 from gherkube.kube.objects import Object, uid_of
 from gherkube.providers.local.image_records import find_image
-from gherkube.providers.local.kubelet import status
+from gherkube.providers.local.kubelet import hidden_paths, status
 from gherkube.providers.local.kubelet.launch import Launch, how_to_fix
 from gherkube.providers.local.kubelet.node import Node, PodEnvironment
 from gherkube.providers.local.kubelet.probes import Prober
@@ -150,14 +150,18 @@ class Container:
                     fix = (
                         how_to_fix(image) if "execvp" in cause else "Check the container's volumes."
                     )
+                    fix = hidden_paths.explain(image, log, self.spec) or fix
                     raise CannotStart(f"Its sandbox could not start it: {cause}. {fix}")
+        message = self._why_killed
+        if code and not message and not self._stopping.is_set():
+            message = hidden_paths.explain(image, log, self.spec)
         return {
             "exitCode": code,
             "reason": "Error" if code else "Completed",
             "startedAt": began,
             "finishedAt": status.now(),
             "containerID": self._container_id(),
-            **({"message": self._why_killed} if self._why_killed else {}),
+            **({"message": message} if message else {}),
         }
 
     def _container_id(self) -> str:

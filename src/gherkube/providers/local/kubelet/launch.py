@@ -11,12 +11,12 @@ from gherkube.files import write_atomically
 from gherkube.kube.objects import Object, name_of
 from gherkube.process import CommandFailed
 from gherkube.providers.local.image_records import PYTHONS, HostImage
+from gherkube.providers.local.kubelet import unsandboxed
 from gherkube.providers.local.kubelet.env_vars import expand, resolve_variables
 from gherkube.providers.local.kubelet.node import PodEnvironment
 from gherkube.providers.local.kubelet.status import CannotStart
-from gherkube.providers.local.kubelet.volumes import declared_mounts
 from gherkube.providers.local.layout import remove_tree
-from gherkube.providers.local.linux.network import HOST_IP, PrivateNetwork
+from gherkube.providers.local.linux.network import HOST_IP, PrivateNetwork, SharedNetwork
 from gherkube.providers.local.linux.sandbox import ISOLATION, Mount, mount_arguments
 
 _LONGEST_HOSTNAME = 63
@@ -26,7 +26,7 @@ class Launch:
     """One start of a container. Creating it raises CannotStart if something is missing."""
 
     def __init__(self, environment: PodEnvironment, container: Object, image: HostImage) -> None:
-        _check(image, container)
+        _check(image)
         self.image = image
         self._environment = environment
         pod, node = environment.current_pod(), environment.node
@@ -43,6 +43,17 @@ class Launch:
             name: expand(value, self._variables) for name, value in image.env.items()
         }
         args = [expand(word, self._variables) for word in (*container.get("args", []), *image.args)]
+        self._moved = unsandboxed.place_volumes(environment, container, image, self._variables)
+        args = [unsandboxed.relocate(word, self._moved) for word in args]
+        for name in self._variables.keys() - given.keys():
+            self._variables[name] = unsandboxed.relocate(self._variables[name], self._moved)
+        if isinstance(network := environment.network, SharedNetwork):
+            fallback = image.fallback
+            self._variables |= unsandboxed.variables(fallback, self._moved, network)
+            self._variables |= {
+                name: expand(value, self._variables) for name, value in fallback.env.items()
+            }
+            args += [expand(word, self._variables) for word in fallback.args]
         self.command = [*image.command, *args]
         self._sandbox = self._sandbox_arguments(image.bwrap, container) if image.bwrap else []
 
@@ -74,7 +85,9 @@ class Launch:
 
     def execute(self, command: Sequence[str], timeout: float) -> bool:
         """Run an exec probe's command in the container, and return whether it succeeded."""
-        name, *rest = (expand(word, self._variables) for word in command)
+        name, *rest = (
+            expand(unsandboxed.relocate(word, self._moved), self._variables) for word in command
+        )
         children = self._environment.node.children
         program = self.image.python if name in PYTHONS else name
         child = self.spawn([program, *rest], subprocess.DEVNULL)
@@ -125,18 +138,10 @@ def how_to_fix(image: HostImage) -> str:
     )
 
 
-def _check(image: HostImage, container: Object) -> None:
+def _check(image: HostImage) -> None:
     program = Path(image.command[0])
     if not program.is_absolute():
         raise CannotStart(f'The command "{program}" is not on PATH. {how_to_fix(image)}')
     if not (os.access(program, os.X_OK) and program.is_file()):
         problem = "is not an executable file" if os.path.lexists(program) else "does not exist"
         raise CannotStart(f"The command {program} {problem}. {how_to_fix(image)}")
-    paths = [mount["mountPath"] for mount in declared_mounts(container)]
-    if paths and not image.bwrap and not image.allow_unsandboxed:
-        raise CannotStart(
-            f"The container has volumes ({', '.join(paths)}) and this machine allows no sandbox "
-            f"({image.why_no_sandbox}), so its process would act on the host's own directories. "
-            "Allow unprivileged user namespaces, use --cluster kind, or accept that with "
-            "`cluster: {allowUnsandboxedPods: true}` in gherkube.yaml."
-        )

@@ -14,7 +14,7 @@ from gherkube.providers.local.kubelet.node import Node, PodEnvironment
 from gherkube.providers.local.kubelet.services import declared_ports
 from gherkube.providers.local.kubelet.volumes import Volumes
 from gherkube.providers.local.layout import Layout, remove_tree
-from gherkube.providers.local.linux.network import HostNetwork, PrivateNetwork
+from gherkube.providers.local.linux.network import HostNetwork, PrivateNetwork, SharedNetwork
 from gherkube.providers.local.threads import in_background
 
 _FORCED_GRACE_SECONDS = 2.0  # what a kubelet gives a pod that was deleted by force
@@ -147,7 +147,10 @@ class RealPod:
                         "user namespaces, set the image's `network` to host, or use --cluster kind."
                     ) from error
                 logging.warning("%s shares the host's network: %s", status.path_of(self.pod), error)
-        return HostNetwork()
+        elif all(image.bwrap for image in self._images.values()):
+            return HostNetwork()
+        fallbacks = (image.fallback for image in self._images.values())
+        return SharedNetwork({int(port) for each in fallbacks for port in each.ports})
 
     def _run_containers(self) -> None:
         spec = self.pod["spec"]

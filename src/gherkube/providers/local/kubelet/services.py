@@ -18,10 +18,18 @@ from gherkube.providers.local.kubelet.routes import Routes
 from gherkube.providers.local.kubelet.status import PROBES, all_containers_of
 from gherkube.providers.local.layout import Layout
 from gherkube.providers.local.linux import network
-from gherkube.providers.local.linux.network import HOST_IP, Address, HostNetwork, PrivateNetwork
+from gherkube.providers.local.linux.network import (
+    HOST_IP,
+    Address,
+    HostGateway,
+    HostNetwork,
+    PrivateNetwork,
+    SharedNetwork,
+)
 from gherkube.providers.local.threads import accept_each, in_background
 
 _PROBES_WITH_PORT = ("httpGet", "tcpSocket", "grpc")
+_FIRST_UNPRIVILEGED_PORT = 1024
 
 
 class Backend(Protocol):
@@ -45,6 +53,7 @@ class Services:
         self._backends: list[Backend] = []
         self._round_robin = itertools.count()
         self.routes = Routes(self.refresh)
+        self._gateway = HostGateway(self.dial)
 
     def start(self) -> None:
         Informer(self._client, "/api/v1/services", self.update)
@@ -69,8 +78,9 @@ class Services:
                 self.refresh()
 
     def refresh(self) -> None:
-        """Update each private pod's forwarded addresses and hosts file."""
+        """Update each private pod's forwarded addresses and hosts file, and the host's."""
         with self._lock:
+            self._gateway.forward(set(self._addresses_on_host()))
             for backend in self._backends:
                 if isinstance(private := backend.network, PrivateNetwork):
                     forwarded = [] if private.redirects else self._free_addresses(backend.pod)
@@ -129,6 +139,21 @@ class Services:
                 addresses += [(ip, port["port"]) for port in _ports(service)]
         own = self._own_ports(pod)
         return [address for address in addresses if address[1] not in own]
+
+    def _addresses_on_host(self) -> Iterator[Address]:
+        """Yield the Service addresses that lead to a port for which a free one stands."""
+        shared = [
+            (backend.pod, backend.network.ports)
+            for backend in self._backends
+            if isinstance(backend.network, SharedNetwork)
+        ]
+        for (pod, moved), service in itertools.product(shared, self._services.values()):
+            if (ip := _cluster_ip(service)) and _selects(service, pod):
+                for port in _ports(service):
+                    target = port_number(port["targetPort"], all_containers_of(pod))
+                    # Only root could listen on a lower one, and a run must not depend on that.
+                    if target in moved and port["port"] >= _FIRST_UNPRIVILEGED_PORT:
+                        yield ip, port["port"]
 
     def _is_backed(self, service: Object) -> bool:
         return any(_selects(service, backend.pod) for backend in self._backends)

@@ -8,7 +8,7 @@ import socket
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
 from gherkube.providers.local.linux.children import Children
@@ -39,7 +39,74 @@ class HostNetwork:
         pass
 
 
-class PrivateNetwork(HostNetwork):
+class _ForwardingNetwork(HostNetwork):
+    """A network in which the supervisor listens on addresses, and forwards their connections."""
+
+    def __init__(self, dial_out: Callable[[Address], socket.socket]) -> None:
+        self._dial_out = dial_out
+        self._lock = threading.RLock()
+        self._listeners: dict[Address, tuple[socket.socket, threading.Thread]] = {}
+
+    def forward(self, addresses: Collection[Address]) -> None:
+        """Listen on just these addresses, and forward their connections."""
+        with self._lock:
+            for address in self._listeners.keys() - {*addresses, _REDIRECTED}:
+                self._stop_listening(address)
+            for address in set(addresses) - self._listeners.keys():
+                listener = self._socket()
+                try:
+                    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+                    listener.bind(address)
+                    listener.listen(128)
+                except OSError as error:
+                    listener.close()
+                    logging.warning("%s cannot be forwarded to %s: %s", self.ip, address, error)
+                    continue
+                self._serve(address, listener)
+
+    def close(self) -> None:
+        with self._lock:
+            for address in list(self._listeners):
+                self._stop_listening(address)
+
+    def _serve(self, address: Address, listener: socket.socket) -> None:
+        def relay(client: socket.socket) -> None:
+            with client, contextlib.suppress(OSError):
+                destination = _original_destination(client) if address == _REDIRECTED else address
+                splice(client, self._dial_out(destination))
+
+        self._listeners[address] = listener, in_background(accept_each, listener, relay)
+
+    def _stop_listening(self, address: Address) -> None:
+        listener, acceptor = self._listeners.pop(address)
+        with contextlib.suppress(OSError):
+            listener.shutdown(socket.SHUT_RDWR)
+        acceptor.join()
+
+    def _socket(self) -> socket.socket:
+        return socket.socket()
+
+
+class HostGateway(_ForwardingNetwork):
+    """Makes cluster IPs, which are loopback addresses, answer on the host's network."""
+
+
+class SharedNetwork(HostNetwork):
+    """The host's network in place of a private one, with free ports that stand for the pod's."""
+
+    def __init__(self, ports: Iterable[int]) -> None:
+        self._reservations = {port: reserve_port() for port in ports}
+        self.ports = {port: free for port, (_, free) in self._reservations.items()}
+
+    def dial(self, port: int) -> socket.socket:
+        return super().dial(self.ports.get(port, port))
+
+    def close(self) -> None:
+        for reservation, _ in self._reservations.values():
+            reservation.close()
+
+
+class PrivateNetwork(_ForwardingNetwork):
     """A network namespace with only loopback. It ends with the thread that created it.
 
     Raises OSError where the machine allows none.
@@ -51,10 +118,8 @@ class PrivateNetwork(HostNetwork):
     def __init__(
         self, children: Children, ip: str, dial_out: Callable[[Address], socket.socket]
     ) -> None:
-        self.ip = ip
-        self._children, self._dial_out = children, dial_out
-        self._lock = threading.RLock()
-        self._listeners: dict[Address, tuple[socket.socket, threading.Thread]] = {}
+        super().__init__(dial_out)
+        self.ip, self._children = ip, children
         self._channel, theirs = socket.socketpair()
         script = Path(__file__).with_name("namespace_helper.py")
         with theirs:
@@ -85,46 +150,14 @@ class PrivateNetwork(HostNetwork):
             if _libc.setns(namespace, 0):
                 raise OSError(ctypes.get_errno(), "could not enter the pod's network")
 
-    def forward(self, addresses: Collection[Address]) -> None:
-        """Listen inside on just these addresses, and forward their connections."""
-        with self._lock:
-            for address in self._listeners.keys() - {*addresses, _REDIRECTED}:
-                self._stop_listening(address)
-            for address in set(addresses) - self._listeners.keys():
-                listener = self._socket()
-                try:
-                    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-                    listener.bind(address)
-                    listener.listen(128)
-                except OSError as error:
-                    listener.close()
-                    logging.warning("Pod %s cannot be forwarded to %s: %s", self.ip, address, error)
-                    continue
-                self._serve(address, listener)
-
     def close(self) -> None:
         with self._lock:
-            for address in list(self._listeners):
-                self._stop_listening(address)
+            super().close()
             self._channel.close()
             while self._namespaces:
                 os.close(self._namespaces.pop())
         self._children.kill(self._helper)
         self._children.wait(self._helper)
-
-    def _serve(self, address: Address, listener: socket.socket) -> None:
-        def relay(client: socket.socket) -> None:
-            with client, contextlib.suppress(OSError):
-                destination = _original_destination(client) if address == _REDIRECTED else address
-                splice(client, self._dial_out(destination))
-
-        self._listeners[address] = listener, in_background(accept_each, listener, relay)
-
-    def _stop_listening(self, address: Address) -> None:
-        listener, acceptor = self._listeners.pop(address)
-        with contextlib.suppress(OSError):
-            listener.shutdown(socket.SHUT_RDWR)
-        acceptor.join()
 
     def _socket(self) -> socket.socket:
         with self._lock:
@@ -133,6 +166,17 @@ class PrivateNetwork(HostNetwork):
         if not descriptors:
             raise ConnectionError("the pod's network is gone")
         return socket.socket(fileno=descriptors[0])
+
+
+def reserve_port() -> tuple[socket.socket, int]:
+    """Bind a port without listening, which keeps it from others but not from the server."""
+    reservation = socket.socket()
+    reservation.bind((HOST_IP, 0))
+    reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    port = reservation.getsockname()[1]
+    if sys.platform != "linux":  # only Linux lets the two share it
+        reservation.close()
+    return reservation, port
 
 
 def connect(unconnected: socket.socket, address: Address) -> socket.socket:

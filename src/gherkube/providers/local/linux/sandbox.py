@@ -13,6 +13,8 @@ ISOLATION = (
     *("--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts"),
     *("--cap-drop", "ALL", "--die-with-parent"),
 )
+PRIVATE_DIRECTORIES = ("/tmp", "/var/tmp", "/run", "/dev/shm")
+"""Those of which a pod has its own, and so does not see the host's."""
 _ROOT = Path("/")
 _RESOLVER = Path("/etc/resolv.conf")
 
@@ -35,6 +37,7 @@ class _Kind(Enum):
     OWN = auto()
     OWN_READ_ONLY = auto()
     EMPTY = auto()
+    LINK = auto()  # a symbolic link of the host
     SPECIAL = auto()
 
 
@@ -48,16 +51,19 @@ def mount_arguments(
     layers: _Layers = {_ROOT: (_Kind.HOST, _ROOT)}
     layers |= {path: (_Kind.SPECIAL, path) for path in (Path("/proc"), Path("/dev"))}
     # /run contains the host's sockets, which a read-only mount would leave open.
-    layers[Path("/run")] = _Kind.EMPTY, _ROOT
+    layers |= dict.fromkeys((Path("/run"), Path("/dev/shm")), (_Kind.EMPTY, _ROOT))
     for mount in sorted(mounts, key=lambda each: len(each.target.parts)):
         own = _Kind.OWN_READ_ONLY if mount.read_only else _Kind.OWN
         layers[_follow(mount.target, layers)] = _Kind.HOST if mount.of_host else own, mount.source
-    for path in sorted({*visible, _RESOLVER.resolve()}):
-        path = _follow(path, layers)
+    hidden = [path.resolve() for path in hidden]
+    for path in sorted({step for each in (*visible, _RESOLVER) for step in _trail(each)}):
         is_covered = _beneath(path, layers)[0] not in (_Kind.HOST, _Kind.SPECIAL)
-        if path not in layers and is_covered and os.path.exists(path):
-            layers[path] = _Kind.HOST, path
-    for path in map(Path.resolve, hidden):
+        is_hidden = any(map(path.is_relative_to, hidden))
+        if path not in layers and is_covered and not is_hidden and os.path.exists(path):
+            # A link stays one, since programs find their libraries beside what it leads to.
+            is_link = os.path.islink(path) and not any(path in at.parents for at in layers)
+            layers[path] = _Kind.LINK if is_link else _Kind.HOST, path
+    for path in hidden:
         if path not in layers and os.path.isdir(path) and _shows_host(path, layers):
             layers[path] = _Kind.EMPTY, path
     for target in sorted(layers.keys() - {_ROOT}):
@@ -68,6 +74,19 @@ def mount_arguments(
         if kind in (_Kind.HOST_ENTRIES, _Kind.OWN_READ_ONLY):
             arguments += ["--remount-ro", str(target)]
     return arguments
+
+
+def _trail(path: Path, links_left: int = 40) -> Iterator[Path]:
+    """Yield each link that the kernel follows on the way to a path, and then where that ends."""
+    reached = _ROOT
+    for index, part in enumerate(path.parts):
+        reached = reached.parent if part == ".." else reached / part
+        if links_left and os.path.islink(reached):
+            yield reached
+            onward = Path(reached.parent, reached.readlink(), *path.parts[index + 1 :])
+            yield from _trail(onward, links_left - 1)
+            return
+    yield reached
 
 
 def _beneath(path: Path, layers: _Layers) -> tuple[_Kind, Path]:
@@ -112,6 +131,8 @@ def _layer_arguments(target: Path, layers: _Layers) -> Iterator[str]:
         yield from (f"--{target.name}", str(target))
     elif kind is _Kind.HOST:
         yield from ("--ro-bind", str(source), str(target))
+    elif kind is _Kind.LINK:
+        yield from ("--symlink", str(source.readlink()), str(target))
     elif kind in (_Kind.OWN, _Kind.OWN_READ_ONLY):
         yield from ("--bind", str(source), str(target))
     elif target != _ROOT:  # the root starts out empty
