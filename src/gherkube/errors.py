@@ -85,6 +85,10 @@ class SystemCrashed(GherkubeError):
     """A system's process exited although the scenario did not expect it."""
 
 
+class MissingRight(GherkubeError):
+    """The user of a run in one namespace lacks a right, so the scenario is skipped."""
+
+
 class CleanupFailed(GherkubeError):
     """Something that a scenario made or changed could not be undone."""
 

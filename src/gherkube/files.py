@@ -39,6 +39,8 @@ class ClusterFiles:
         self.started = directory / "started"
         self.run_id = directory / "run"  # by which `down` finds a killed run's objects
         self.early_namespaces = directory / "early-namespaces"  # made ahead of their system
+        self.namespace = directory / "namespace"  # and the one namespace to look in, if any
+        self.removed = directory / "removed"  # the uids that scenarios there have cleaned up
         self.scenario_lock = directory / "turn.lock"
         self.queue_lock = directory / "queue.lock"
         self.issuer_certificate = directory / "issuer.crt"

@@ -8,6 +8,7 @@ from gherkube.config.model import Config
 from gherkube.kube.api import Api
 from gherkube.kube.audit import AuditReader
 from gherkube.kube.journal import Journal
+from gherkube.kube.rights import ReviewedRights
 from gherkube.schemas.store import SchemaStore
 
 
@@ -28,11 +29,17 @@ class ClusterSession:
         """The value of the label on all that this run creates."""
         self.mask = mask
         """Masks the Secrets in a log. Call it before shortening, which could cut one in two."""
-        self.api = Api(cluster.client)
-        self.journal = Journal(self.api, changed)
+        self.namespace = config.namespace.name
+        """The existing namespace in which all scenarios run, if there is one."""
+        rights = None
+        if self.namespace:
+            rights = cluster.client.guard = ReviewedRights(cluster.client)
+        self.api = Api(cluster.client, rights)
+        self.journal = Journal(self.api, changed, self.namespace)
         self.schemas = SchemaStore(cluster.client)
         if cluster.is_shared:
             cluster.files.run_id.write_text(run_id)
+            cluster.files.namespace.write_text(self.namespace or "")
 
     def audit_from_now(self, limit: int | None = None) -> AuditReader | None:
         """Start reading the audit log, if the cluster has one."""

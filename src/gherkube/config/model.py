@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -45,6 +46,13 @@ def _not_blank(text: str) -> str:
     if not text.strip():
         raise ValueError("give some text, not only spaces")
     return text
+
+
+def namespace_name(name: str) -> str:
+    """Return a namespace's name, or raise ValueError if none can have it."""
+    if not re.fullmatch(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", name):
+        raise ValueError(f'"{name}" is no namespace name: use up to 63 of a-z, 0-9 and inner "-"')
+    return name
 
 
 Words = Annotated[str, Field(min_length=1), AfterValidator(_not_blank)]
@@ -97,8 +105,10 @@ class ClusterSettings(Settings):
 
 
 class NamespaceSettings(Settings):
-    """How each scenario's namespace is made."""
+    """How each scenario's namespace is made, or which one they all use."""
 
+    name: Annotated[str, AfterValidator(namespace_name)] | None = None
+    """An existing namespace in which all scenarios run, in turn."""
     labels: dict[str, Text] = {}
     """Labels for each scenario's namespace."""
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from gherkube.clusters.base import REAL_PODS, is_simulated
 from gherkube.documents.yaml import dump
-from gherkube.errors import GherkubeError
+from gherkube.errors import GherkubeError, MissingRight
 from gherkube.kube.client import ApiError
 from gherkube.kube.discovery import PODS, SECRETS
 from gherkube.kube.objects import Object, name_of, namespace_of
@@ -22,14 +22,14 @@ def learn_secrets(state: ScenarioState) -> None:
     for obj in state.systems.objects:
         masker.learn(obj)
     for namespace in state.namespaces:
-        with contextlib.suppress(ApiError):
+        with contextlib.suppress(ApiError, MissingRight):
             for secret in api.list(SECRETS, namespace).items:
                 masker.learn(secret)
 
 
 def current_objects(state: ScenarioState) -> Iterator[Object]:
     """Yield the objects of the current step, then of earlier steps, then the scenario's pods."""
-    pods = Query(PODS, state.namespace.name)
+    pods = state.lookup.confine(Query(PODS, state.namespace.name))
     for query in dict.fromkeys([*state.queries, *state.lookup.watched, pods]):
         listing = state.run.session.api.list(query.kind, query.namespace, name=query.name)
         yield from filter(query.matches, listing.items)
@@ -53,15 +53,17 @@ def _without_field_sets(obj: Object) -> Object:
 
 
 def simulated_pods(state: ScenarioState) -> list[str]:
-    """Describe each simulated pod that has the scenario's id in its namespace or name."""
+    """Describe each simulated pod of the scenario's, or with its id in the namespace or name."""
     if REAL_PODS in state.run.cluster.capabilities:
         return []
     client = state.run.session.api.client
     with contextlib.suppress(GherkubeError):
         pods = client.request("GET", PODS.path(None, None), patience=0).json()["items"]
+        own = state.lookup.confine(Query(PODS, state.namespace.name))
         return [
             f"{name_of(pod)} ({', '.join(c['image'] for c in pod['spec']['containers'])})"
             for pod in pods
-            if is_simulated(pod) and state.namespace.id in f"{namespace_of(pod)}/{name_of(pod)}"
+            if is_simulated(pod)
+            if own.matches(pod) or state.namespace.id in f"{namespace_of(pod)}/{name_of(pod)}"
         ]
     return []

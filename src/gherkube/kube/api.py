@@ -8,11 +8,13 @@ from typing import Any
 from gherkube.kube.client import JSON, Client, Reply
 from gherkube.kube.discovery import CRD, Discovery, Kind
 from gherkube.kube.objects import Object, name_of, namespace_of
+from gherkube.kube.rights import Rights
 
 MANAGER = "gherkube"
 RUN_LABEL = "gherkube/run"
 PAGE_SIZE = 500
 CONFLICT_TRIES = 50
+_METADATA_ONLY = f"{JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{JSON}"
 
 PatchBody = Object | list[Object]
 
@@ -65,8 +67,9 @@ class Listing:
 class Api:
     """Gets, lists, writes and deletes objects of any kind, as dicts."""
 
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: Client, rights: Rights | None = None) -> None:
         self.client = client
+        self.rights = rights or Rights()
         self.discovery = Discovery(client)
 
     def locate(self, obj: Object, default_namespace: str) -> tuple[Ref, Object]:
@@ -89,6 +92,8 @@ class Api:
         *,
         name: str | None = None,
         selector: str | None = None,
+        metadata_only: bool = False,
+        patience: float | None = None,
     ) -> Listing:
         """List a consistent snapshot, however many pages it takes."""
         query: dict[str, Any] = {"limit": PAGE_SIZE}
@@ -100,7 +105,14 @@ class Api:
         items: list[Object] = []
         while True:
             tolerate = (404, 410) if "continue" in query else (404,)
-            reply = self.client.request("GET", kind.path(namespace), query=query, tolerate=tolerate)
+            reply = self.client.request(
+                "GET",
+                kind.path(namespace),
+                query=query,
+                accept=_METADATA_ONLY if metadata_only else JSON,
+                tolerate=tolerate,
+                patience=patience,
+            )
             if reply.status == 404:
                 self.discovery.forget()
                 return Listing([], 0)
@@ -110,7 +122,7 @@ class Api:
                 continue
             page = reply.json()
             identity = {"apiVersion": kind.api_version, "kind": kind.name}
-            items += [identity | item for item in page.get("items") or []]
+            items += [identity | item | identity for item in page.get("items") or []]
             if not page["metadata"].get("continue"):
                 return Listing(items, int(page["metadata"].get("resourceVersion") or 0))
             query["continue"] = page["metadata"]["continue"]

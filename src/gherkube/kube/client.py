@@ -7,7 +7,7 @@ import json
 import re
 from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 from urllib.parse import urlencode
 
 from gherkube.errors import GherkubeError, SetupError
@@ -68,6 +68,26 @@ class Reply:
             return ApiError(self.status, self.text.strip()[:500] or "the request failed")
 
 
+@dataclass(frozen=True)
+class Outgoing:
+    """A request that is about to be sent."""
+
+    method: str
+    path: str
+    query: Mapping[str, Any]
+    body: object = None
+    content_type: str = JSON
+    impersonated: str | None = None
+
+
+class Guard(Protocol):
+    """Sees each request of a client, and each denial, and may raise an error of its own."""
+
+    def before(self, request: Outgoing) -> None: ...
+
+    def after_denial(self, request: Outgoing, error: ApiError) -> None: ...
+
+
 class Client:
     """Sends requests to one API server, with time-outs and retries. Thread-safe.
 
@@ -93,6 +113,7 @@ class Client:
         self._patience = patience
         self._resend_writes = resend_writes
         self._user_agent = user_agent
+        self.guard: Guard | None = None
 
     def request(
         self,
@@ -114,6 +135,10 @@ class Client:
         """
         data = None if body is None else json.dumps(body, ensure_ascii=False).encode()
         all_headers = {"Accept": accept, "Content-Type": content_type, **(headers or {})}
+        user = all_headers.get("Impersonate-User")
+        outgoing = Outgoing(method, path, query or {}, body, content_type, user)
+        if self.guard:
+            self.guard.before(outgoing)
 
         def attempt() -> Reply:
             response = self._send(method, path, query, data, all_headers, timeout or self._timeout)
@@ -121,6 +146,8 @@ class Client:
             if reply.status >= 400 and reply.status not in tolerate:
                 error = reply.error()
                 error.details.setdefault("retryAfterSeconds", reply.headers.get("Retry-After"))
+                if self.guard and reply.status == 403:
+                    self.guard.after_denial(outgoing, error)
                 raise error
             return reply
 
@@ -131,6 +158,8 @@ class Client:
         self, path: str, query: Mapping[str, Any], *, silence: float | None, accept: str = JSON
     ) -> urllib3.BaseHTTPResponse:
         """Open a stream, which fails after `silence` seconds without a byte. Tried once."""
+        if self.guard:
+            self.guard.before(Outgoing("GET", path, query))
         response = self._send("GET", path, query, None, {"Accept": accept}, silence, stream=True)
         if response.status >= 400:
             raise Reply(response.status, response.read(), response.headers).error()

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from gherkube.kube.api import Api
 from gherkube.kube.client import ApiError
 from gherkube.kube.discovery import Kind
+from gherkube.kube.rights import Right
 from gherkube.kube.watch import Watch
 
 _IDLE_SCENARIOS = 50
@@ -18,8 +19,12 @@ _Scope = tuple[Kind, str | None]
 class Journal:
     """Opens one watch for each kind on demand, and keeps its versions for the present scenario."""
 
-    def __init__(self, api: Api, changed: threading.Condition | None = None) -> None:
+    def __init__(
+        self, api: Api, changed: threading.Condition | None = None, namespace: str | None = None
+    ) -> None:
+        """With the `namespace` of all scenarios, it watches each namespace by itself."""
         self.api = api
+        self._namespace = namespace
         self.changed = changed or threading.Condition()
         """Shared by the journals of all clusters, so that one wait can follow several."""
         self.start = 0
@@ -37,7 +42,7 @@ class Journal:
         self._scenarios += 1
         for scope, watch in list(self._watches.items()):
             is_idle = self._scenarios - self._last_used[scope] >= _IDLE_SCENARIOS
-            if watch.feed.is_served and not is_idle and watch.namespace is None:
+            if watch.feed.is_served and not is_idle and watch.namespace in (None, self._namespace):
                 watch.release_until(resource_version)
                 continue
             self._watches.pop(scope).close()
@@ -52,7 +57,7 @@ class Journal:
         gets a watch of its own, which lasts until the next scenario begins.
         """
         self.namespaces.add(namespace)
-        if (kind, namespace) in self._watches:
+        if (kind, namespace) in self._watches or (self._namespace and kind.namespaced):
             return self._open(kind, namespace)
         try:
             return self._open(kind, None)
@@ -81,6 +86,8 @@ class Journal:
     def _open(self, kind: Kind, namespace: str | None) -> Watch:
         scope = kind, namespace
         if scope not in self._watches:
+            verbs = [verb for verb in ("list", "watch") if verb in kind.verbs]
+            self.api.rights.require(*Right.on(kind, namespace, *verbs))
             start = self.start
             if not start and "watch" in kind.verbs:
                 # A name keeps the listing small; only its resourceVersion is wanted.

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from gherkube.errors import InputError
@@ -33,6 +33,8 @@ class Query:
     """None means every namespace."""
     name: str | None = None
     selector: LabelSelector | None = None
+    hides: Callable[[Object], bool] | None = field(default=None, compare=False)
+    """Picks the objects that count as absent."""
 
     @classmethod
     def of(cls, ref: Ref) -> Query:
@@ -43,6 +45,7 @@ class Query:
             self.name in (None, name_of(obj))
             and self.namespace in (None, namespace_of(obj))
             and (self.selector is None or self.selector.matches(obj))
+            and not (self.hides and self.hides(obj))
         )
 
 
@@ -81,7 +84,9 @@ class View:
             verbs = ", ".join(query.kind.verbs)
             raise InputError(f"A {query.kind.name} cannot be checked: its only verbs are {verbs}.")
         selector = query.selector.text if query.selector else None
-        return self._api.list(query.kind, query.namespace, name=query.name, selector=selector)
+        found = self._api.list(query.kind, query.namespace, name=query.name, selector=selector)
+        shown = [obj for obj in found.items if not (query.hides and query.hides(obj))]
+        return Listing(shown, found.resource_version)
 
     def refresh(self) -> None:
         """Move to the server's present state, skipping the versions between."""

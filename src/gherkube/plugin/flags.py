@@ -17,6 +17,7 @@ RUN_FLAGS = [
     Flag("cluster", "where to run (default: local)", choices=provider_names()),
     Flag("kubeconfig", "for --cluster existing (default: as kubectl)", metavar="FILE"),
     Flag("context", "for --cluster existing (default: the current one)", metavar="NAME"),
+    Flag("namespace", "run every scenario in this existing namespace", metavar="NAME"),
     Flag("config", "the config file (default: the nearest gherkube.yaml)", metavar="FILE"),
     Flag(
         "tags",

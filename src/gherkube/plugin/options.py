@@ -13,7 +13,7 @@ import pytest
 from gherkube.clusters.lifecycle import provider_class
 from gherkube.config.durations import parse_duration
 from gherkube.config.loading import load_config
-from gherkube.config.model import Config, Provider
+from gherkube.config.model import Config, Provider, namespace_name
 from gherkube.documents.variables import parse_set_value
 from gherkube.errors import InputError
 from gherkube.scenario.variables import BUILT_IN
@@ -57,6 +57,8 @@ class Options:
             "variables": config.variables | _variables(given("set") or []),
             "timeout": config.timeout if timeout is None else _timeout(timeout),
         }
+        if (name := given("namespace")) is not None:
+            changes["namespace"] = config.namespace.model_copy(update={"name": _namespace(name)})
         if taken := [name for name in BUILT_IN if name in changes["variables"]]:
             raise InputError(f"${{{taken[0]}}} is built in, and cannot be set.")
         return cls(
@@ -89,6 +91,13 @@ def _timeout(written: str) -> float:
         return parse_duration(written)
     except ValueError as error:
         raise InputError(f"--timeout: {error}.") from None
+
+
+def _namespace(written: str) -> str:
+    try:
+        return namespace_name(written)
+    except ValueError as error:
+        raise InputError(f"--namespace: {error}.") from None
 
 
 def _repeat(written: str) -> int:

@@ -27,7 +27,7 @@ def rerun_command(item: pytest.Item, run: Run) -> str:
         words += ["--config", shown_path(file)]
     if given("cluster") or run.cluster.provider != ClusterSettings().provider:
         words += ["--cluster", run.cluster.provider]
-    for name in ("kubeconfig", "context", "timeout", "repeat"):
+    for name in ("kubeconfig", "context", "namespace", "timeout", "repeat"):
         if value := given(name):
             words += [f"--{name}", str(value)]
     for assignment in given("set") or []:

@@ -1,5 +1,6 @@
 """Runs scenarios in one process: the `scenario` fixture, skips, and each step's outcome."""
 
+import contextlib
 import dataclasses
 import time
 from collections.abc import Generator, Iterator
@@ -10,7 +11,7 @@ from pytest_bdd import parser
 
 from gherkube.clusters.base import AUDIT, REAL_PODS
 from gherkube.diagnostics.objects import simulated_pods
-from gherkube.errors import Location
+from gherkube.errors import Location, MissingRight
 from gherkube.masking.pattern_files import PatternWriter
 from gherkube.plugin.console import pause
 from gherkube.plugin.items import ScenarioItem, traits_of
@@ -62,13 +63,16 @@ class WorkerPlugin:
         item.stash[_OUTCOME] = Outcome(item, self.run, traceback=self._options.traceback)
         if reason := self._skip_reason(traits_of(item), is_scenario=isinstance(item, ScenarioItem)):
             item.add_marker(pytest.mark.skip(reason=reason))
-        yield
+        with _skipping_for_missing_right():
+            yield
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None]:
-        yield
+        with _skipping_for_missing_right():
+            yield
         if state := item.stash[_OUTCOME].state:
             state.systems.raise_on_crash()
+            state.warn_of_borrowed_namespace()
 
     def pytest_bdd_before_step(
         self, request: pytest.FixtureRequest, feature: parser.Feature, step: parser.Step
@@ -145,3 +149,11 @@ class WorkerPlugin:
                 lacking = f"the {cluster.provider} cluster" if is_of_cluster else "the system"
                 return f'needs "{needed}", which {lacking} lacks'
         return None
+
+
+@contextlib.contextmanager
+def _skipping_for_missing_right() -> Iterator[None]:
+    try:
+        yield
+    except MissingRight as error:
+        pytest.skip(error.message)

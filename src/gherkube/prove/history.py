@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from gherkube.config.model import DEFAULT_CLUSTER
 from gherkube.kube.api import Ref
 from gherkube.kube.client import ApiError
-from gherkube.kube.discovery import NAMESPACES
 from gherkube.plugin.items import ScenarioItem
 from gherkube.prove.origins import Origin, OwnWrites, has_only_own_writes, origin_of
 from gherkube.scenario.state import ScenarioState
@@ -81,7 +80,8 @@ def _origin(
 
 
 def _present_version(state: ScenarioState) -> int | None:
+    ref = state.namespace.ref
     try:
-        return state.run.session.api.list(NAMESPACES, name=state.namespace.name).resource_version
+        return state.run.session.api.list(ref.kind, ref.namespace, name=ref.name).resource_version
     except ApiError:
         return None

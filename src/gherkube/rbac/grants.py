@@ -10,6 +10,7 @@ from gherkube.checks.selectors import Selector
 from gherkube.kube.api import Api
 from gherkube.kube.discovery import Kind
 from gherkube.kube.objects import Object, name_of, namespace_of, title_of
+from gherkube.kube.rights import Right
 from gherkube.rbac.permissions import VERBS, Permission, account_user, groups_of
 
 _GROUP = "rbac.authorization.k8s.io"
@@ -63,10 +64,22 @@ class Grant:
 
 
 def stored_rbac(
-    api: Api, kinds: Sequence[Kind] = (CLUSTER_ROLES, ROLES, *_BINDINGS)
+    api: Api,
+    kinds: Sequence[Kind] = (CLUSTER_ROLES, ROLES, *_BINDINGS),
+    *,
+    namespace: str | None = None,
 ) -> list[Object]:
-    """The cluster's roles and bindings. The authorizer learns of a change to them a little late."""
-    return [obj for kind in kinds for obj in api.list(kind).items]
+    """The cluster's roles and bindings. The authorizer learns of a change to them a little late.
+
+    For a user who may not list them all, those of `namespace`.
+    """
+    objects = []
+    for kind in kinds:
+        if api.rights.allow(*Right.on(kind, None, "list")):
+            objects += api.list(kind).items
+        elif kind.namespaced:
+            objects += api.list(kind, namespace).items
+    return objects
 
 
 def all_grants(users: Collection[str], objects: Sequence[Object]) -> Iterator[Grant]:

@@ -7,9 +7,11 @@ from dataclasses import dataclass
 
 from gherkube.kube.api import Api
 from gherkube.kube.audit import Request
+from gherkube.kube.rights import Right
 
 STANDARD_VERBS = ("get", "list", "watch", "create", "update", "patch", "delete", "deletecollection")
 VERBS = (*STANDARD_VERBS, "approve", "attest", "bind", "escalate", "impersonate", "sign", "use")
+REVIEW_ACCESS = Right("create", "authorization.k8s.io", "subjectaccessreviews")
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,8 @@ def is_allowed(api: Api, user: str, permission: Permission, namespace: str | Non
     }
     review = {"spec": {"user": user, "groups": groups_of(user), "resourceAttributes": attributes}}
     path = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
+    if namespace and not api.rights.allow(REVIEW_ACCESS):  # a namespace's admin may ask this way
+        path = f"/apis/authorization.k8s.io/v1/namespaces/{namespace}/localsubjectaccessreviews"
     return bool(api.client.request("POST", path, body=review).json()["status"]["allowed"])
 
 

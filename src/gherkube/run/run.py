@@ -19,6 +19,7 @@ from gherkube.kube.api import RUN_LABEL, Ref
 from gherkube.kube.discovery import NAMESPACES
 from gherkube.kube.objects import Object, is_terminating, name_of, uid_of
 from gherkube.kube.removal import await_absence, remove
+from gherkube.kube.rights import Right
 from gherkube.masking.masker import Masker
 from gherkube.masking.secret_watch import SecretWatch
 from gherkube.systems.system import System
@@ -133,6 +134,8 @@ class Run:
 
     def await_namespaces(self, *, of_any_run: bool = False) -> list[str]:
         """Wait until the namespaces that scenarios have deleted are gone."""
+        if not self.session.api.rights.allow(*Right.on(NAMESPACES, None, "list", "watch")):
+            return []  # then no scenario has made one
         selector = RUN_LABEL if of_any_run else f"{RUN_LABEL}={self.id}"
         namespaces = self.session.api.list(NAMESPACES, selector=selector).items
         terminating = [(Ref.of(NAMESPACES, n), uid_of(n)) for n in namespaces if is_terminating(n)]

@@ -107,7 +107,8 @@ class ScenarioBase:
         """
         config = self._state.run.config
         require_on_cluster(name, self._step.cluster, config)
-        systems = self._state.on(config.systems[name].cluster).systems
+        state = self._state.on(config.systems[name].cluster)
+        systems = state.systems
         if release is not None:
             self._state.require_exclusive(f'install another release of system "{name}"')
         if name not in systems.names or systems[name].system.release != release:
@@ -115,6 +116,8 @@ class ScenarioBase:
                 systems[name].require_present_release()
                 systems.raise_on_crash()
             systems.install(name, release)
+            if bystanders := state.bystanders:
+                bystanders.record_installed()
             self._evidence.record_action()
         self._last_action.record_nothing()
         return self.system(name)

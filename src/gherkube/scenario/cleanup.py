@@ -15,6 +15,7 @@ from gherkube.kube.discovery import NAMESPACES
 from gherkube.kube.objects import Object, uid_of
 from gherkube.kube.removal import Created, remove
 from gherkube.run.run import Run
+from gherkube.scenario.leftovers import Leftovers
 from gherkube.scenario.namespace import ScenarioNamespace
 from gherkube.scenario.step import Steps
 from gherkube.systems.system import System
@@ -37,7 +38,12 @@ class Cleanup:
     """
 
     def __init__(
-        self, run: Run, namespace: ScenarioNamespace, steps: Steps, first: Cleanup | None = None
+        self,
+        run: Run,
+        namespace: ScenarioNamespace,
+        steps: Steps,
+        first: Cleanup | None = None,
+        leftovers: Leftovers | None = None,
     ) -> None:
         self.shared: _Shared = first.shared if first else _Shared()
         self.shared.cleanups.append(self)
@@ -47,6 +53,7 @@ class Cleanup:
         self._steps = steps
         self._run = run
         self._namespace = namespace
+        self._leftovers = leftovers
         self._deferred = self.shared.deferred
         self._created: list[Created] = []
         self._disturbed = self.shared.disturbed
@@ -120,7 +127,7 @@ class Cleanup:
     def delete_created(self, *, built_in: bool) -> list[str]:
         """Delete this cluster's objects of built-in kinds, or else its custom resources."""
         own = self._namespace
-        created = [(Ref.of(NAMESPACES, own.obj), uid_of(own.obj)), *self._created]
+        created = self.created if own.is_borrowed else [(own.ref, uid_of(own.obj)), *self._created]
         if not self._run.cluster_outlives_run:
             # Deleting a namespace costs more than a scenario, and a unique name is in nobody's way.
             created = [
@@ -128,7 +135,10 @@ class Cleanup:
             ]
         created = [(ref, uid) for ref, uid in created if ref.kind.is_built_in == built_in]
         try:
-            problems = remove(self._run.session.journal, created, self._steps.current.timeout)
+            if self._leftovers:
+                problems = self._leftovers.remove(created, with_rest=built_in)
+            else:
+                problems = remove(self._run.session.journal, created, self._steps.current.timeout)
         except GherkubeError as error:
             if len(self.shared.cleanups) == 1:
                 raise

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from gherkube.kube.api import Api, Ref
-from gherkube.kube.discovery import NAMESPACES
 from gherkube.kube.journal import Journal
 from gherkube.kube.objects import Object
 
@@ -45,9 +44,9 @@ class LastAction:
     one is pending on all, because a system may answer it on any.
     """
 
-    def __init__(self, api: Api, namespace: str) -> None:
+    def __init__(self, api: Api, marker: Ref) -> None:
         self._api = api
-        self._namespace = namespace
+        self._marker = marker
         self._open: list[Action | None] | None = None
         self.has_acted = False
         self.everywhere: dict[LastAction, Journal | None] = {self: None}
@@ -148,4 +147,5 @@ class LastAction:
         return action
 
     def present(self) -> int:
-        return self._api.list(NAMESPACES, name=self._namespace).resource_version
+        ref = self._marker
+        return self._api.list(ref.kind, ref.namespace, name=ref.name).resource_version

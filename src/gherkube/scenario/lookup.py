@@ -5,13 +5,14 @@ from collections.abc import Iterator, Mapping
 
 from gherkube.checks.selectors import Selector
 from gherkube.clusters.session import ClusterSession
-from gherkube.errors import InputError, suggest
+from gherkube.errors import InputError, MissingRight, suggest
 from gherkube.kube.api import Listing, Ref
 from gherkube.kube.client import ApiError
 from gherkube.kube.discovery import CRD, NAMESPACES, Kind, UnknownKind
 from gherkube.kube.objects import Object, name_of, namespace_of, resource_version_of, uid_of
 from gherkube.kube.polling import poll
 from gherkube.kube.view import Query, View
+from gherkube.scenario.bystanders import Bystanders
 from gherkube.scenario.step import Steps
 from gherkube.scenario.target import Target
 from gherkube.scenario.validation import Validator
@@ -25,7 +26,15 @@ _DEEPEST_OWNER = 6
 class Lookup:
     """Turns one scenario's targets and manifests into queries, addresses and views."""
 
-    def __init__(self, session: ClusterSession, namespace: str, steps: Steps, cluster: str) -> None:
+    def __init__(
+        self,
+        session: ClusterSession,
+        namespace: str,
+        steps: Steps,
+        cluster: str,
+        bystanders: Bystanders | None = None,
+    ) -> None:
+        self._bystanders = bystanders
         self._cluster = cluster
         self._api = session.api
         self._journal = session.journal
@@ -68,7 +77,16 @@ class Lookup:
         if target.name is not None and (not target.name.strip() or "/" in target.name):
             raise InputError(f'"{target.name}" cannot be the name of a {kind.name}.')
         selector = None if target.selector is None else Selector(target.selector)
-        return Query(kind, self.namespace_for(kind, target.namespace), target.name, selector)
+        query = Query(kind, self.namespace_for(kind, target.namespace), target.name, selector)
+        return self.confine(query, target.namespace)
+
+    def confine(self, query: Query, written_namespace: str | None = None) -> Query:
+        """Leave the bystanders out. A step that writes the namespace may mean a system's own."""
+        if self._bystanders is None:
+            return query
+        if written_namespace is None:
+            self._bystanders.require_not_of_system(query)
+        return self._bystanders.confine(query, with_systems=written_namespace is not None)
 
     def namespace_for(self, kind: Kind, written: str | None) -> str | None:
         """Return the namespace that a step wrote, or else the scenario's, if the kind has one."""
@@ -110,6 +128,7 @@ class Lookup:
 
     def view(self, query: Query, start: Listing | None = None) -> View:
         """Open a view of the objects as they are now, or as of `start`, and watch them."""
+        query = self._bystanders.confine(query) if self._bystanders else query
         view = View(self._journal, query, start)
         self.watch(query, Listing(view.objects, view.resource_version))
         return view
@@ -117,6 +136,8 @@ class Lookup:
     def watch(self, query: Query, first_read: Listing | None = None) -> None:
         """Watch these objects, and show them if the step fails."""
         self._journal.watch(query.kind, query.namespace)
+        if self._bystanders:
+            self._bystanders.require_free(query := self._bystanders.confine(query))
         self._watched.setdefault(query, first_read)
         self._steps.current.queries.append(query)
         self._steps.current.query_clusters.append(self._cluster)
@@ -162,8 +183,8 @@ class Lookup:
                 self._have_existed.add(ref)
                 return
             names = [name_of(obj) for obj in self._api.list(ref.kind, ref.namespace).items]
-        except ApiError as error:
-            if error.status != 403:
+        except (ApiError, MissingRight) as error:
+            if isinstance(error, ApiError) and error.status != 403:
                 raise
             self._cannot_tell(ref, "it may not be read")
             return

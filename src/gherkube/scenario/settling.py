@@ -143,7 +143,7 @@ class Settling:
         return None if self._are_all_stopped(self._systems.names) else self._last_action.pending
 
     def _are_all_stopped(self, names: Sequence[str], *, or_simulated: bool = False) -> bool:
-        able = [m for m in self._systems if m.pods.workloads and m.name in names]
+        able = [m for m in self._systems if (m.pods.workloads or m.pods.hidden) and m.name in names]
         return bool(able) and all(
             m.system.is_stopped or (or_simulated and m.is_simulated) for m in able
         )

@@ -10,11 +10,13 @@ from gherkube.kube.objects import namespace_of
 from gherkube.kube.view import Query
 from gherkube.run.cluster_lock import lock_cluster
 from gherkube.run.run import Run
+from gherkube.scenario.bystanders import Bystanders
 from gherkube.scenario.cleanup import Cleanup
 from gherkube.scenario.evidence import EvidenceTracker
 from gherkube.scenario.last_action import LastAction
+from gherkube.scenario.leftovers import Leftovers
 from gherkube.scenario.lookup import Lookup
-from gherkube.scenario.namespace import ScenarioNamespace
+from gherkube.scenario.namespace import ScenarioNamespace, missing_labels
 from gherkube.scenario.settling import Settling
 from gherkube.scenario.step import Steps
 from gherkube.scenario.system_monitor import InstalledSystems
@@ -31,17 +33,22 @@ class ScenarioState:
     """
 
     def __init__(
-        self, run: Run, steps: Steps, exclusive: bool, first: ScenarioState | None = None
+        self,
+        run: Run,
+        steps: Steps,
+        exclusive: bool,
+        locks: contextlib.ExitStack,
+        first: ScenarioState | None = None,
     ) -> None:
         """Create the scenario's namespace, and begin the journal there."""
         self.run, self.steps, self.exclusive = run, steps, exclusive
         self._first: ScenarioState = first or self
         self.by_cluster: dict[str, ScenarioState] = first.by_cluster if first else {}
-        self.locks: contextlib.ExitStack = first.locks if first else contextlib.ExitStack()
+        self.locks = locks
         session = run.session
         run.watch_secrets()
-        self.namespace: ScenarioNamespace = ScenarioNamespace.create(
-            session, first.namespace.id if first else None
+        self.namespace: ScenarioNamespace = self.locks.enter_context(
+            ScenarioNamespace.open(session, first.namespace.id if first else None)
         )
         session.journal.begin(self.namespace.resource_version)
         built_in = {"NAMESPACE": self.namespace.name, "ID": self.namespace.id}
@@ -52,15 +59,24 @@ class ScenarioState:
         self.variables: ScenarioVariables = (
             first.variables if first else ScenarioVariables({**run.config.variables, **built_in})
         )
-        self.lookup = Lookup(session, self.namespace.name, steps, run.cluster_name)
         self.written = WrittenFields()
-        self.last_action: LastAction = LastAction(session.api, self.namespace.name)
+        self.last_action: LastAction = LastAction(session.api, self.namespace.ref)
+        self.bystanders: Bystanders | None = None
+        """The objects that are not the scenario's. Only a borrowed namespace has any."""
+        if self.namespace.is_borrowed:
+            self.bystanders = Bystanders(
+                session, self.namespace, steps, self.systems, self.last_action
+            )
+        self.lookup = Lookup(session, self.namespace.name, steps, run.cluster_name, self.bystanders)
+        self.leftovers: Leftovers | None = None
+        if self.bystanders:
+            self.leftovers = Leftovers(session, self.namespace, steps, self.lookup, self.bystanders)
         journal, systems, last_action = session.journal, self.systems, self.last_action
         self.waits = Waits(journal, steps, systems, self.evidence, last_action, run.masker)
         seconds = run.config.settling_time
         self.settling = Settling(journal, steps, systems, last_action, self.waits, seconds)
         self.cleanup: Cleanup = Cleanup(
-            run, self.namespace, steps, first.cleanup if first else None
+            run, self.namespace, steps, first.cleanup if first else None, self.leftovers
         )
         self.by_cluster[run.cluster_name] = self
         if first:
@@ -70,10 +86,10 @@ class ScenarioState:
         """Return the state on a cluster. The first call starts it, and creates the namespace."""
         if cluster not in self.by_cluster:
             run = self.run.on(cluster)
-            with contextlib.ExitStack() as lock:
-                lock.enter_context(_turn(run, exclusive=self.exclusive, quiet=quiet))
-                _begin(run, self.steps, self.exclusive, self._first)
-                self.locks.push(lock.pop_all())
+            with contextlib.ExitStack() as locks:  # freed at once if the scenario cannot begin
+                locks.enter_context(_turn(run, exclusive=self.exclusive, quiet=quiet))
+                _begin(run, self.steps, self.exclusive, locks, self._first)
+                self._first.locks.push(locks.pop_all())
         return self.by_cluster[cluster]
 
     @property
@@ -100,6 +116,24 @@ class ScenarioState:
         others = [*(q.namespace for q in self.lookup.watched), *map(namespace_of, workloads)]
         return {self.namespace.name, *filter(None, others)}
 
+    def warn_of_borrowed_namespace(self) -> None:
+        """Say, once the steps have passed, where that means less than in a new namespace."""
+        states = [each for each in self.on_each_cluster if each.leftovers]
+        for each in states:
+            if labels := missing_labels(each.run.session, each.namespace.name):
+                self.steps.current.warn(
+                    "namespace-labels",
+                    f'Namespace "{each.namespace.name}" cannot be seen to have {", ".join(labels)} '
+                    "of `namespace.labels`, and is not changed.",
+                )
+        unseen = [monitor.name for monitor in self.systems if monitor.pods.hidden]
+        if unseen and not any(each.leftovers.operators() for each in states if each.leftovers):
+            self.steps.current.warn(
+                "system-unseen",
+                f'Nothing shows that system "{unseen[0]}" was running: you may not see its pods, '
+                "and no operator wrote what the steps looked at. Check for something that it does.",
+            )
+
     def require_exclusive(self, what: str) -> None:
         if not self.exclusive:
             raise InputError(
@@ -123,31 +157,40 @@ def open_scenario(
     The same happens on each of `clusters` now, and on any other when a step first names it.
     """
     exclusive = exclusive or quiet
-    with _turn(run, exclusive=exclusive, quiet=quiet):
-        state = _begin(run, Steps(at, timeout or run.config.timeout), exclusive)
-        with state.locks:
-            try:
-                for cluster in sorted(clusters):  # in one order, so that no two runs deadlock
-                    state.on(cluster, quiet=quiet)
-                yield state
-            finally:
-                _end(state)
+    with _turn(run, exclusive=exclusive, quiet=quiet), contextlib.ExitStack() as locks:
+        state = _begin(run, Steps(at, timeout or run.config.timeout), exclusive, locks)
+        try:
+            for cluster in sorted(clusters):  # in one order, so that no two runs deadlock
+                state.on(cluster, quiet=quiet)
+            yield state
+        finally:
+            _end(state)
 
 
 @contextlib.contextmanager
 def _turn(run: Run, *, exclusive: bool, quiet: bool) -> Iterator[None]:
-    with lock_cluster(run.session.cluster.files, exclusive=exclusive):
+    is_alone = exclusive or run.session.namespace is not None
+    with lock_cluster(run.session.cluster.files, exclusive=is_alone):
         if quiet and (problems := run.await_namespaces(of_any_run=True)):
             raise SetupError(f"The cluster did not fall quiet. {problems[0]}")
         yield
 
 
 def _begin(
-    run: Run, steps: Steps, exclusive: bool, first: ScenarioState | None = None
+    run: Run,
+    steps: Steps,
+    exclusive: bool,
+    locks: contextlib.ExitStack,
+    first: ScenarioState | None = None,
 ) -> ScenarioState:
     try:
-        return ScenarioState(run, steps, exclusive, first)
+        return ScenarioState(run, steps, exclusive, locks, first)
     except GherkubeError as error:
+        if name := run.config.namespace.name:
+            raise SetupError(
+                f'Namespace "{name}" cannot be used{run.where}: {error}\n'
+                "It must exist, and you need `admin` there or the Role in docs/existing-cluster.md."
+            ) from error
         message = f"The scenario's namespace could not be made{run.where}: {error}"
         raise SetupError(message) from error
 

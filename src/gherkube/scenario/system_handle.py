@@ -9,7 +9,7 @@ from gherkube.errors import GherkubeError, InputError, SetupError, SystemCrashed
 from gherkube.kube.audit import Request
 from gherkube.kube.objects import namespace_of
 from gherkube.rbac.grants import grants_to, stored_rbac
-from gherkube.rbac.permissions import Permission, is_allowed
+from gherkube.rbac.permissions import REVIEW_ACCESS, Permission, is_allowed
 from gherkube.scenario.state import ScenarioState
 from gherkube.scenario.system_monitor import SystemMonitor
 from gherkube.systems.install.release import release_title
@@ -116,7 +116,8 @@ class SystemHandle:
         if not self._accounts_with(permission):
             raise GherkubeError(f'System "{self.name}" has no permission to {permission} to lose.')
         self._system.revoke_permission(permission)
-        if kept := grants_to(self.accounts, permission, stored_rbac(self._api)):
+        stored = stored_rbac(self._api, namespace=self._state.namespace.name)
+        if kept := grants_to(self.accounts, permission, stored):
             raise InputError(
                 f'System "{self.name}" cannot lose permission to {permission}: {kept[0]}, by a '
                 "rule with a wildcard or from outside the system's manifests."
@@ -151,6 +152,7 @@ class SystemHandle:
     def _change_release(self, release: str | None, action: Action) -> None:
         state = self._state
         state.require_exclusive(f'change the release of system "{self.name}"')
+        self._monitor.pods.require_visible()
         state.systems.raise_on_crash()
         state.cleanup.record_disturbed(self._system)
         state.lookup.keep_versions()
@@ -174,7 +176,8 @@ class SystemHandle:
 
     def _accounts_with(self, permission: Permission) -> list[str]:
         bindings = [o for o in self._system.installation.objects if o["kind"] == "RoleBinding"]
-        namespaces = {None, *map(namespace_of, bindings)}
+        widest = None if self._api.rights.allow(REVIEW_ACCESS) else self._state.namespace.name
+        namespaces = {widest, *map(namespace_of, bindings)}
         return [
             who
             for who in sorted(self.accounts)

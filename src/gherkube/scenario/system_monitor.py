@@ -52,6 +52,8 @@ class SystemMonitor:
 
     @property
     def is_running(self) -> bool:
+        if self.pods.hidden:  # as `preinstalled` says
+            return True
         real = (pod for pod in self.pods.live if not is_simulated(pod))
         return not self.system.is_stopped and any(map(is_ready, real))
 
@@ -109,6 +111,7 @@ class SystemMonitor:
             )
 
     def require_workload(self) -> None:
+        self.pods.require_visible()
         if not self.pods.workloads:
             raise InputError(f'System "{self.name}" has no Deployment, StatefulSet or DaemonSet.')
 
@@ -174,7 +177,7 @@ class InstalledSystems:
 
     def running_and_not(self) -> tuple[list[str], list[str]]:
         """Name the systems that have a real, ready pod, and those whose workloads have none."""
-        able = [monitor for monitor in self if monitor.pods.workloads]
+        able = [monitor for monitor in self if monitor.pods.workloads or monitor.pods.hidden]
         running = [monitor.name for monitor in able if monitor.is_running]
         return running, [monitor.name for monitor in able if monitor.name not in running]
 

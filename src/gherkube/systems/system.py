@@ -7,7 +7,7 @@ from filelock import FileLock
 
 from gherkube.clusters.session import ClusterSession
 from gherkube.config.model import SystemSettings, Variation
-from gherkube.errors import ExitStatus, GherkubeError, InputError, SetupError
+from gherkube.errors import ExitStatus, GherkubeError, InputError, MissingRight, SetupError
 from gherkube.kube.objects import Object
 from gherkube.rbac.grants import revoked
 from gherkube.rbac.permissions import Permission, explain_denials
@@ -152,6 +152,7 @@ class System:
 
     def stop(self) -> None:
         """Scale the system to zero, and wait until no pod is left."""
+        scaling.require_rights(self.session, self.installation.objects)
         self._changed.touch()
         scaling.stop(self.session, self.name, self.installation.objects)
         self.is_stopped = True
@@ -281,6 +282,9 @@ class System:
             with self._explaining_denials(state, f"start{at}"):
                 Installer(self.session, self.name, state, self._file).install(release, self._fault)
             self.usage.begin()
+        except MissingRight:  # skips the scenario, and does not end the run
+            state.save(self._file)
+            raise
         except GherkubeError as error:
             state.failure, state.failure_status = str(error), error.exit_status
             if self.usage.has_others():  # what is on disk is theirs, and still true
@@ -304,7 +308,7 @@ class System:
         audit = self.session.audit_from_now()
         try:
             yield
-        except (InputError, InUse):
+        except (InputError, InUse, MissingRight):
             raise
         except GherkubeError as error:
             accounts = accounts_of((state or self.installation).objects)

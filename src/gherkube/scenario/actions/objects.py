@@ -11,7 +11,14 @@ from gherkube.errors import GherkubeError
 from gherkube.kube.api import Ref, run_of, with_run_label
 from gherkube.kube.client import ApiError
 from gherkube.kube.discovery import NAMESPACES, UnknownKind
-from gherkube.kube.objects import Object, is_terminating, resource_version_of, title_of, uid_of
+from gherkube.kube.objects import (
+    Object,
+    is_terminating,
+    namespace_of,
+    resource_version_of,
+    title_of,
+    uid_of,
+)
 from gherkube.kube.removal import await_absence
 from gherkube.kube.view import Query
 from gherkube.scenario.expect.state import StateChecks
@@ -142,7 +149,7 @@ class ObjectActions(StateChecks):
         if is_terminating(present) and run_of(present) and not ref.kind.namespaced:
             self._await_absence(ref, present)
             return None
-        if self._session.cluster.is_shared and self._predates_scenario(present):
+        if self._predates_scenario(present):
             raise GherkubeError(
                 f"{ref} was there before this scenario, and applying would overwrite it. "
                 "Put ${ID} in the name; or, to change it on purpose, use `is patched with:`."
@@ -150,9 +157,12 @@ class ObjectActions(StateChecks):
         return present
 
     def _predates_scenario(self, obj: Object) -> bool:
-        start = self._state.namespace.obj
+        start, bystanders = self._state.namespace.obj, self._state.bystanders
+        if bystanders and namespace_of(obj) == self.namespace:
+            return bystanders.was_there(obj) or bystanders.is_of_system(obj)
         return (
-            run_of(obj) != self._session.run_id
+            self._session.cluster.is_shared
+            and run_of(obj) != self._session.run_id
             and (
                 obj["metadata"]["creationTimestamp"] < start["metadata"]["creationTimestamp"]
                 or resource_version_of(obj) < resource_version_of(start)
@@ -177,6 +187,8 @@ class ObjectActions(StateChecks):
 
     def _record_created(self, ref: Ref, stored: Object) -> None:
         self._state.cleanup.record_created(ref, stored)
+        if bystanders := self._state.bystanders:
+            bystanders.created.add(uid_of(stored))
         self._labelled_by[uid_of(stored)] = self._step.actor.manager
 
 

@@ -61,12 +61,14 @@ class ScriptActions(ScenarioBase):
                     leftovers=self._state.cleanup.record_script(),
                 ).stdout
             except process.CommandFailed as error:
+                self._take_in(script, error.output)
                 output = process.last_lines(error.output, mask=self._masker.text)
                 output = output.replace(str(file), "script")
                 ending = f":\n{output}" if output else "."
                 raise CheckFailed(f"The script {error.problem}{ending}") from None
             finally:
                 self._api.discovery.forget()
+        self._take_in(script, self._script_output)
         return self._script_output
 
     def expect_script_output(self, fragment: str) -> None:
@@ -76,6 +78,12 @@ class ScriptActions(ScenarioBase):
         if not contains_fragment(self._script_output, fragment):
             shown = process.last_lines(self._script_output, mask=self._masker.text)
             raise CheckFailed(f'The output lacks "{fragment}". It was:\n{shown or "  (empty)"}')
+
+    def _take_in(self, script: str, output: str) -> None:
+        """Note what a script may have created, and skip the scenario if it was denied something."""
+        if leftovers := self._state.leftovers:
+            leftovers.record_script(script, output)
+        self._api.rights.require_none_denied(output)
 
     def _script_environment(self, directory: Path) -> dict[str, str]:
         cluster = self._session.cluster

@@ -48,7 +48,7 @@ class AccessChecks(StateChecks):
         if namespace is not None and not kind.namespaced:
             raise InputError(f"A {kind.name} is in no namespace. Write `cluster-wide`.")
         where = None if cluster_wide else self._lookup.namespace_for(kind, namespace)
-        if namespace is not None:
+        if namespace not in (None, self.namespace):
             self.get(Target("Namespace", namespace))
         users = self._users_of(who)
         what = f"{permission} " + (f'in namespace "{where}"' if where else "cluster-wide")
@@ -81,5 +81,5 @@ class AccessChecks(StateChecks):
         self, users: Collection[str], permission: Permission, at: str | None
     ) -> list[Grant]:
         """List the stored grants, since a review alone could deny what was granted a moment ago."""
-        found = grants_to(users, permission, stored_rbac(self._api))
+        found = grants_to(users, permission, stored_rbac(self._api, namespace=at))
         return [grant for grant in found if grant.namespace in (None, at)]

@@ -17,6 +17,7 @@ from gherkube.checks.rejections import (
 from gherkube.errors import Inconclusive, InputError
 from gherkube.kube.client import ApiError
 from gherkube.kube.objects import Object, title_of
+from gherkube.kube.view import Query
 from gherkube.scenario.base import ScenarioBase
 from gherkube.systems.runtime.webhooks import never_called_for
 
@@ -132,6 +133,8 @@ class AdmissionChecks(ScenarioBase):
         """Apply by dry run, and return the server's refusal, if any."""
         self._masker.learn(obj)
         ref, located = self._lookup.locate(obj)
+        if bystanders := self._state.bystanders:  # the server would judge an update of it
+            bystanders.require_free(Query.of(ref))
         try:
             if ref.name and "patch" in ref.kind.verbs:
                 self._api.apply(ref, located, self._step.actor, force=force, dry_run=True)

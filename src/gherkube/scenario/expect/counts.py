@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from gherkube.checks.selectors import Selector
+from gherkube.errors import MissingRight
 from gherkube.kube.api import Ref
 from gherkube.kube.client import ApiError
 from gherkube.kube.objects import Object, is_terminating, name_of, namespace_of, title_of, uid_of
@@ -29,7 +30,7 @@ class CountChecks(StateChecks):
             self._waits.throughout([view], lambda: list(map(_presence, view.objects)))
         self._state.settling.expect([StateCheck(view, lambda state: list(map(_presence, state)))])
         if meant := lower_case_name(query.kind, query.name or ""):
-            with suppress(ApiError):  # a warning is not worth a verdict
+            with suppress(ApiError, MissingRight):  # a warning is not worth a verdict
                 if obj := self._api.get(Ref(query.kind, query.namespace, meant)):
                     self.warn(NEAR_MISS, f"{_presence(obj)}. Write its name in lower case.")
 
@@ -65,7 +66,7 @@ class CountChecks(StateChecks):
                 "terminating-not-counted", f"{_presence(held[0])}, and is not counted. {advice}"
             )
         if owner and not count:
-            with suppress(ApiError):
+            with suppress(ApiError, MissingRight):
                 self._warn_of_indirectly_owned(counted(view), owner)
 
     def name_of_only(
@@ -103,11 +104,14 @@ class CountChecks(StateChecks):
     ) -> tuple[View, Callable[[list[Object]], list[Object]]]:
         """Open a view, with a function that picks those of its objects that have the owner."""
         kind, owning = self._lookup.kind(word), self.get(owner) if owner else None
+        written = namespace or (namespace_of(owning) if owning else None)
         if owning and kind.namespaced and namespace is None:
             namespace = namespace_of(owning)
         labels = None if selector is None else Selector(selector)
         namespace = self._lookup.namespace_for(kind, namespace)
-        view = self._lookup.view(Query(kind, namespace, None, labels))
+        view = self._lookup.view(
+            self._lookup.confine(Query(kind, namespace, None, labels), written)
+        )
         return view, lambda state: [
             obj for obj in state if not owning or uid_of(owning) in _owner_uids(obj)
         ]

@@ -53,6 +53,8 @@ class StateChecks(ScenarioBase):
             web = scenario.target("Deployment", "web")
             scenario.expect(web, field_is(FieldPath(".status.readyReplicas"), 1))
         """
+        if bystanders := self._state.bystanders:
+            bystanders.accept(self._lookup.query(target))
         return self._expect(target, check, self._state.settling.expect, seen, terminating)
 
     def _await(
@@ -162,7 +164,8 @@ class StateChecks(ScenarioBase):
         wanted = []
         for expected in expectations:
             ref, located = self._api.locate(expected, self.namespace)
-            view = self._lookup.view(Query(ref.kind, ref.namespace, ref.name or None))
+            query = Query(ref.kind, ref.namespace, ref.name or None)
+            view = self._lookup.view(self._lookup.confine(query, namespace_of(expected)))
             wanted.append((view, self._lookup.validator.validated(ref.kind, matches(located))))
 
         def problems_of(view: View, check: Check, state: list[Object]) -> list[str]:
@@ -225,7 +228,8 @@ class StateChecks(ScenarioBase):
         if query.name:
             return f'{query.kind.name} "{query.name}" does not exist{where}'
         labelled = f' labelled "{query.selector.text}"' if query.selector else ""
-        return f"there is no {query.kind.name}{labelled}{where}"
+        own = " that is this scenario's" if query.hides else ""
+        return f"there is no {query.kind.name}{labelled}{where}{own}"
 
     def _refuse_simulated(self, obj: Object, mismatches: list[Mismatch]) -> None:
         needed = _NEEDS_A_RUNNING_POD.get(obj["kind"], ())

@@ -16,6 +16,7 @@ from gherkube.systems.install import drift, reset
 from gherkube.systems.install.apply import PARENT_KINDS, Applier
 from gherkube.systems.install.claims import claim, unclaimed
 from gherkube.systems.install.drift import created_refs, find, identity_of
+from gherkube.systems.install.one_namespace import require_rights_to_install
 from gherkube.systems.install.release import Release
 from gherkube.systems.install.shared_cluster import installed_already, without_existing
 from gherkube.systems.install.state import Installation
@@ -49,6 +50,7 @@ class Installer:
             if live:
                 self._use_as_it_is(release, live)
                 return
+            require_rights_to_install(session, self._name, [*release.objects, *release.secrets])
             without_existing(session, release.secrets)
             release = replace(release, objects=without_existing(session, release.objects))
         release = release.with_images(session)

@@ -7,7 +7,8 @@ from gherkube.clusters.session import ClusterSession
 from gherkube.errors import GherkubeError
 from gherkube.kube.objects import Object
 from gherkube.kube.polling import poll
-from gherkube.systems.install.drift import dropped, find
+from gherkube.systems.install.drift import dropped
+from gherkube.systems.install.one_namespace import find_or_presume
 from gherkube.systems.install.state import Installation
 from gherkube.systems.install.writer import Writer
 from gherkube.systems.manifests.chart_parts import Action
@@ -28,7 +29,7 @@ def read_for_cluster(
     writer = Writer(session, state, session.cluster.files.system(name).state)
 
     def define(definitions: list[Object]) -> bool:
-        missing = [crd for crd in definitions if find(session, crd) is None]
+        missing = [crd for crd in definitions if find_or_presume(session, crd) is None]
         writer.await_established([writer.write(_without_conversion(crd))[1] for crd in missing])
         poll(lambda: _are_listed(session, missing), _DISCOVERY_SECONDS, interval=0.05)
         if missing and state.has_been_ready:  # else the `Applier` sees to it, and loses no time

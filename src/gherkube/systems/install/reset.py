@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from gherkube.clusters.session import ClusterSession
-from gherkube.errors import SetupError
+from gherkube.errors import MissingRight, SetupError
 from gherkube.kube.api import MANAGER, Ref, run_of
 from gherkube.kube.client import ApiError
 from gherkube.kube.discovery import CRD, NAMESPACES
@@ -56,7 +56,7 @@ def remove_runtime_state(session: ClusterSession, system: str, state: Installati
         for namespace in namespaces:
             try:
                 objects = session.api.list(kind, namespace).items
-            except ApiError:
+            except (ApiError, MissingRight):
                 continue  # its conversion webhook is stopped, or this user may not list it
             found |= {uid_of(o): Ref.of(kind, o) for o in objects if _was_made_by_system(o)}
     made = [(ref, uid) for uid, ref in found.items()]

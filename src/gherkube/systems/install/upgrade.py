@@ -13,6 +13,7 @@ from gherkube.systems.install import drift
 from gherkube.systems.install.apply import Applier
 from gherkube.systems.install.claims import claim, unclaimed
 from gherkube.systems.install.drift import created_refs, find, identity_of
+from gherkube.systems.install.one_namespace import require_rights_to_install
 from gherkube.systems.install.release import Release
 from gherkube.systems.install.shared_cluster import without_existing
 from gherkube.systems.install.state import Installation, image_ids
@@ -54,6 +55,7 @@ class Upgrader:
         """Apply the release over the running one, and wait until its pods have taken over."""
         session, state, release = self._session, self._state, self._release
         if session.cluster.is_shared:
+            require_rights_to_install(session, release.system, [*release.objects, *release.secrets])
             without_existing(session, release.secrets)
             release = replace(release, objects=without_existing(session, release.objects))
         wanted = [*release.objects, *release.secrets]

@@ -12,8 +12,9 @@ from gherkube.config.model import Config, InstallSource
 from gherkube.documents.manifests import find_files
 from gherkube.documents.text import read_text, suggest_sibling
 from gherkube.errors import InputError, Location
-from gherkube.kube.discovery import CRD
+from gherkube.kube.discovery import CRD, PODS
 from gherkube.kube.objects import Object, name_of, namespace_of
+from gherkube.kube.rights import Right
 from gherkube.systems.manifests import overrides
 from gherkube.systems.manifests.chart_parts import Action, events_of, is_hook, part_of, unmarked
 from gherkube.systems.manifests.charts import RENDER_SECONDS, Chart, environment_for, open_chart
@@ -83,6 +84,8 @@ class _Reader:
     objects: SourceObjects = field(default_factory=SourceObjects)
 
     def add(self, source: InstallSource) -> None:
+        own = None if self.is_form else self.config.namespace.name
+        source = _defaulting_to(own, source) if own else source
         if helm := source.helm:
             with open_chart(helm, helm.release or self.name, self.config) as chart:
                 read = self._render(chart, source)
@@ -98,12 +101,17 @@ class _Reader:
         # Applied later, the bare Namespace of a source would take the other's labels off again.
         known = {name_of(obj) for obj in self.objects if obj["kind"] == "Namespace"}
         bare = [_namespace(name) for name in known]
+        if own:  # which exists, and stays as it is
+            declared = (o for o in objects if (o["kind"], name_of(o)) == ("Namespace", own))
+            bare += declared if self.session else [_namespace(own)]
         self.objects.extend(obj for obj in objects if obj not in bare)
         self.objects.inputs += inputs
         self.objects.warnings += read.warnings
 
     def _render(self, chart: Chart, source: InstallSource) -> SourceObjects:
-        if self.session is None:
+        # `lookup` would be denied where the user may see nothing.
+        pods = Right.on(PODS, source.helm.namespace if source.helm else None, "list")
+        if self.session is None or not self.session.api.rights.allow(*pods):
             return chart.render()
         kubeconfig, is_upgrade = self.session.cluster.kubeconfig, self.action != "install"
 
@@ -166,6 +174,16 @@ def _overridden(objects: list[Object], source: InstallSource) -> list[Object]:
         if overrides.matching(patch, objects):
             objects = overrides.patched(objects, [patch])
     return objects
+
+
+def _defaulting_to(namespace: str, source: InstallSource) -> InstallSource:
+    """The source with this namespace, unless it names one."""
+    if source.helm is None:
+        return source.model_copy(update={"namespace": source.namespace or namespace})
+    if "namespace" in source.helm.model_fields_set:
+        return source
+    helm = source.helm.model_copy(update={"namespace": namespace})
+    return source.model_copy(update={"helm": helm})
 
 
 def _in_namespace(objects: list[Object], source: InstallSource) -> list[Object]:

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator
 
 from gherkube.clusters.base import LogEnding
-from gherkube.errors import Inconclusive
+from gherkube.errors import Inconclusive, MissingRight
 from gherkube.kube.client import ApiError
 from gherkube.kube.objects import is_terminating, uid_of
 from gherkube.systems.runtime.pods import ContainerRun, Pods
@@ -20,7 +20,7 @@ class SystemLog:
         self._history = history
         # Runs that may go without leaving a gap: read to their end, or an earlier scenario's.
         self._done = ended_runs(pods.all) | begun_runs(filter(is_terminating, pods.all))
-        self._error: ApiError | None = None
+        self._error: ApiError | MissingRight | None = None
         self._texts: dict[ContainerRun, str] = {}
         with self.deferring_errors():
             self._texts = dict(pods.logs()) if from_now else {}
@@ -31,6 +31,9 @@ class SystemLog:
 
     def read(self, *, since_mark: bool = False) -> str:
         """The log so far. Raises Inconclusive if the cluster gives no logs."""
+        self._pods.require_visible()
+        if isinstance(self._error, MissingRight):
+            raise self._error
         if self._error:
             raise Inconclusive(f'The log of system "{self._name}" was not read: {self._error}')
         self._read_followed()
@@ -64,7 +67,7 @@ class SystemLog:
         """Defer a failure to read logs until a step asks for them."""
         try:
             yield
-        except ApiError as error:
+        except (ApiError, MissingRight) as error:
             self._error = error
         except Inconclusive:
             pass  # every later read raises it again

@@ -5,10 +5,12 @@ from collections.abc import Callable, Iterator
 from gherkube.checks.selectors import Selector
 from gherkube.clusters.base import Cluster, LogEnding
 from gherkube.clusters.session import ClusterSession
+from gherkube.errors import MissingRight
 from gherkube.kube.api import Ref
 from gherkube.kube.client import ApiError
 from gherkube.kube.discovery import PODS
 from gherkube.kube.objects import Object, is_terminating, name_of, namespace_of, uid_of
+from gherkube.kube.rights import Right
 from gherkube.kube.view import Query, View
 from gherkube.kube.workloads import exits_of, is_between_runs, is_workload, pod_spec_of, statuses_of
 from gherkube.process import last_lines
@@ -22,22 +24,32 @@ class Pods:
     """Follows the pods of a system's workloads."""
 
     def __init__(self, session: ClusterSession, objects: list[Object]) -> None:
+        self._session = session
         self._cluster = session.cluster
         self._mask = session.mask
         self._journal = session.journal
         self.workloads: list[Object] = []
         self.views: list[View] = []
+        self.hidden: list[Object] = []
+        """The workloads that the user may not follow. `workloads` has the others."""
         self.follow(objects)
 
     def follow(self, objects: list[Object]) -> None:
         """Follow the workloads among these objects too."""
         for workload in filter(is_workload, objects):
             keys = [_key(each) for each in self.workloads]
-            if _key(workload) in keys:
+            if not self._session.api.rights.allow(*rights_to_follow(self._session, workload)):
+                self.hidden.append(workload)
+            elif _key(workload) in keys:
                 self.workloads[keys.index(_key(workload))] = workload
             else:
                 self.workloads.append(workload)
                 self.views.append(View(self._journal, _pods_of(workload)))
+
+    def require_visible(self) -> None:
+        """Raise MissingRight unless the user may follow every workload."""
+        for workload in self.hidden:
+            self._session.api.rights.require(*rights_to_follow(self._session, workload))
 
     @property
     def all(self) -> list[Object]:
@@ -126,7 +138,7 @@ def logs_for_message(cluster: Cluster, pod: Object, container: str | None = None
     """`container_logs` for a failure message: no blank logs, and a note if none can be read."""
     try:
         return list(filter(str.strip, container_logs(cluster, pod, container)))
-    except ApiError as error:
+    except (ApiError, MissingRight) as error:
         return [f"(the log cannot be read: {error})"]
 
 
@@ -152,6 +164,13 @@ def _key(workload: Object) -> tuple[object, ...]:
 
 def _pods_of(workload: Object) -> Query:
     return Query(PODS, namespace_of(workload), selector=Selector.of(workload["spec"]["selector"]))
+
+
+def rights_to_follow(session: ClusterSession, workload: Object) -> list[Right]:
+    """What it takes to see a workload and its pods."""
+    ref = ref_of(session, workload)
+    kinds = (PODS, ref.kind)
+    return [right for k in kinds for right in Right.on(k, ref.namespace, "list", "watch", "get")]
 
 
 def view_of(session: ClusterSession, obj: Object) -> View:

@@ -11,7 +11,7 @@ from gherkube.checks.selectors import Selector
 from gherkube.clusters.base import REAL_PODS, is_simulated
 from gherkube.clusters.session import ClusterSession
 from gherkube.config.model import Ready, SystemSettings
-from gherkube.errors import SetupError
+from gherkube.errors import MissingRight, SetupError
 from gherkube.kube.api import Ref
 from gherkube.kube.client import ApiError
 from gherkube.kube.discovery import EVENTS, LEASES
@@ -24,6 +24,7 @@ from gherkube.kube.objects import (
     uid_of,
 )
 from gherkube.kube.polling import poll
+from gherkube.kube.rights import Right
 from gherkube.kube.view import Query, View
 from gherkube.kube.wait import wait_for
 from gherkube.kube.workloads import exits_of, is_ready, statuses_of
@@ -99,18 +100,22 @@ class Readiness:
     def wait(self) -> None:
         """Return once the system is ready. Raises SetupError with the cause if it is not."""
         self.wait_for_rollout()
+        if self._pods.hidden:
+            return
         ready, servers = self._settings.ready, webhooks.servers_of(self._objects)
         for server in servers:
             self._require_real_pods(server)
         if self._pods.live and all(map(is_simulated, self._pods.live)):
             ready = Ready()  # they will never log or lead
         if ready.lease:
-            leases = View(self._session.journal, Query(LEASES, name=ready.lease))
+            everywhere = self._session.api.rights.allow(*Right.on(LEASES, None, "list", "watch"))
+            where = None if everywhere else next(map(namespace_of, self._pods.workloads), None)
+            leases = View(self._session.journal, Query(LEASES, where, ready.lease))
             self._views.append(leases)
             self._until(lambda: self._lease_problem(leases))
         if ready.log:
             self._until(lambda: self._log_problem(ready.log or ""), watchable=False)
-        for server in servers:
+        for server in servers if webhooks.may_probe(self._session) else ():
             with webhooks.Probe(self._session, server) as probe:
                 self._until(probe.problem, watchable=False)
 
@@ -152,7 +157,7 @@ class Readiness:
             in_time = poll(is_done, seconds, interval=_POLL_SECONDS)
         if not in_time:
             log = ""
-            with contextlib.suppress(ApiError):
+            with contextlib.suppress(ApiError, MissingRight):
                 log = "".join(text for _, text in self._pods.logs())
             tail = log_tail(log, self._session.mask)
             raise SetupError(f"after {seconds:g} s (`startTimeout`), {problem}.{tail}")
@@ -231,6 +236,8 @@ class Readiness:
             if not any(belongs_to(pod, wanted) for pod in self._pods.all):
                 empty += view.objects
         for obj in empty:
+            if not self._session.api.rights.allow(*Right.on(EVENTS, namespace_of(obj), "list")):
+                continue
             events = self._session.api.list(EVENTS, namespace_of(obj)).items
             own = [event for event in events if event["involvedObject"].get("uid") == uid_of(obj)]
             last = max(own, key=resource_version_of, default={})

@@ -6,9 +6,10 @@ from gherkube.kube.api import Ref
 from gherkube.kube.client import ApiError
 from gherkube.kube.discovery import LEASES
 from gherkube.kube.objects import Object, name_of, namespace_of, title_of, uid_of
+from gherkube.kube.rights import Right
 from gherkube.kube.wait import wait_until
 from gherkube.kube.workloads import is_workload
-from gherkube.systems.runtime.pods import Pods, ref_of, view_of
+from gherkube.systems.runtime.pods import Pods, ref_of, rights_to_follow, view_of
 from gherkube.systems.runtime.readiness import holds_lease
 
 _NO_NODE = "gherkube/stopped"
@@ -40,6 +41,14 @@ def stop(session: ClusterSession, name: str, objects: list[Object]) -> list[Obje
     return release_leases(session, objects, list(seen.values()))
 
 
+def require_rights(session: ClusterSession, objects: list[Object]) -> None:
+    """Raise MissingRight unless the user may stop and start the workloads."""
+    for workload in filter(is_workload, objects):
+        ref = ref_of(session, workload)
+        to_scale = Right.on(ref.kind, ref.namespace, "patch")
+        session.api.rights.require(*rights_to_follow(session, workload), *to_scale)
+
+
 def release_leases(
     session: ClusterSession, objects: list[Object], gone: list[Object]
 ) -> list[Object]:
@@ -49,6 +58,7 @@ def release_leases(
     leases = [
         lease
         for namespace in namespaces
+        if session.api.rights.allow(*Right.on(LEASES, namespace, "list", "patch"))
         for lease in session.api.list(LEASES, namespace).items
         if any(holds_lease(pod, lease) for pod in gone)
     ]

@@ -11,6 +11,7 @@ from gherkube.kube.api import Api, Ref, with_run_label
 from gherkube.kube.client import ApiError
 from gherkube.kube.discovery import CRD, NAMESPACES
 from gherkube.kube.objects import Object
+from gherkube.kube.rights import Right
 from gherkube.systems.manifests.kinds import client_configs, is_webhook_configuration
 from gherkube.systems.runtime.pods import ref_of
 
@@ -81,6 +82,12 @@ def never_called_for(api: Api, ref: Ref, obj: Object, objects: list[Object]) -> 
         if selects(hook.get("objectSelector"), obj)
         and selects(hook.get("namespaceSelector"), namespace)
     ]
+
+
+def may_probe(session: ClusterSession) -> bool:
+    """Whether the user may use a `Probe`. One who may not cannot have installed a webhook."""
+    resource = "admissionregistration.k8s.io", "mutatingwebhookconfigurations"
+    return session.api.rights.allow(Right("create", *resource))
 
 
 class Probe:
