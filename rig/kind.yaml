@@ -16,8 +16,6 @@ kubeadmConfigPatches:
         extraArgs: {unsafe-no-fsync: "true"}
     apiServer:
       extraArgs:
-        watch-cache: "false" # the cache needs a newer etcd
-        enable-priority-and-fairness: "false"
         profiling: "false"
     controllerManager:
       extraArgs: {leader-elect: "false", kube-api-qps: "1000", kube-api-burst: "2000"}

@@ -54,7 +54,7 @@ def run(
     timeout: float,
     cwd: Path | None = None,
     env: Mapping[str, str] | None = None,
-    stdin: str | None = None,
+    stdin: str | Path | None = None,
     check: bool = True,
     merge_output: bool = False,
     output_limit: int = OUTPUT_LIMIT,
@@ -63,16 +63,18 @@ def run(
     """Run a command to its end.
 
     Its whole process group is killed on a time-out, an interruption, or this process's death.
+    `stdin` is a text, or a file to read.
     What it leaves in the background is killed when `leftovers` closes, if that is given.
     """
     # Files, not pipes: a child left in the background would hold a pipe open for ever.
     with (
-        tempfile.TemporaryFile() as given,
+        stdin.open("rb") if isinstance(stdin, Path) else tempfile.TemporaryFile() as given,
         tempfile.TemporaryFile() as out,
         tempfile.TemporaryFile() as err,
     ):
-        given.write((stdin or "").encode())
-        given.seek(0)
+        if isinstance(stdin, str):
+            given.write(stdin.encode())
+            given.seek(0)
         errors = out if merge_output else err
         child = spawn(arguments, cwd=cwd, env=env, stdin=given, stdout=out, stderr=errors)
         with contextlib.ExitStack() as guard:
@@ -128,16 +130,26 @@ def kill(child: subprocess.Popen[bytes]) -> None:
     child.wait()
 
 
-def liveness_check(pid: int, created: float | None = None) -> Callable[[], bool]:
+def identity_of(pid: int) -> int:
+    """A number that tells a process from later users of its pid, also after the clock is set.
+
+    psutil hashes the pid with the start time since boot; `create_time` would move with the clock.
+    """
+    import psutil
+
+    return hash(psutil.Process(pid))
+
+
+def liveness_check(pid: int, identity: int | None = None) -> Callable[[], bool]:
     """A function that tells whether this process still runs. A zombie or a reused pid does not.
 
-    `created` is psutil's `create_time`, for a pid that was noted some time ago.
+    `identity` comes from `identity_of`, for a pid that was noted some time ago.
     """
     import psutil
 
     try:
         process = psutil.Process(pid)
-        is_same = created in (None, process.create_time())
+        is_same = identity in (None, hash(process))
     except psutil.NoSuchProcess:
         return lambda: False
 

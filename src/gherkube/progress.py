@@ -55,7 +55,7 @@ def counting(total: int) -> Iterator[Callable[[str], None]]:
 
 
 @contextlib.contextmanager
-def download(name: str, size: int) -> Iterator[Callable[[int], None]]:
+def download(name: str, size: int | None) -> Iterator[Callable[[int], None]]:
     """Show a progress bar; call what is yielded with the bytes received so far."""
     from rich.console import Console
     from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn

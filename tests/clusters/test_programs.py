@@ -3,6 +3,8 @@
 import hashlib
 import http.server
 import io
+import platform
+import re
 import subprocess
 import sys
 import tarfile
@@ -21,9 +23,9 @@ from gherkube.errors import InputError, SetupError
 CONTENT = b"#!/bin/sh\necho fetched\n"
 
 
-def small_package():
+def small_package(mode="w:bz2"):
     packed = io.BytesIO()
-    with tarfile.open(fileobj=packed, mode="w:bz2") as archive:
+    with tarfile.open(fileobj=packed, mode=mode) as archive:
         for name in ("bin/helm", "bin/needless"):
             entry = tarfile.TarInfo(name)
             entry.size, entry.mode = len(CONTENT), 0o755
@@ -157,9 +159,38 @@ def test_an_unknown_minor_lists_the_known_ones():
 
 
 def test_another_platform_uses_path_or_gets_the_fix(monkeypatch, tmp_path):
-    monkeypatch.setattr(programs, "_subdir", lambda: "darwin-arm64")
+    monkeypatch.setattr(programs, "_subdir", lambda: "osx-arm64")
     monkeypatch.setenv("PATH", str(tmp_path))
     (tmp_path / "kind").touch(mode=0o755)
     assert program("kind", ClusterSettings()) == tmp_path / "kind"
-    with pytest.raises(SetupError, match=r"etcd for darwin-arm64.*cluster\.binaries.*kind"):
+    with pytest.raises(SetupError, match=r"etcd for osx-arm64.*cluster\.binaries.*kind"):
         program("etcd", ClusterSettings())
+
+
+@pytest.mark.parametrize(
+    ("system", "machine", "in_url"),
+    [
+        ("Darwin", "arm64", "darwin.arm64"),
+        ("Darwin", "x86_64", "darwin.amd64"),
+        ("Linux", "aarch64", "linux.arm64"),
+    ],
+)
+def test_the_tools_are_pinned_for_macos_and_arm(monkeypatch, system, machine, in_url):
+    monkeypatch.setattr(platform, "system", lambda: system)
+    monkeypatch.setattr(platform, "machine", lambda: machine)
+    for name in ("kind", "helm", "kustomize", "kubectl"):
+        [package] = programs._packages(name, ClusterSettings())
+        assert re.fullmatch("[0-9a-f]{64}", package.sha256)
+        assert name in package.url and re.search(in_url, package.url)
+        assert f"v{package.stem.partition('-')[2]}" in package.url
+
+
+@pytest.mark.parametrize("file", ["helm-1", "helm-1.tar.gz"])
+def test_a_makers_release_is_verified_and_unpacked(channel, monkeypatch, file):
+    channel.package = small_package("w:gz") if file.endswith(".gz") else CONTENT
+    url, digest = f"{channel.settings.channel}/x", hashlib.sha256(channel.package).hexdigest()
+    pins = {"helm": [Package(file, digest, url=url)]}
+    monkeypatch.setattr(programs, "_pins", lambda: {"linux-64": pins})
+    channel.faults = ["corrupt"]
+    assert subprocess.check_output([program("helm", channel.settings)]) == b"fetched\n"
+    assert channel.requests == ["/mirror/x"] * 2

@@ -11,6 +11,7 @@ from pathlib import Path
 HOME = Path(os.environ["STAND_IN"])
 STATE = HOME / "state.json"
 NAME, ARGUMENTS = Path(sys.argv[0]).name, sys.argv[1:]
+MISSING_CONTENT = "ctr: rpc error: code = NotFound desc = content digest sha256:4c6b: not found"
 state = json.loads(STATE.read_text())
 
 
@@ -49,6 +50,18 @@ def engine():
                 print(name, "type", digest)
         case ["exec", node, "ctr", _, "images", "tag", "--force", source, *names]:
             state["nodes"][node] |= dict.fromkeys(names, state["nodes"][node][source])
+        case ["exec", _, "containerd", "config", "dump"]:
+            print(state.get("containerd", "version = 2"))
+        case ["exec", _, "uname", "-m"]:
+            print("aarch64")
+        case ["exec", "--interactive", node, "ctr", _, "images", "import", *options, "-"]:
+            if state.get("containerd_store") and "--platform=linux/aarch64" not in options:
+                sys.exit(MISSING_CONTENT)
+            state["nodes"][node] |= json.load(sys.stdin)
+        case ["run", *options]:
+            mounts = [each.split("=")[1] for each in options if each.startswith("--volume=")]
+            if not all(mount.startswith(state.get("shared", "/")) for mount in mounts):
+                sys.exit("cat: No such file or directory")
         case _:
             assert ARGUMENTS == ["info"], ARGUMENTS
 
@@ -66,9 +79,13 @@ def kind():
             shutil.copy(state["kubeconfig"], option("--kubeconfig"))
             if state["audit_log"]:
                 log = Path(config["nodes"][0]["extraMounts"][-1]["hostPath"], "audit.log")
+                if not str(log).startswith(state.get("shared", "/")):
+                    sys.exit("kubeadm timed out")
                 log.unlink()
                 log.symlink_to(state["audit_log"])
         case "load":
+            if state.get("containerd_store") or "version = 4" in state.get("containerd", ""):
+                sys.exit("ERROR: failed to load image")
             for node in option("--nodes").split(","):
                 state["nodes"][node] |= json.loads(Path(ARGUMENTS[2]).read_text())
         case "export":

@@ -49,7 +49,7 @@ def test_each_outcome_shows_as_such_in_every_format(demo, tmp_path, workers):
     }
     assert found == EXPECTED, ran.output
     assert junit.keys() == cucumber.keys() == EXPECTED.keys()
-    assert "@flaky" in [tag["name"] for tag in cucumber["It answers at once"]["tags"]]
+    assert {"name": "@flaky"} in cucumber["It answers at once"]["tags"]  # as cucumber-jvm has it
     html = Page((ran.report / "report.html").read_text())
     markdown = Page.of_markdown(ran.report / "summary.md")
     for name, (status, _, _) in EXPECTED.items():

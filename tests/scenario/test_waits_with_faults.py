@@ -138,7 +138,7 @@ def test_after_a_410_preserved_fails_and_eventually_goes_on(
         proxy.watches_flow.clear()
         proxy.drop_watches()
         meddle(*values)
-        proxy.faults.append((*WATCH, "expire"))
+        proxy.faults += [(*WATCH, "expire"), ("GET", "resourceVersionMatch=Exact", 410)]
         proxy.watches_flow.set()
 
     lose(None, "mine")

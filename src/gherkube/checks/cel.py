@@ -1,5 +1,6 @@
 """Checks an object with a CEL expression on `self`."""
 
+import functools
 import re
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -17,14 +18,16 @@ MAX_EXPRESSION_LENGTH = 4096
 
 _STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _FIELD = re.compile(rf"{_STRING}|\bself((?:\.\w++(?!\s*\()|\[(?:\d+|{_STRING})\])+)")
+_EXISTS_ONE = re.compile(rf"{_STRING}|\b(existsOne)(?=\s*\()")  # its newer name
 _ASKED_FOR = re.compile(r"""\bhas\s*\([^()]*\)|['"]\w+['"]""")
 # The library's own messages can quote the object's values.
 _PROBLEMS = {
-    KeyError: "reads a field that is not there",
-    IndexError: "reads past the end of a list",
-    TypeError: "combines values whose types do not fit",
-    ZeroDivisionError: "divides by zero",
+    "NOT_FOUND": "reads a field that is not there",
+    "Index error": "reads past the end of a list",
+    "No matching overloads|Applying SELECT": "combines values whose types do not fit",
+    "(divide|modulus) by zero": "divides by zero",
 }
+_INTEGERS = range(-(2**63), 2**63)
 
 
 def satisfies(expression: str) -> Check:
@@ -37,13 +40,14 @@ def satisfies(expression: str) -> Check:
     def evaluate(obj: Object) -> str | None:
         """None if the expression is true, else what it does instead."""
         try:
-            result = program.execute({"self": obj})
-        except (LookupError, TypeError, ValueError, ArithmeticError, RuntimeError) as error:
-            _raise_if_miswritten(error, expression)
-            key = error.args[0] if isinstance(error, KeyError) and error.args else None
-            if isinstance(key, str) and key in re.findall(r"\w+", expression):
-                return f'reads the field "{key}", which is not there'
-            return _PROBLEMS.get(type(error), "gives a function a value that it cannot take")
+            value = program.eval(data={"self": _in_range(obj)})
+            if value.type().name() == "ERROR":
+                return _problem(str(value.value()), expression)
+            result = value.plain_value()
+        except RuntimeError as error:
+            if not str(error).startswith("Unimplemented type"):  # Python has no optional
+                return _problem(str(error), expression)
+            result = None
         if not isinstance(result, bool):
             raise InputError(
                 f"The CEL expression gives a {type_of(result) or 'value'}, not true or false. "
@@ -60,33 +64,77 @@ def satisfies(expression: str) -> Check:
     return reading(check, CelRead(expression), negative=True)
 
 
-def _compile(expression: str) -> Any:
-    import cel
+@functools.cache
+def _environment(*, has_self: bool) -> Any:
+    from cel_expr_python import cel
+    from cel_expr_python.ext.ext_optional import ExtOptional
 
+    variables = {"self": cel.Type.DYN} if has_self else {}
+    return cel.NewEnv(variables=variables, extensions=[ExtOptional()])
+
+
+def _compile(expression: str) -> Any:
     if len(expression) > MAX_EXPRESSION_LENGTH:
         raise InputError(f"A CEL expression may have {MAX_EXPRESSION_LENGTH} characters at most.")
     if not expression.strip():
         raise InputError("The CEL expression is empty.")
+    # With it, a misspelt field would pass for an absent one, and the schema is not asked.
+    if re.search(r"[.\[]\s*\?", re.sub(f"{_STRING}|//.*", "", expression)):
+        raise InputError("This is not valid CEL here: write has(self.a) in place of self.?a.")
+    expression = _EXISTS_ONE.sub(lambda found: "exists_one" if found[1] else found[0], expression)
     try:
-        program = cel.compile(expression)
-    except ValueError as error:
+        # The type checker would refuse what evaluation allows, such as `size(self.a) < 2.5`.
+        program = _environment(has_self=True).compile(expression, disable_check=True)
+    except (RuntimeError, TypeError) as error:  # TypeError is for text that is not Unicode
         found = re.search(r"<input>:\d+:(\d+): (.*)", str(error))
         cause = f" at column {found[1]}: {found[2].partition(' expecting')[0]}" if found else ""
+        if "recursion" in str(error):
+            cause = ": it has more than 32 levels of nesting"
         raise InputError(f"This is not valid CEL{cause}.") from None
-    if "self" not in program.variables():
+    if "self" not in _undeclared(expression, has_self=False):
         raise InputError("The CEL expression does not read the object. Begin its fields with self.")
+    if unknown := _undeclared(expression, has_self=True):
+        raise InputError(
+            f'CEL knows no "{unknown[0]}" here. The object is self, and only the standard '
+            "functions exist, without the extensions of Kubernetes."
+        )
     return program
 
 
-def _raise_if_miswritten(error: Exception, expression: str) -> None:
-    if unknown := re.match(r"Undefined variable or function: '([\w.]+)'", str(error)):
+def _undeclared(expression: str, *, has_self: bool) -> list[str]:
+    """The variables and functions that an expression uses and standard CEL lacks."""
+    try:
+        _environment(has_self=has_self).compile(expression)
+    except RuntimeError as error:
+        names = re.findall(r"^[^|\n]*undeclared reference to '\.?(\w+)", str(error), re.MULTILINE)
+        return list(names)
+    return []
+
+
+def _in_range(value: object) -> object:
+    """A copy in which integers that CEL cannot hold are doubles, as the API server reads them."""
+    if isinstance(value, dict):
+        return {key: _in_range(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_in_range(inner) for inner in value]
+    return float(value) if isinstance(value, int) and value not in _INTEGERS else value
+
+
+def _problem(error: str, expression: str) -> str:
+    """Say what an evaluation's error means. Raises if the expression itself is at fault."""
+    if error.startswith("INTERNAL: Iteration budget exceeded"):
         raise InputError(
-            f'CEL knows no "{unknown[1]}" here. The object is self, and only the standard '
-            "functions exist, without the extensions of Kubernetes."
-        ) from None
-    regex = re.match(r"Function 'matches' error: '(.*)' not a valid regex", str(error))
-    if regex and regex[1] in expression:
-        raise InputError(f'"{regex[1]}" is not a regular expression.') from None
+            "The CEL expression takes more than 10,000 iterations. Check a smaller part of the "
+            "object, or use a path with a filter."
+        )
+    regex = re.match(r"\w+: invalid regular expression: .*?: (.*)", error)
+    if regex and any(regex[1] in text.replace("\\\\", "\\") for text in _literals(expression)):
+        raise InputError(f'"{regex[1]}" is not a regular expression.')
+    key = re.fullmatch(r'NOT_FOUND: Key not found in map : "(\w+)"', error)
+    if key and key[1] in re.findall(r"\w+", expression):
+        return f'reads the field "{key[1]}", which is not there'
+    known = (said for start, said in _PROBLEMS.items() if re.match(rf"(\w+: )?({start})", error))
+    return next(known, "gives a function a value that it cannot take")
 
 
 def _fields_read(expression: str, obj: Object) -> list[Mismatch]:

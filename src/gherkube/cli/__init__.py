@@ -39,11 +39,14 @@ def _prepare_process() -> None:
 
 
 def _run(arguments: Sequence[str]) -> int:
-    from gherkube.cli.parser import parse
     from gherkube.errors import ExitStatus, GherkubeError
     from gherkube.files import full_disk, is_out_of_space
+    from gherkube.platforms import refuse_windows
 
     try:
+        refuse_windows()
+        from gherkube.cli.parser import parse
+
         args = parse(arguments)
         return int(args.handler(args))
     except GherkubeError as error:

@@ -89,6 +89,9 @@ class Cluster(ABC):
         """A file of audit events, one JSON object a line, that only ever grows."""
         return None
 
+    def await_audit_log(self) -> None:  # noqa: B027 - optional
+        """Return once `audit_log` shows every request that has been answered."""
+
     @abstractmethod
     def start(self, owner: int | None) -> None:
         """Return once the cluster is usable, or raise SetupError and leave nothing running.

@@ -1,9 +1,10 @@
-"""Fetches pinned conda packages into a directory that either is complete or does not exist."""
+"""Fetches pinned packages into a directory that either is complete or does not exist."""
 
 import hashlib
 import io
 import re
 import shutil
+import tarfile
 from collections.abc import Sequence
 from pathlib import Path
 from types import SimpleNamespace
@@ -14,18 +15,21 @@ from gherkube.errors import SetupError
 
 ATTEMPTS = 3
 STALL_SECONDS = 30.0
+_LARGEST = 512 * 2**20  # for a package whose size is not pinned
 
 
 class Package(NamedTuple):
-    """A pinned conda package: its file name, digest and size in bytes."""
+    """A pinned conda package, or with `url` a maker's own release: a program, or a tar of it."""
 
     file: str
     sha256: str
-    size: int
+    size: int | None = None
+    """In bytes."""
+    url: str | None = None
 
     @property
     def stem(self) -> str:
-        return self.file.removesuffix(".conda").removesuffix(".tar.bz2")
+        return self.file.removesuffix(".conda").removesuffix(".tar.bz2").removesuffix(".tar.gz")
 
 
 class _BadDownload(Exception):
@@ -76,6 +80,10 @@ def _install(
     try:
         for package in packages:
             archive = partial / package.file
+            if package.url:
+                _download(package, package.url, archive)
+                _unpack_release(archive, programs[0], tree)
+                continue
             _download(package, f"{_base_url(channel)}/{subdir}/{package.file}", archive)
             unpacked = partial / package.stem
             extract(archive, unpacked)
@@ -88,6 +96,21 @@ def _install(
         tree.rename(directory)
     finally:
         shutil.rmtree(partial, ignore_errors=True)
+
+
+def _unpack_release(archive: Path, name: str, tree: Path) -> None:
+    program = tree / "bin" / name
+    program.parent.mkdir(exist_ok=True)
+    if archive.name.endswith(".tar.gz"):
+        places = {name: program, "LICENSE": tree / "LICENSE"}
+        with tarfile.open(archive) as tar:
+            for member in tar:
+                place = places.get(Path(member.name).name)
+                if place and (content := tar.extractfile(member)):
+                    place.write_bytes(content.read())
+    else:
+        archive.rename(program)
+    program.chmod(0o755)
 
 
 def _take(source: Path, destination: Path) -> None:
@@ -127,9 +150,10 @@ def _download(package: Package, url: str, archive: Path) -> None:
                 asyncio.run(_receive(package, url, file))
                 _verify(package, file)
     except _BadDownload as error:
+        other_way = "put the program on PATH" if package.url else "set cluster.channel to a mirror"
         raise SetupError(
             f"Could not fetch {_without_credentials(url)} in {ATTEMPTS} tries: {error}\n"
-            "Check the network, set cluster.channel to a mirror, or supply the programs in a "
+            f"Check the network, {other_way}, or supply the programs in a "
             "directory named by cluster.binaries."
         ) from None
 
@@ -144,8 +168,8 @@ async def _receive(package: Package, url: str, file: io.BufferedRandom) -> None:
     stall = asyncio.timeout(STALL_SECONDS)  # rattler's own time-out would end a slow download
 
     def write(data: bytes) -> None:  # called on rattler's thread
-        if file.tell() + len(data) > package.size:
-            raise _BadDownload(f"it is longer than the pinned {package.size} bytes")
+        if file.tell() + len(data) > (most := package.size or _LARGEST):
+            raise _BadDownload(f"it is longer than the expected {most} bytes")
         loop.call_soon_threadsafe(stall.reschedule, loop.time() + STALL_SECONDS)
         file.write(data)
         show(file.tell())
@@ -160,7 +184,7 @@ async def _receive(package: Package, url: str, file: io.BufferedRandom) -> None:
 
 
 def _verify(package: Package, file: io.BufferedRandom) -> None:
-    if file.tell() != package.size:
+    if package.size not in (None, file.tell()):
         raise _BadDownload(f"it ended after {file.tell()} of {package.size} bytes")
     file.seek(0)
     if hashlib.file_digest(file, "sha256").hexdigest() != package.sha256:

@@ -1,12 +1,12 @@
-"""Finds the outside programs: in the user's directory, in the cache, or on a conda channel."""
+"""Finds the outside programs: in the user's directory, in the cache, or by a download."""
 
 from __future__ import annotations
 
 import functools
 import json
 import os
+import platform
 import shutil
-import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,7 +19,11 @@ if TYPE_CHECKING:
 
 CONTROL_PLANE = ("etcd", "kube-apiserver", "kube-controller-manager")
 _SERVER = ("kube-apiserver", "kube-controller-manager")
-_PLATFORMS = {("linux", "x86_64"): "linux-64"}
+_PLATFORMS = {
+    "linux-x86_64": "linux-64",
+    "darwin-x86_64": "osx-64",
+    "darwin-arm64": "osx-arm64",
+}
 
 
 def cache_directory() -> Path:
@@ -74,7 +78,8 @@ def _supplied(name: str, settings: ClusterSettings) -> Path | None:
                 f"{path} {problem}. The directory in cluster.binaries must hold "
                 f"{', '.join(CONTROL_PLANE)}; remove that setting to have them fetched."
             )
-    if _subdir() not in _pins() and (found := shutil.which(name)):
+    # Elsewhere the pins are a few releases of the makers, which no mirror of a channel has.
+    if _subdir() != "linux-64" and (found := shutil.which(name)):
         return Path(found).absolute()
     return None
 
@@ -84,17 +89,18 @@ def _cached_path(name: str, packages: list[Package]) -> Path:
 
 
 def _packages(name: str, settings: ClusterSettings) -> list[Package]:
-    pins = _pins().get(_subdir())
-    if pins is None:
+    pins = _pins().get(_subdir(), {})
+    key = "server" if name in _SERVER else "client" if name == "kubectl" else name
+    if not any(each.partition("-")[0] == key for each in pins):
         other_way = ", or use --cluster kind" if name in CONTROL_PLANE else ""
         raise SetupError(
             f"gherkube cannot fetch {name} for {_subdir()}. Install it and put it on PATH "
             f"or in a directory named by cluster.binaries in gherkube.yaml{other_way}."
         )
-    if name != "kubectl" and name not in _SERVER:
+    if key == name:
         return pins[name]
     minor = int(settings.kubernetes.split(".")[1])
-    known = sorted(int(key.split(".")[1]) for key in pins if key.startswith("server-"))
+    known = sorted(int(each.split(".")[1]) for each in pins if each.startswith(f"{key}-"))
     if name == "kubectl":  # kind and existing clusters come in more versions than the local one
         return pins[f"client-1.{min(known, key=lambda each: abs(each - minor))}"]
     if minor not in known:
@@ -107,8 +113,9 @@ def _packages(name: str, settings: ClusterSettings) -> list[Package]:
 
 
 def _subdir() -> str:
-    machine = os.uname().machine
-    return _PLATFORMS.get((sys.platform, machine), f"{sys.platform}-{machine}")
+    """conda's name for this platform."""
+    name = f"{platform.system().lower()}-{platform.machine()}"
+    return _PLATFORMS.get(name, name)
 
 
 @functools.cache

@@ -43,6 +43,7 @@ class ClusterSession:
 
     def audit_from_now(self, limit: int | None = None) -> AuditReader | None:
         """Start reading the audit log, if the cluster has one."""
+        self.cluster.await_audit_log()
         log = self.cluster.audit_log
         return AuditReader(log, limit=limit) if log else None
 

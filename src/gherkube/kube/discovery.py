@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from urllib.parse import quote
 
 from gherkube.errors import InputError, suggest
-from gherkube.kube.client import Client
+from gherkube.kube.client import ApiError, Client
 from gherkube.kube.objects import Object
 from gherkube.kube.polling import poll
 
@@ -15,6 +15,7 @@ AGGREGATED = ",".join(
     f"application/json;g=apidiscovery.k8s.io;v={version};as=APIGroupDiscoveryList"
     for version in ("v2", "v2beta1")
 )
+_ANY_FORMAT = f"{AGGREGATED},application/json"
 _GRACE_SECONDS = 1.0  # a new CRD takes a moment to be listed
 _UNDOTTED_GROUPS = {"", "apps", "autoscaling", "batch", "policy"}
 _CUSTOM_K8S_GROUPS = ("gateway.networking.k8s.io", "snapshot.storage.k8s.io", "autoscaling.k8s.io")
@@ -89,7 +90,7 @@ CRD = "CustomResourceDefinition"
 
 
 class Discovery:
-    """Finds kinds in the server's aggregated discovery, fetching it again for an unknown one."""
+    """Finds kinds in the server's discovery, fetching it again for an unknown one."""
 
     def __init__(self, client: Client) -> None:
         self._client = client
@@ -161,7 +162,10 @@ class Discovery:
 
     def _fetch(self, path: str) -> Iterator[Kind]:
         """Groups and versions come in the server's order of preference."""
-        for group in self._client.request("GET", path, accept=AGGREGATED).json().get("items", []):
+        document = self._client.request("GET", path, accept=_ANY_FORMAT).json()
+        if document.get("kind") in ("APIVersions", "APIGroupList"):
+            yield from self._fetch_each_version(path, document)
+        for group in document.get("items", []):
             for version in group.get("versions", []):
                 for resource in version.get("resources", []):
                     if name := (resource.get("responseKind") or {}).get("kind"):
@@ -179,3 +183,32 @@ class Discovery:
                             ),
                             verbs=tuple(resource.get("verbs") or ()),
                         )
+
+    def _fetch_each_version(self, path: str, document: Object) -> Iterator[Kind]:
+        """Read the older format, of servers before 1.27 and of some gateways."""
+        api_versions = list(document.get("versions") or [])
+        for group in document.get("groups") or []:
+            versions = [group.get("preferredVersion"), *group["versions"]]
+            api_versions += [version["groupVersion"] for version in versions if version]
+        for api_version in dict.fromkeys(api_versions):
+            try:
+                reply = self._client.request("GET", f"{path}/{api_version}", patience=0)
+            except ApiError:  # one broken APIService must not hide the other groups
+                continue
+            resources = {each["name"]: each for each in reply.json().get("resources") or []}
+            group, _, version = api_version.rpartition("/")
+            for plural, resource in resources.items():
+                if "/" not in plural:
+                    yield Kind(
+                        group,
+                        version,
+                        resource["kind"],
+                        plural,
+                        namespaced=resource["namespaced"],
+                        has_status=f"{plural}/status" in resources,
+                        short_names=(
+                            resource.get("singularName", ""),
+                            *resource.get("shortNames", []),
+                        ),
+                        verbs=tuple(resource.get("verbs") or ()),
+                    )

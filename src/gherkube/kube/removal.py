@@ -17,7 +17,12 @@ Created = tuple[Ref, str]
 
 
 def remove(
-    journal: Journal, created: Sequence[Created], seconds: float, *, await_namespaces: bool = False
+    journal: Journal,
+    created: Sequence[Created],
+    seconds: float,
+    *,
+    await_namespaces: bool = False,
+    outwait_discovery: bool = True,
 ) -> list[str]:
     """Delete objects, newest first. Returns a line for each object that did not go."""
     problems: list[str] = []
@@ -34,30 +39,57 @@ def remove(
                 continue
             if answer and is_terminating(answer) and (await_namespaces or ref.kind != NAMESPACES):
                 lingering.append((ref, uid))
-        problems += await_absence(journal, lingering, seconds)
+        problems += await_absence(journal, lingering, seconds, outwait_discovery=outwait_discovery)
     return problems
 
 
-def await_absence(journal: Journal, deleted: Sequence[Created], seconds: float) -> list[str]:
-    """Wait for deleted objects to go. Returns a line for each that did not."""
+def await_absence(
+    journal: Journal, deleted: Sequence[Created], seconds: float, *, outwait_discovery: bool = True
+) -> list[str]:
+    """Wait for deleted objects to go. Returns a line for each that did not.
+
+    A broken APIService keeps every namespace from going. Clean-up that needs no more than an empty
+    namespace passes `outwait_discovery=False`.
+    """
     seconds = cap_if_interrupted(seconds)
     deadline = time.monotonic() + seconds
     return [
-        f"{ref} was still there {seconds:g} s after its deletion. {_why(obj)}"
+        f"{ref} cannot go until the cluster's APIServices work. {_why(obj)}"
+        if _awaits_only_discovery(obj)
+        else f"{ref} was still there {seconds:g} s after its deletion. {_why(obj)}"
         for ref, uid in deleted
-        if (obj := _remaining_after(journal, ref, uid, deadline - time.monotonic()))
+        if (
+            obj := _remaining_after(
+                journal, ref, uid, deadline - time.monotonic(), outwait_discovery
+            )
+        )
     ]
 
 
-def _remaining_after(journal: Journal, ref: Ref, uid: str, seconds: float) -> Object | None:
+def _remaining_after(
+    journal: Journal, ref: Ref, uid: str, seconds: float, outwait_discovery: bool
+) -> Object | None:
     view = View(journal, Query.of(ref))
 
     def find() -> Object | None:
         return next((obj for obj in view.objects if uid_of(obj) == uid), None)
 
-    if not wait_for(journal, [view], lambda: not find(), seconds):
+    def is_decided() -> bool:
+        obj = find()
+        return not obj or (not outwait_discovery and _awaits_only_discovery(obj))
+
+    if not wait_for(journal, [view], is_decided, seconds):
         view.refresh()
     return find()
+
+
+def _awaits_only_discovery(obj: Object) -> bool:
+    """Whether it is a namespace that has been emptied, but that a broken APIService holds up."""
+    if obj["kind"] != NAMESPACES.name:
+        return False
+    conditions = obj.get("status", {}).get("conditions") or []
+    true = {condition["type"] for condition in conditions if condition["status"] == "True"}
+    return true == {"NamespaceDeletionDiscoveryFailure"}
 
 
 def _why(obj: Object) -> str:

@@ -1,8 +1,9 @@
-"""One long-lived watch that fills a feed: it resumes after a drop and marks a gap after a 410."""
+"""One long-lived watch that fills a feed: it resumes after a drop, and marks what it has lost."""
 
 from __future__ import annotations
 
 import json
+import re
 import threading
 import time
 from collections.abc import Iterator
@@ -12,12 +13,14 @@ from gherkube.errors import GherkubeError
 from gherkube.kube.client import ApiError, Client, cut_off
 from gherkube.kube.discovery import Kind
 from gherkube.kube.feed import Feed
+from gherkube.kube.replay import CannotReplay, events_between
 
 if TYPE_CHECKING:
     import urllib3
 
 _WATCH_SECONDS = 1800
 _EXPIRED = "the API server no longer held those versions (HTTP 410)"
+_OLDEST_CACHED = re.compile(r"too old resource version: \d+ \((\d+)\)")
 
 
 class Watch:
@@ -34,6 +37,7 @@ class Watch:
         """Watch one namespace or all, replaying from `start` where the server still can."""
         self.namespace = namespace
         self._client = client
+        self._kind = kind
         self._path = kind.path(namespace)
         # Read before the caller goes on to write, so that a refused replay loses nothing later.
         is_watchable = "watch" in kind.verbs
@@ -111,9 +115,28 @@ class Watch:
         except ApiError as error:
             if error.status != 410:
                 raise
-            was_replay = self.feed.resource_version < self._opened_at
-            resume_at = self._opened_at if was_replay else self._present_resource_version()
-            self.feed.skip_to(resume_at, _EXPIRED)
+            self._catch_up_by_listing(self._resume_point(error))
+
+    def _resume_point(self, expired: ApiError) -> int:
+        """The earliest resourceVersion from which a watch is likely to be accepted."""
+        reached = self.feed.resource_version
+        if (oldest := _OLDEST_CACHED.search(str(expired))) and int(oldest[1]) > reached:
+            return int(oldest[1])
+        return self._opened_at if reached < self._opened_at else self._present_resource_version()
+
+    def _catch_up_by_listing(self, end: int) -> None:
+        feed = self.feed
+        feed.problem = "it is listing the versions that the API server's cache has dropped"
+        events = events_between(
+            self._client, self._kind, self.namespace, feed.resource_version, end
+        )
+        try:
+            for type_, obj in events:
+                if self._closed.is_set() or self._needed_from > feed.resource_version:
+                    return
+                feed.add(type_, obj, len(json.dumps(obj)))
+        except CannotReplay as error:
+            feed.skip_to(end, f"{_EXPIRED}, and {error}")
 
     def _lines(self, query: dict[str, object]) -> Iterator[bytes]:
         response = self._client.stream(self._path, query, silence=_WATCH_SECONDS + 30)

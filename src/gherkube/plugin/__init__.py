@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from gherkube.errors import GherkubeError
+from gherkube.platforms import refuse_windows
 from gherkube.plugin.flags import RUN_FLAGS
 
 _CONFIG_NAMES = ("gherkube.yaml", "gherkube.yml")
@@ -21,6 +23,10 @@ def pytest_configure(config: pytest.Config) -> None:
     given = config.getoption("gherkube_config")
     file = Path(given) if given else None if config.getoption("gherkube") else _find_config(config)
     if file or config.getoption("gherkube"):
+        try:
+            refuse_windows()
+        except GherkubeError as error:
+            raise pytest.UsageError(str(error)) from None
         from gherkube.plugin.activation import activate
 
         activate(config, file)

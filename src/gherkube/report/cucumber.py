@@ -68,7 +68,7 @@ def _scenario(result: ScenarioResult, began: float) -> Node:
         "description": "\n".join(filter(None, lines)),
         "line": result.line,
         "start_timestamp": iso_time(result.started or began),
-        "tags": [{"name": f"@{tag}", "line": result.line} for tag in [*result.tags, *marks]],
+        "tags": [{"name": f"@{tag}"} for tag in [*result.tags, *marks]],
         "steps": steps,
     }
 

@@ -139,7 +139,9 @@ class Run:
         selector = RUN_LABEL if of_any_run else f"{RUN_LABEL}={self.id}"
         namespaces = self.session.api.list(NAMESPACES, selector=selector).items
         terminating = [(Ref.of(NAMESPACES, n), uid_of(n)) for n in namespaces if is_terminating(n)]
-        return await_absence(self.session.journal, terminating, _NAMESPACE_SECONDS)
+        return await_absence(
+            self.session.journal, terminating, _NAMESPACE_SECONDS, outwait_discovery=of_any_run
+        )
 
     def clean_up_shared_cluster(self) -> list[str]:
         """Remove all that the run created. Returns a line for each object that remains."""

@@ -252,6 +252,8 @@ class InstalledSystems:
         """Return the requests of one system, or of everyone, since the scenario began."""
         if self._audit is None:
             raise Inconclusive("This cluster has no audit log. Tag the scenario @requires:audit.")
+        if not partial:
+            self._run.cluster.await_audit_log()
         requests = self._audit.requests()
         if not partial:
             self._run.cluster.require_whole_logs(since=self._began)

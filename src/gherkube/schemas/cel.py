@@ -1,7 +1,7 @@
 """Follows the fields of a CEL expression through a schema.
 
-The CEL library has no type checker and does not expose its syntax tree. So this reads an expression
-that the library has accepted, and says nothing about what it does not understand.
+The CEL library takes no JSON Schema and does not expose its syntax tree. So this reads an
+expression that the library has accepted, and says nothing about what it does not understand.
 """
 
 from __future__ import annotations

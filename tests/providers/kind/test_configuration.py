@@ -85,3 +85,10 @@ def test_a_missing_config_names_where_it_was_asked_for(machine, monkeypatch, tmp
     monkeypatch.setenv("GHERKUBE_KIND_CONFIG", str(tmp_path / "none.yaml"))
     with pytest.raises(InputError, match=r"GHERKUBE_KIND_CONFIG names .*none\.yaml"):
         compose(ClusterSettings(), tmp_path)
+
+
+def test_a_patch_may_have_several_documents(composed):
+    text = USERS_CONFIG.replace("  - |\n", "  - |\n    kind: KubeletConfiguration\n    ---\n")
+    *_, kubelet, cluster = map(yaml.safe_load, composed(text)["kubeadmConfigPatches"])
+    assert kubelet == {"kind": "KubeletConfiguration"}
+    assert [v["name"] for v in cluster["apiServer"]["extraVolumes"]] == ["theirs", "gherkube-audit"]

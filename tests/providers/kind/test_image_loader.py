@@ -20,6 +20,10 @@ def on_node(machine, node="node-0"):
     return {name: held[name] for name in held if not name.startswith("localhost/gherkube-")}
 
 
+def imports(machine):
+    return machine.lines("docker", "exec", "--interactive")
+
+
 def policy(kind, image, provided):
     template = {"spec": {"initContainers": [{"name": "a", "image": image}]}}
     adapted = kind.adapt({"spec": {"template": template}}, provided)
@@ -37,8 +41,8 @@ def test_one_directory_is_built_and_loaded_once_for_many_repositories(kind, mach
     [build] = machine.lines("docker", "build")
     assert build[2] == "--tag"
     assert build[4:] == ["--file", str(code / "Other"), str(code)]
-    [save], [load] = machine.lines("docker", "save"), machine.lines("kind", "load")
-    assert load[:6] == ["kind", "load", "image-archive", save[3], "--nodes", "node-0"]
+    [save], [load] = machine.lines("docker", "save"), imports(machine)
+    assert load[3] == "node-0"
     assert not Path(save[3]).exists()
     assert save[4] not in machine.state["images"]
 
@@ -56,8 +60,8 @@ def test_a_later_run_loads_only_what_changed_and_only_where_it_lacks(kind, machi
     second = later_run()
 
     assert second != first
-    loaded = [line[5] for line in machine.lines("kind", "load")]
-    assert loaded == ["node-0", "node-1", "node-0,node-1"]
+    loaded = [line[3] for line in imports(machine)]
+    assert loaded == ["node-0", "node-1", "node-0", "node-1"]
     assert on_node(machine) == on_node(machine, "node-1") == {"example.com/app:1": second}
 
 
@@ -89,3 +93,23 @@ def test_only_what_was_loaded_is_never_pulled(kind, machine, code):
     assert policy(elsewhere, "mine", provided) == "Never"
     assert policy(elsewhere, "public:latest", provided) is None
     assert policy(elsewhere, "other", provided) is None
+
+
+def test_a_pulled_image_is_loaded_from_dockers_containerd_store(kind, machine, code):
+    machine.set(images={"busybox:1": "sha256:1"}, containerd_store=True)
+    assert kind.provide_image(["busybox:1"], Image(), code) == "sha256:1"
+    assert on_node(machine) == {"docker.io/library/busybox:1": "sha256:1"}
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        'version = 2\n[plugins."io.containerd.grpc.v1.cri".containerd]\nsnapshotter = "native"',
+        "version = 4\n[plugins.'io.containerd.cri.v1.images']\nsnapshotter = 'native'",
+    ],
+    ids=["containerd 1", "newer than kind"],
+)
+def test_an_image_is_unpacked_by_the_nodes_own_snapshotter(kind, machine, code, config):
+    machine.set(images={"mine:1": "sha256:1"}, containerd=config)
+    kind.provide_image(["mine:1"], Image(), code)
+    assert "--snapshotter=native" in imports(machine)[0]

@@ -14,18 +14,21 @@ from pathlib import Path
 
 from gherkube import process, progress
 from gherkube.clusters import programs
-from gherkube.clusters.audit_policy import AUDIT_POLICY
 from gherkube.clusters.base import AUDIT, REAL_PODS, Cluster
 from gherkube.config.model import ClusterSettings, Image
-from gherkube.errors import GherkubeError, SetupError
+from gherkube.errors import GherkubeError, Inconclusive, SetupError
 from gherkube.kube.connection import preload_official_client
 from gherkube.kube.objects import Object
-from gherkube.kube.polling import poll_until
+from gherkube.kube.polling import poll, poll_until
 from gherkube.kube.workloads import canonical_reference, is_ready
-from gherkube.providers.kind import configuration, controller_manager, reaper
+from gherkube.providers.kind import audit_directory, configuration, controller_manager, reaper
 from gherkube.providers.kind.engine import LONG_SECONDS, Engine, find_engine
 from gherkube.providers.kind.image_loader import ImageLoader
 from gherkube.providers.kind.nodes import Nodes
+
+_AUDIT_SECONDS = 5.0
+_DNS_SECONDS = 60.0
+_COREDNS = "/apis/apps/v1/namespaces/kube-system/deployments/coredns"
 
 
 class KindCluster(Cluster):
@@ -56,25 +59,27 @@ class KindCluster(Cluster):
 
     @property
     def audit_log(self) -> Path:
-        return self.directory / "audit" / configuration.LOG_FILE
+        return audit_directory.of(self.directory) / configuration.LOG_FILE
 
     def start(self, owner: int | None) -> None:
-        config = configuration.compose(self.settings, self.audit_log.parent)
+        images = _node_images(configuration.compose(self.settings, Path()))
         engine = find_engine()
         self.stop()  # the remains of a kept cluster, as after a reboot
-        for image in _node_images(config):
+        for image in images:
             _pull_node_image(engine, image)
         kind = _installed_kind(self.settings) or programs.program("kind", self.settings)
         nodes = Nodes(self.directory, f"gherkube-{secrets.token_hex(4)}", engine, kind)
-        config_file = self.directory / "kind-config.json"
-        config_file.write_text(json.dumps(config, indent=2))
-        self._prepare_audit_log()
         nodes.record()
         preload_official_client()
         progress.say(f"creating the kind cluster {nodes.name} on {engine.name}")
         try:
             if owner is not None:
                 self._reaper = reaper.spawn(nodes, owner)
+            image = canonical_reference(images[0])
+            audit_directory.prepare(self.directory, nodes.name, engine, image)
+            config = configuration.compose(self.settings, self.audit_log.parent)
+            config_file = self.directory / "kind-config.json"
+            config_file.write_text(json.dumps(config, indent=2))
             nodes.create(config_file)
             self._await_usable(has_cni=not config.get("networking", {}).get("disableDefaultCNI"))
         except BaseException as error:
@@ -124,6 +129,14 @@ class KindCluster(Cluster):
                 container["imagePullPolicy"] = "Never"
         return adapted
 
+    def await_audit_log(self) -> None:
+        # Through a virtual machine's file sharing, a line can arrive well after its response.
+        if not self._a_write_is_audited():
+            raise Inconclusive(
+                f"No verdict: a request did not show in the audit log within {_AUDIT_SECONDS:g} s. "
+                "Is the disk full, or the engine's file sharing stuck?"
+            )
+
     def notice_crds(self) -> None:
         controller_manager.cover_crds(self._nodes, self.client)
 
@@ -143,13 +156,6 @@ class KindCluster(Cluster):
         self._images = self._images or ImageLoader(self._nodes)
         return self._images
 
-    def _prepare_audit_log(self) -> None:
-        self.audit_log.parent.mkdir(exist_ok=True)
-        self.audit_log.with_name(configuration.POLICY_FILE).write_text(json.dumps(AUDIT_POLICY))
-        # If the API server made the file, only root could read it. The directory above is private.
-        self.audit_log.touch()
-        self.audit_log.chmod(0o666)
-
     def _await_usable(self, *, has_cni: bool) -> None:
         account = "/api/v1/namespaces/default/serviceaccounts/default"
         poll_until(
@@ -158,18 +164,36 @@ class KindCluster(Cluster):
         )
         if has_cni:  # otherwise a system brings the network that the nodes wait for
             poll_until(self._nodes_are_ready, "The nodes did not become Ready")
-        failure = "Check the API server's audit flags in the kind config: no write was logged"
-        poll_until(self._a_write_is_audited, failure, seconds=5)
+            if not poll(self._has_dns_if_any, _DNS_SECONDS):
+                progress.say(
+                    f"going on without CoreDNS, which is not ready after {_DNS_SECONDS:g} s"
+                )
+        if not self._a_write_is_audited():
+            raise SetupError(
+                "Check the API server's audit flags in the kind config: no write was logged "
+                f"within {_AUDIT_SECONDS:g} s."
+            )
+
+    def _has_dns_if_any(self) -> bool:
+        reply = self.client.request("GET", _COREDNS, tolerate=(404,))
+        return reply.status == 404 or bool(reply.json().get("status", {}).get("readyReplicas"))
 
     def _nodes_are_ready(self) -> bool:
         return all(map(is_ready, self.client.request("GET", "/api/v1/nodes").json()["items"]))
 
     def _a_write_is_audited(self) -> bool:
         """Whether a write shows in the audit log. An empty log would pass every negative check."""
-        name = "gherkube-audit-probe"
+        name = f"gherkube-audit-probe-{secrets.token_hex(4)}"
+        offset = self.audit_log.stat().st_size
         path = f"/api/v1/namespaces/default/configmaps/{name}"
         self.client.request("DELETE", path, query={"dryRun": "All"}, tolerate=(404,))
-        return name.encode() in self.audit_log.read_bytes()
+
+        def is_logged() -> bool:
+            with self.audit_log.open("rb") as log:
+                log.seek(offset)
+                return name.encode() in log.read()
+
+        return poll(is_logged, _AUDIT_SECONDS)
 
     def _save_logs(self) -> str:
         logs = Path(tempfile.mkdtemp(prefix="gherkube-kind-logs-"))

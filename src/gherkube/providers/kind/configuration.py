@@ -94,15 +94,16 @@ def _keeping_audit_volume(patches: list[str], at: Location) -> Iterator[str]:
     """kind applies merge patches, in which one list of volumes replaces another."""
     for text in patches:
         try:
-            patch = yaml.parse_one(text, at)
+            documents = [document.value for document in yaml.parse(text, at)]
         except InputError as error:
             raise InputError(f"An item of {_PATCHES}: {error.message}", at=at) from None
-        match patch:
-            case {"kind": "ClusterConfiguration", "apiServer": {"extraVolumes": list(volumes)}}:
-                volumes.append(_AUDIT_VOLUME)
-                yield json.dumps(patch)
-            case _:
-                yield text
+        is_changed = False
+        for patch in documents:
+            match patch:
+                case {"kind": "ClusterConfiguration", "apiServer": {"extraVolumes": list(volumes)}}:
+                    volumes.append(_AUDIT_VOLUME)
+                    is_changed = True
+        yield from map(json.dumps, documents) if is_changed else [text]
 
 
 def _cluster_patch(fields: Object) -> str:

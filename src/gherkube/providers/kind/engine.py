@@ -5,7 +5,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from gherkube import process
+from gherkube import platforms, process
 from gherkube.errors import SetupError
 
 ENGINE_VARIABLE = "KIND_EXPERIMENTAL_PROVIDER"
@@ -29,11 +29,17 @@ class Engine:
         """Run one of the engine's commands, and return its output."""
         return process.run([self.name, *arguments], timeout=timeout).stdout
 
-    def execute(self, node: str, *command: str, stdin: str | None = None) -> str:
+    def execute(
+        self,
+        node: str,
+        *command: str,
+        stdin: str | Path | None = None,
+        timeout: float = SHORT_SECONDS,
+    ) -> str:
         """Run a command in a node's container, and return its output."""
         attach = [] if stdin is None else ["--interactive"]
         arguments = [self.name, "exec", *attach, node, *command]
-        return process.run(arguments, stdin=stdin, timeout=SHORT_SECONDS).stdout
+        return process.run(arguments, stdin=stdin, timeout=timeout).stdout
 
     def image_id(self, reference: str) -> str | None:
         """The id of an image that the engine has, as `sha256:` and hex digits."""
@@ -64,7 +70,7 @@ def find_engine() -> Engine:
     if not installed:
         raise SetupError(
             "kind needs a container engine, and neither docker nor podman is on PATH. "
-            "Install one, or use --cluster local, which needs none."
+            f"Install one, or use --cluster {_engineless()}, which needs none."
         )
     problems = []
     for name in installed:
@@ -79,6 +85,10 @@ def find_engine() -> Engine:
     raise SetupError("\n".join(problems))
 
 
+def _engineless() -> str:
+    return "local" if platforms.is_linux() else "existing"
+
+
 def _docker_is_podman() -> bool:
     version = process.run(["docker", "--version"], timeout=_INFO_SECONDS, check=False)
     return "podman" in version.stdout.lower()
@@ -91,5 +101,5 @@ def _explain(name: str, error: process.CommandFailed) -> str:
     said = f":\n{process.last_lines(error.output, 3)}" if error.output.strip() else "."
     return (
         f"{name} is installed but not usable: `{name} info` {error.problem}{said}\n"
-        f"{fix}, or use --cluster local, which needs no engine."
+        f"{fix}, or use --cluster {_engineless()}, which needs no engine."
     )

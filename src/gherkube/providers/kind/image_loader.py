@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import tempfile
+import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from gherkube.providers.kind.engine import LONG_SECONDS
 from gherkube.providers.kind.nodes import Nodes
 
 _CTR = ("ctr", "--namespace=k8s.io", "images")
+_CRI_PLUGINS = ("io.containerd.cri.v1.images", "io.containerd.grpc.v1.cri")  # containerd 2, and 1
 
 
 class ImageLoader:
@@ -84,7 +86,7 @@ class ImageLoader:
             on_nodes |= {node: self._digests(node) for node in lacking}
         for node, digests in on_nodes.items():
             if id_tag not in digests:
-                raise SetupError(f"kind loaded {references[0]}, but the node {node} lacks it.")
+                raise SetupError(f"{references[0]} was loaded, but the node {node} lacks it.")
             names = dict.fromkeys(map(canonical_reference, references))
             if stale := [name for name in names if digests.get(name) != digests[id_tag]]:
                 self._engine.execute(node, *_CTR, "tag", "--force", id_tag, *stale)
@@ -98,9 +100,32 @@ class ImageLoader:
             with tempfile.TemporaryDirectory(dir=self._nodes.directory) as scratch:
                 archive = Path(scratch, "image.tar")
                 self._engine.run("save", "--output", archive, id_tag, timeout=LONG_SECONDS)
-                self._nodes.run_kind("load", "image-archive", archive, "--nodes", ",".join(nodes))
+                for node in nodes:
+                    self._import(archive, node)
         finally:
             process.run([self._engine.name, "rmi", "--no-prune", id_tag], timeout=60, check=False)
+
+    def _import(self, archive: Path, node: str) -> None:
+        """Do what `kind load` does, which fails on any containerd that is newer than kind."""
+        execute = self._engine.execute
+        command = [*_CTR, "import", "--digests", *self._snapshotter_option(node)]
+        try:  # the node may be able to emulate another platform
+            execute(node, *command, "--all-platforms", "-", stdin=archive, timeout=LONG_SECONDS)
+        except process.CommandFailed as error:
+            if not re.search(r"content digest \S+ not found", error.output):
+                raise
+            # From Docker's containerd store, an archive names platforms that were never pulled.
+            platform = f"--platform=linux/{execute(node, 'uname', '-m').strip()}"
+            execute(node, *command, platform, "-", stdin=archive, timeout=LONG_SECONDS)
+
+    def _snapshotter_option(self, node: str) -> list[str]:
+        """Names the snapshotter that pods use, which on a rootless engine is not ctr's default."""
+        config = tomllib.loads(self._engine.execute(node, "containerd", "config", "dump"))
+        for name in _CRI_PLUGINS:
+            plugin = config.get("plugins", {}).get(name, {})
+            if snapshotter := plugin.get("containerd", plugin).get("snapshotter"):
+                return [f"--snapshotter={snapshotter}"]
+        return []
 
     def _digests(self, node: str) -> dict[str, str]:
         rows = (line.split() for line in self._engine.execute(node, *_CTR, "list").splitlines())

@@ -13,10 +13,9 @@ import threading
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-import psutil
-
 from gherkube import process, progress
 from gherkube.files import ClusterFiles, write_atomically
+from gherkube.providers.kind import audit_directory
 from gherkube.providers.kind.engine import ENGINE_VARIABLE, Engine
 
 _RECORD = "kind.json"
@@ -69,7 +68,7 @@ class Nodes:
         limit.start()
         lines = []
         try:
-            creator = [child.pid, psutil.Process(child.pid).create_time()]
+            creator = [child.pid, process.identity_of(child.pid)]
             write_atomically(self.directory / _CREATOR, json.dumps(creator))
             for line in io.TextIOWrapper(child.stdout, "utf-8", "replace"):
                 lines.append(line)
@@ -91,14 +90,15 @@ class Nodes:
     def delete(self) -> None:
         self._stop_creating()
         self.run_kind("delete", "cluster", "--kubeconfig", self._kubeconfig)
+        audit_directory.remove(self.directory)
         for file in (self._kubeconfig, self.directory / _CREATOR, self.directory / _RECORD):
             file.unlink(missing_ok=True)
 
     def _stop_creating(self) -> None:
         """A `kind create` that another thread or a killed owner began would add more nodes."""
         with contextlib.suppress(FileNotFoundError, ProcessLookupError):
-            pid, created = json.loads((self.directory / _CREATOR).read_text())
-            if process.liveness_check(pid, created)():
+            pid, identity = json.loads((self.directory / _CREATOR).read_text())
+            if process.liveness_check(pid, identity)():
                 os.killpg(pid, signal.SIGKILL)
 
     @property

@@ -6,8 +6,6 @@ import sys
 import time
 from pathlib import Path
 
-import psutil
-
 from gherkube import process
 from gherkube.providers.kind.nodes import Nodes
 
@@ -16,15 +14,15 @@ _PAUSE_SECONDS = 0.5
 
 def spawn(nodes: Nodes, owner: int) -> subprocess.Popen[bytes]:
     """Start the reaper. It ends by itself once the cluster is deleted."""
-    created = psutil.Process(owner).create_time()  # tells the owner from a later user of its pid
+    identity = process.identity_of(owner)
     code = f"from {__name__} import main; main()"
-    arguments = [str(nodes.directory.absolute()), nodes.name, str(owner), repr(created)]
+    arguments = [str(nodes.directory.absolute()), nodes.name, str(owner), str(identity)]
     return process.spawn([sys.executable, "-P", "-c", code, *arguments], stdout=subprocess.DEVNULL)
 
 
 def main() -> None:
-    directory, name, owner, created = sys.argv[1:]
-    is_owner_alive = process.liveness_check(int(owner), float(created))
+    directory, name, owner, identity = sys.argv[1:]
+    is_owner_alive = process.liveness_check(int(owner), int(identity))
     while (nodes := Nodes.recorded_in(Path(directory))) and nodes.name == name:
         if not is_owner_alive():
             nodes.delete()

@@ -15,7 +15,7 @@ from datetime import datetime
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from gherkube import process, progress
+from gherkube import platforms, process, progress
 from gherkube.clusters import programs
 from gherkube.clusters.base import AUDIT, Cluster, LogEnding
 from gherkube.config.model import ClusterSettings, Image
@@ -48,6 +48,7 @@ class LocalCluster(Cluster):
 
     @classmethod
     def diagnose(cls, settings: ClusterSettings) -> Iterator[str]:
+        _require_linux()
         from gherkube.providers.local.host_command import find_sandbox
 
         yield from programs.diagnose(programs.CONTROL_PLANE, settings)
@@ -75,6 +76,7 @@ class LocalCluster(Cluster):
         return self._layout.audit_log
 
     def start(self, owner: int | None) -> None:
+        _require_linux()
         progress.say(f"starting a local cluster (Kubernetes {self.settings.kubernetes})")
         paths = {
             name: str(programs.program(name, self.settings)) for name in programs.CONTROL_PLANE
@@ -286,3 +288,10 @@ def _read(log: Path) -> str:
         return log.read_text(errors="replace")
     except FileNotFoundError:
         return ""
+
+
+def _require_linux() -> None:
+    if not platforms.is_linux():
+        raise SetupError(
+            "The local cluster runs only on Linux. Use --cluster kind, or --cluster existing."
+        )

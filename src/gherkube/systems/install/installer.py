@@ -145,7 +145,13 @@ class Installer:
         return problems
 
     def _remove(self, created: list[Created]) -> list[str]:
-        return remove(self._session.journal, created, _REMOVAL_SECONDS, await_namespaces=True)
+        return remove(
+            self._session.journal,
+            created,
+            _REMOVAL_SECONDS,
+            await_namespaces=True,
+            outwait_discovery=False,
+        )
 
     def _use_as_it_is(self, release: Release, live: list[Object]) -> None:
         progress.say(f'system "{self._name}" is already installed; using it as it is')

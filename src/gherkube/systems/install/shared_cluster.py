@@ -77,7 +77,13 @@ def undo_killed_run(cluster: Cluster, run: str) -> list[str]:
         return [
             problem
             for created in (of_scenarios, installed)  # an operator must outlast its resources
-            for problem in remove(session.journal, created, _REMOVAL_SECONDS, await_namespaces=True)
+            for problem in remove(
+                session.journal,
+                created,
+                _REMOVAL_SECONDS,
+                await_namespaces=True,
+                outwait_discovery=False,
+            )
         ]
     finally:
         session.close()
