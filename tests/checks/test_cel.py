@@ -11,6 +11,8 @@ OBJ = {
     "at": "2024-01-01T10:00:00Z",
     "huge": 2**70,
     "many": list(range(200)),
+    "nul": "a\0b",
+    "text": "it's .? existsOne(x)",
 }
 
 
@@ -26,6 +28,8 @@ OBJ = {
         "matches(self.at, '^2024')",
         r"!self.containers[1].name.matches('\\w')",
         "size(self.containers[1].name) == 1",
+        "self.nul != 'a' && self.nul.endsWith('b') && size(self.nul) == 3",
+        "self.text == '''it's .? existsOne(x)'''",
     ],
 )
 def test_what_the_specification_makes_true(expression):
@@ -79,8 +83,9 @@ def test_what_is_refused_before_any_object_is_read(expression, says):
         ("self.many.all(x, self.many.all(y, x + y >= 0))", "10,000 iterations"),
         ("self" + ".a" * 40 + " == 1", "32 levels"),
         ("optional.of(self.on)", "not true or false"),
+        (r"!self.nul.contains('\x00')", "NUL"),
     ],
-    ids=["iterations", "nesting", "optional"],
+    ids=["iterations", "nesting", "optional", "NUL"],
 )
 def test_a_limit_is_an_error_and_no_verdict(expression, says):
     with pytest.raises(InputError, match=says):

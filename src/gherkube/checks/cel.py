@@ -1,6 +1,7 @@
 """Checks an object with a CEL expression on `self`."""
 
 import functools
+import json
 import re
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -16,17 +17,22 @@ from gherkube.kube.objects import Object
 
 MAX_EXPRESSION_LENGTH = 4096
 
-_STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_FIELD = re.compile(rf"{_STRING}|\bself((?:\.\w++(?!\s*\()|\[(?:\d+|{_STRING})\])+)")
+_TRIPLE = ("'''", '"""')
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_STRING = "|".join([*(rf"{quotes}(?:[^\\]|\\.)*?{quotes}" for quotes in _TRIPLE), _QUOTED])
+_FIELD = re.compile(rf"{_STRING}|\bself((?:\.\w++(?!\s*\()|\[(?:\d+|{_QUOTED})\])+)")
 _EXISTS_ONE = re.compile(rf"{_STRING}|\b(existsOne)(?=\s*\()")  # its newer name
 _ASKED_FOR = re.compile(r"""\bhas\s*\([^()]*\)|['"]\w+['"]""")
 # The library's own messages can quote the object's values.
 _PROBLEMS = {
     "NOT_FOUND": "reads a field that is not there",
+    "No matching overloads|Applying SELECT|.*expected integer": (
+        "combines values whose types do not fit"
+    ),
     "Index error": "reads past the end of a list",
-    "No matching overloads|Applying SELECT": "combines values whose types do not fit",
     "(divide|modulus) by zero": "divides by zero",
 }
+_NUL = re.compile(r"\\(?:[xX]00|000|u0000|U0{8})")
 _INTEGERS = range(-(2**63), 2**63)
 
 
@@ -39,8 +45,10 @@ def satisfies(expression: str) -> Check:
 
     def evaluate(obj: Object) -> str | None:
         """None if the expression is true, else what it does instead."""
+        if _NUL.search(expression) and "\\u0000" in json.dumps(obj):
+            raise InputError("CEL cannot see the object's NUL characters. Use `matches` instead.")
         try:
-            value = program.eval(data={"self": _in_range(obj)})
+            value = program.eval(data={"self": _representable(obj)})
             if value.type().name() == "ERROR":
                 return _problem(str(value.value()), expression)
             result = value.plain_value()
@@ -111,12 +119,14 @@ def _undeclared(expression: str, *, has_self: bool) -> list[str]:
     return []
 
 
-def _in_range(value: object) -> object:
-    """A copy in which integers that CEL cannot hold are doubles, as the API server reads them."""
+def _representable(value: object) -> object:
+    """A copy that the library can hold. Huge integers are doubles, as the API server reads them."""
     if isinstance(value, dict):
-        return {key: _in_range(inner) for key, inner in value.items()}
+        return {_representable(key): _representable(inner) for key, inner in value.items()}
     if isinstance(value, list):
-        return [_in_range(inner) for inner in value]
+        return [_representable(inner) for inner in value]
+    if isinstance(value, str):  # the library would drop all that follows a NUL
+        return value.replace("\0", "\N{REPLACEMENT CHARACTER}")
     return float(value) if isinstance(value, int) and value not in _INTEGERS else value
 
 
@@ -173,7 +183,10 @@ def _stale(
 
 
 def _literals(expression: str) -> set[str]:
-    return {text[1:-1] for text in re.findall(_STRING, expression)}
+    return {
+        text[3:-3] if text[:3] in _TRIPLE else text[1:-1]
+        for text in re.findall(_STRING, expression)
+    }
 
 
 def _variants(condition: Object, literals: set[str]) -> Iterator[Object]:
