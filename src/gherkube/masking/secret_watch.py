@@ -2,7 +2,8 @@
 
 import contextlib
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from urllib.parse import unquote, urlsplit
 
 from gherkube.clusters.session import ClusterSession
 from gherkube.documents.yaml import parse_one
@@ -21,9 +22,8 @@ class SecretWatch:
         self._masker = masker
         self._watch: Watch | None = None
         kubeconfig = session.cluster.kubeconfig
-        for entry in parse_one(kubeconfig.read_text(), Location(kubeconfig, 1)).get("users") or ():
-            for field in ("token", "password"):
-                masker.learn_value((entry.get("user") or {}).get(field))
+        for value in _credentials_in(parse_one(kubeconfig.read_text(), Location(kubeconfig, 1))):
+            masker.learn_value(value)
         if not session.cluster.is_shared:
             resource_version = self._learn_listed(None)
             client = session.api.client
@@ -51,3 +51,15 @@ class SecretWatch:
         if self._watch and entries:
             self._watch.feed.forget_until(entries[-1].resource_version)
         return [entry.obj for entry in entries]
+
+
+def _credentials_in(kubeconfig: Object) -> Iterator[str | None]:
+    """Those that the masker cannot tell by their form. A script or a system may print them."""
+    for entry in kubeconfig.get("users") or ():
+        user = entry.get("user") or {}
+        yield from map(user.get, ("token", "password"))
+        provider = (user.get("auth-provider") or {}).get("config") or {}
+        yield from (value for key, value in provider.items() if key.endswith(("token", "secret")))
+    for entry in kubeconfig.get("clusters") or ():
+        password = urlsplit((entry.get("cluster") or {}).get("proxy-url") or "").password
+        yield from (password, unquote(password or ""))
