@@ -21,6 +21,7 @@ Feature: A namespace's admin, among other people's objects
     And the script runs:
       """
       kubectl create secret generic scripted
+      kubectl create cm silently >/dev/null
       """
     Then Deployment "web" finishes rolling out
     And ConfigMap "web" field ".data.text" is repaired after being set to "wrong"
@@ -47,6 +48,14 @@ Feature: A namespace's admin, among other people's objects
     When the script runs:
       """
       kubectl create configmap "$COLLEAGUES" >/dev/null
+      """
+    And the script runs:
+      """
+      kubectl create secret generic meanwhile
+      """
+    And the script runs:
+      """
+      kubectl get configmaps -l app=meanwhile
       """
     Then there are 0 Widgets
 

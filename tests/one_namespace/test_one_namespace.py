@@ -1,5 +1,6 @@
 """Whole runs with `--namespace`, by a user who has rights in that namespace only."""
 
+import json
 from pathlib import Path
 
 HERE = Path(__file__).parent
@@ -94,6 +95,33 @@ def test_an_unforeseen_denial_skips_and_clean_up_takes_no_older_object_along(tea
     assert codes(taken_over) == {"namespace-labels"}
     assert script["reason"] == "needs the right to list nodes cluster-wide"
     assert binding["reason"].startswith("needs the rights that it grants")
+    # So the other tests would see a denied read or write, too.
+    assert {verb for verb, _ in team.denied()} == {"list", "patch"}
+
+
+def test_a_spoke_in_one_namespace_beside_a_local_hub(team):
+    team.make_admin()
+    team.apply(OLDER)
+    install = {"manifests": str(HERE / "local.yaml")}
+    older = {"kind": "Deployment", "with": {"spec": {"replicas": 2}}}
+    releases = {"1": {"install": [install | {"patch": [older]}]}}
+    config = {
+        "settlingTime": "0.1s",
+        "clusters": {"edge": {"provider": "existing", "kubeconfig": str(team.kubeconfig)}},
+        "systems": {"local": {"cluster": "edge", "install": [install], "releases": releases}},
+    }
+    team.suite.write("gherkube.yaml", json.dumps(config))
+    file = team.suite.write("test_spoke.py", (HERE / "spoke.py").read_text())
+    before = team.objects()
+
+    ran = team.suite.run(file, f"--namespace={team.name}", env={"EDGE": str(team.kubeconfig)})
+
+    assert [each["status"] for each in ran.scenarios.values()] == ["passed"] * 3, ran.output
+    after = {k: v for k, v in team.objects().items() if '"local-' not in k}
+    assert after.pop('ConfigMap "delivered"')
+    assert after.pop('ConfigMap "wanted"')
+    assert after == before
+    assert team.denied() == []
 
 
 def test_a_namespace_without_rights_ends_the_run(team):

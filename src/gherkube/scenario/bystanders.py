@@ -11,7 +11,7 @@ from gherkube.errors import Inconclusive, MissingRight, SetupError
 from gherkube.kube.api import Ref
 from gherkube.kube.discovery import NAMESPACES, UnknownKind
 from gherkube.kube.inventory import inventory
-from gherkube.kube.objects import Object, is_terminating, name_of, namespace_of, uid_of
+from gherkube.kube.objects import Object, is_terminating, name_of, namespace_of, title_of, uid_of
 from gherkube.kube.removal import await_absence, remove
 from gherkube.kube.view import Query
 from gherkube.scenario.last_action import LastAction
@@ -47,7 +47,11 @@ class Bystanders:
         steps: Steps,
         systems: InstalledSystems,
         last_action: LastAction,
+        *,
+        is_late: bool = False,
     ) -> None:
+        """`is_late` means that the scenario has acted already, on another cluster."""
+        self._is_late = is_late
         self._session, self._api = session, session.api
         self._namespace = namespace
         self._steps = steps
@@ -96,6 +100,8 @@ class Bystanders:
                 f'No verdict: Namespace "{own}" was there before this scenario. Tag the scenario, '
                 "and leave it out of a run in one namespace with --tags."
             )
+        if self._is_late and query.namespace == own and not query.name:
+            self._require_no_answer_hidden(query)
         if query.namespace != own or key in self._free:
             return
         if (live := self._older(query)) is None or not self.is_other(live):
@@ -153,6 +159,16 @@ class Bystanders:
                 found.keys.add((_group_of(owner), owner["kind"], owner["name"]))
                 waiting += self._owners_of_owner(owner)
         return found
+
+    def _require_no_answer_hidden(self, query: Query) -> None:
+        """What looks older may be an operator's answer to the action on another cluster."""
+        for obj in filter(replace(query, hides=None).matches, self.before.values()):
+            if key_of(obj)[:2] == _key_of_query(query)[:2] and self.is_other(obj):
+                raise Inconclusive(
+                    f"No verdict: {title_of(obj)} was there when the scenario first used this "
+                    "cluster, and may be its result or somebody else's. Use the cluster before the "
+                    "first action; an empty `with scenario.on_cluster(...)` is enough."
+                )
 
     def _older(self, query: Query) -> Object | None:
         """Return the object that a query names, if it is older than the scenario."""

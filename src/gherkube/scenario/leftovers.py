@@ -15,7 +15,9 @@ from gherkube.scenario.step import Steps
 
 _NOT_AN_OPERATOR = (MANAGER, "kubectl", "kube-", "kubelet")
 """How the field managers of scenarios, users and Kubernetes begin."""
-_CREATED_BY_KUBECTL = re.compile(r"/(\S+) (?:created|exposed|serverside-applied)$", re.MULTILINE)
+_CREATED_BY_KUBECTL = re.compile(
+    r"([^\s/]+)/(\S+) (?:created|exposed|serverside-applied)$", re.MULTILINE
+)
 _MOST_ROUNDS = 5
 _MOST_NAMED = 5
 
@@ -39,15 +41,19 @@ class Leftovers:
         self._steps = steps
         self._lookup = lookup
         self._bystanders = bystanders
-        self._names_in_scripts: set[str] = set()
+        self._has_run_script = False
+        self._from_scripts: list[set[str]] = []  # words, among them kinds and names
         self._sets: set[str] = set()
         self._found: list[str] = []  # uids, owners first
         self._tried: set[str] = set()
 
     def record_script(self, script: str, output: str) -> None:
-        """Note the names of what a script may have created."""
-        self._names_in_scripts.update(re.findall(r"[a-z0-9][-a-z0-9.]*", script))
-        self._names_in_scripts.update(_CREATED_BY_KUBECTL.findall(output))
+        """Note the kinds and names of what a script may have created."""
+        self._has_run_script = True
+        words = set(re.findall(r"[a-z0-9][-a-z0-9.]*", script.lower()))
+        if words & {"create", "apply"}:
+            self._from_scripts.append(words)
+        self._from_scripts += map(set, _CREATED_BY_KUBECTL.findall(output))
 
     def operators(self) -> set[str]:
         """The field managers of the operators that have written what the steps looked at."""
@@ -113,8 +119,10 @@ class Leftovers:
 
     def _is_named(self, obj: Object, operators: set[str]) -> bool:
         """Whether something ties a new object without owners to the scenario."""
-        name, managers = name_of(obj), _managers(obj)
-        if self._namespace.id in name or name in self._names_in_scripts:
+        name, managers, kind = name_of(obj), _managers(obj), self._ref(obj).kind
+        if self._namespace.id in name:
+            return True
+        if any(name in words and any(map(kind.is_called, words)) for words in self._from_scripts):
             return True
         if run_of(obj) == self._session.run_id and MANAGER not in managers:  # a copied label
             return True
@@ -122,11 +130,12 @@ class Leftovers:
             re.fullmatch(rf".+-{re.escape(each)}-\d+", name) for each in self._sets
         ):
             return True
-        resource = self._ref(obj).kind.resource
+        if managers and not self._has_run_script and all(m.startswith("kubectl") for m in managers):
+            return False
         return any(
             query.name or (query.selector and managers & operators)
             for query in self._lookup.watched
-            if query.kind.resource == resource and query.matches(obj)
+            if query.kind.resource == kind.resource and query.matches(obj)
         )
 
     def _spare_owners_of_bystanders(self, present: dict[str, Object]) -> list[str]:

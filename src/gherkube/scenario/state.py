@@ -64,8 +64,9 @@ class ScenarioState:
         self.bystanders: Bystanders | None = None
         """The objects that are not the scenario's. Only a borrowed namespace has any."""
         if self.namespace.is_borrowed:
+            is_late = any(each.last_action.has_acted for each in self.by_cluster.values())
             self.bystanders = Bystanders(
-                session, self.namespace, steps, self.systems, self.last_action
+                session, self.namespace, steps, self.systems, self.last_action, is_late=is_late
             )
         self.lookup = Lookup(session, self.namespace.name, steps, run.cluster_name, self.bystanders)
         self.leftovers: Leftovers | None = None

@@ -26,7 +26,7 @@ class KubeconfigActions(ObjectActions):
         holder, target = self._state, self._state.on(cluster)
         ref = self.ref(self.target("Secret", secret, namespace))
         kubeconfig = kubeconfig_of(target.run, holder.run, self.namespace)
-        if namespace is not None:
+        if namespace and namespace != self.namespace:  # the user may have no right to read that
             self._create_system_namespace(namespace)
         # An apply would drop the keys that the same manager applied before.
         data = (self._api.get(ref) or {}).get("data", {})
