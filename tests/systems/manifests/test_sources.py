@@ -23,6 +23,7 @@ metadata: {name: c}
 data: {{ merge (dict "version" .Chart.Version) .Values | toJson }}
 """
 }
+NAMED_C = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "c"}}
 
 
 @pytest.fixture
@@ -144,7 +145,7 @@ def test_an_empty_file_is_an_error_only_by_itself(read, tmp_path):
     [
         ("kustomization.yml", "resources: [a-one.yaml]", "is a kustomization.*`kustomize:`"),
         ("x.yaml", "{apiVersion: kustomize.config.k8s.io/v1alpha1, kind: Component}", "kustomize:"),
-        ("00.yaml", "{apiVersion: kuttl.dev/v1beta1, kind: TestStep}", "KUTTL.*`gherkube exec`"),
+        ("00.yaml", "{apiVersion: kuttl.dev/v1beta1, kind: TestStep}", "KUTTL.*`gherkube up"),
     ],
 )
 def test_another_tools_file_is_named(read, tmp_path, name, text, says):
@@ -196,6 +197,35 @@ def test_a_version_from_a_repository_with_values_in_their_order(read, tmp_path, 
                 read({"helm": chart | {"version": "3.0.0"}})
         finally:
             server.shutdown()
+
+
+def test_only_a_dependency_that_is_turned_off_may_be_missing(read, tmp_path):
+    def depending_on(*dependencies, **values):
+        about = {"apiVersion": "v2", "name": "tiny", "version": "1.0.0"}
+        files = {"Chart.yaml": [about | {"dependencies": dependencies}]}
+        files["values.yaml"] = "{db: {enabled: false}, cache: {enabled: false}}"
+        write_chart(tmp_path / "tiny", files | {"templates/c.yaml": [NAMED_C]})
+        return read({"helm": {"chart": "./tiny", "values": values}})
+
+    db = {"name": "db", "version": "v0.6.0-rc.1", "condition": "db.enabled"}
+    redis = {"name": "redis", "version": "~2.1.x", "alias": "cache", "condition": "cache.enabled"}
+    assert list(depending_on(db, redis)) == ["c"]
+    assert not (tmp_path / "tiny" / "charts").exists()
+    with pytest.raises(SetupError, match=r"needs redis, .*`helm dependency build \./tiny`"):
+        depending_on(db, redis, cache={"enabled": True})
+    # Its own values might turn it on, by the first of two conditions.
+    with pytest.raises(SetupError, match="needs common, db, "):
+        depending_on({"name": "common"}, db | {"condition": "db.use,db.enabled"}, redis)
+
+
+def test_helms_error_shows_no_credential_of_the_values(read, tmp_path):
+    write_chart(tmp_path / "tiny", {"templates/c.yaml": "{{ fail (toJson .Values) }}"})
+    (tmp_path / "values.yaml").write_text("{credentials: {db: [hush-1]}, url: 'pg://a:hush-2@db'}")
+    values = {"adminPassword": "hush-3", "existingSecret": "shown-1", "mode": "shown-2"}
+    with pytest.raises(SetupError, match=r"shown-1.*shown-2") as raised:
+        read({"helm": {"chart": "./tiny", "values": values, "valuesFiles": ["values.yaml"]}})
+    assert "hush" not in str(raised.value)
+    assert str(raised.value).count("<secret: 6 bytes") == 3
 
 
 def test_without_a_cluster_a_skip_may_name_what_only_a_cluster_brings(read, tmp_path):

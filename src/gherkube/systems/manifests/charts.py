@@ -8,6 +8,7 @@ import json
 import math
 import os
 import re
+import shlex
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
@@ -17,13 +18,19 @@ from gherkube import process
 from gherkube.clusters.programs import program
 from gherkube.config.model import Config, HelmSource
 from gherkube.documents.text import read_text, suggest_sibling
-from gherkube.errors import InputError, Location
+from gherkube.errors import InputError, Location, SetupError
+from gherkube.systems.manifests import credentials, subcharts
 from gherkube.systems.manifests.chart_parts import events_of, marked
 from gherkube.systems.manifests.download import is_url
 from gherkube.systems.manifests.parsing import SourceObjects, as_rendered
 
 RENDER_SECONDS = 300
 _IN_CRDS = re.compile(r"[^/]+(/charts/[^/]+)*/crds/")
+_DEBUG_ADVICE = "Use --debug flag to render out invalid YAML"  # a flag that gherkube lacks
+
+
+class HelmFailed(SetupError):
+    """Helm could not pull, read or render a chart."""
 
 
 class Chart:
@@ -37,6 +44,7 @@ class Chart:
         self._program = program("helm", config.cluster)
         self._values_files = [self._values_file(name) for name in settings.values_files]
         self._path = self._find() or self._pull()
+        self._shown = Path(settings.chart) if scratch in self._path.parents else self._path
 
     def render(self, kubeconfig: Path | None = None, *, is_upgrade: bool = False) -> SourceObjects:
         """Everything that the chart makes, in Helm's order, with hooks and `crds/` marked."""
@@ -50,7 +58,7 @@ class Chart:
             flags += ["--dry-run=server", *["--validate"] * _is_helm_3(self._program)]
         else:
             flags += [f"--kube-version={self._config.cluster.kubernetes.removeprefix('v')}"]
-        said = self._run("template", *flags, "--", self._release, self._path, kubeconfig=kubeconfig)
+        said = self._template(flags, kubeconfig)
         objects = SourceObjects()
         for source, text in _written(output, said):
             shown = as_rendered(Path(self._shown, source.partition("/")[2]))
@@ -83,9 +91,24 @@ class Chart:
             digest.update((read_text(values) if isinstance(values, Path) else values).encode())
         return digest.hexdigest()
 
-    @property
-    def _shown(self) -> Path:
-        return Path(self._settings.chart) if self._scratch in self._path.parents else self._path
+    def _template(self, flags: list[str], kubeconfig: Path | None) -> str:
+        try:
+            return self._run(
+                "template", *flags, "--", self._release, self._path, kubeconfig=kubeconfig
+            )
+        except HelmFailed as error:
+            if not (missing := subcharts.missing_in(str(error))) or not self._path.is_dir():
+                raise
+        if self._scratch not in self._path.parents:  # else a placeholder has turned out to be on
+            copy = self._new_directory() / "chart"
+            if not (missing := subcharts.copy_with_placeholders(self._path, missing, copy)):
+                self._path = copy
+                return self._template(flags, kubeconfig)
+        chart = self._settings.chart
+        raise HelmFailed(
+            f'the chart "{chart}" needs {", ".join(missing)}, which its charts/ lacks. '
+            f"Run `helm dependency build {shlex.quote(chart)}` first."
+        )
 
     def _find(self) -> Path | None:
         """The chart's directory or archive, or None if it has to be pulled."""
@@ -127,7 +150,15 @@ class Chart:
         # Helm would keep discovery in the user's home, where it goes stale.
         environment = environment_for(kubeconfig) | {"KUBECACHEDIR": str(self._scratch / "cache")}
         command, directory = [self._program, *arguments], self._config.directory
-        return process.run(command, timeout=RENDER_SECONDS, cwd=directory, env=environment).stdout
+        try:
+            done = process.run(command, timeout=RENDER_SECONDS, cwd=directory, env=environment)
+        except process.CommandFailed as error:
+            # The command line is of no use: it names files that are gone by now.
+            said = error.output.replace(_DEBUG_ADVICE, "")
+            said = credentials.masked(said, self._settings, self._values_files)
+            what = f'`helm {arguments[0]}` of the chart "{self._settings.chart}" {error.problem}'
+            raise HelmFailed(f"{what}:\n{process.last_lines(said)}".rstrip(":\n")) from None
+        return done.stdout
 
 
 @contextlib.contextmanager

@@ -17,7 +17,13 @@ from gherkube.kube.objects import Object, name_of, namespace_of
 from gherkube.kube.rights import Right
 from gherkube.systems.manifests import overrides
 from gherkube.systems.manifests.chart_parts import Action, events_of, is_hook, part_of, unmarked
-from gherkube.systems.manifests.charts import RENDER_SECONDS, Chart, environment_for, open_chart
+from gherkube.systems.manifests.charts import (
+    RENDER_SECONDS,
+    Chart,
+    HelmFailed,
+    environment_for,
+    open_chart,
+)
 from gherkube.systems.manifests.download import download, is_url
 from gherkube.systems.manifests.parsing import SourceObjects, as_rendered
 
@@ -127,9 +133,9 @@ class _Reader:
             objects = chart.render(kubeconfig, is_upgrade=is_upgrade)
             if not defines([obj for obj in objects if part_of(obj) == "crds"]):
                 return objects
-        except process.CommandFailed as failure:
+        except HelmFailed as failure:
             crds: list[Object] = []
-            with contextlib.suppress(process.CommandFailed):
+            with contextlib.suppress(HelmFailed):
                 crds = chart.crds()
             if not defines(crds):
                 raise failure from None
@@ -161,7 +167,7 @@ def _require_matches(chart: Chart, source: InstallSource, objects: list[Object])
     for is_upgrade in (False, True):
         if all(overrides.matching(entry, possible) for _, entry in entries):
             return
-        with contextlib.suppress(process.CommandFailed):
+        with contextlib.suppress(HelmFailed):
             possible += _in_namespace(chart.render(is_upgrade=is_upgrade), source)
     for key, entry in entries:
         overrides.require_match(key, entry, possible)
