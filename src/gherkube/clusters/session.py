@@ -8,6 +8,7 @@ from gherkube.config.model import Config
 from gherkube.kube.api import Api
 from gherkube.kube.audit import AuditReader
 from gherkube.kube.journal import Journal
+from gherkube.kube.objects import Object
 from gherkube.kube.rights import ReviewedRights
 from gherkube.schemas.store import SchemaStore
 
@@ -22,6 +23,7 @@ class ClusterSession:
         run_id: str,
         mask: Callable[[str], str] = str,
         changed: threading.Condition | None = None,
+        learn: Callable[[Object], None] = lambda _: None,
     ) -> None:
         self.cluster = cluster
         self.config = config
@@ -29,6 +31,8 @@ class ClusterSession:
         """The value of the label on all that this run creates."""
         self.mask = mask
         """Masks the Secrets in a log. Call it before shortening, which could cut one in two."""
+        self.learn = learn
+        """Has `mask` hide the values of a Secret that the cluster may never store."""
         self.namespace = config.namespace.name
         """The existing namespace in which all scenarios run, if there is one."""
         rights = None

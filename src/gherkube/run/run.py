@@ -100,7 +100,12 @@ class Run:
             try:
                 ensure_started(self.cluster, self.owner)
                 return ClusterSession(
-                    self.cluster, self.config, self.id, self._mask_log, self._changed
+                    self.cluster,
+                    self.config,
+                    self.id,
+                    self._mask_log,
+                    self._changed,
+                    self.masker.learn,
                 )
             except GherkubeError as error:
                 which = f'Cluster "{self.cluster_name}": ' if self.config.clusters else ""

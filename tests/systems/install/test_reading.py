@@ -74,6 +74,19 @@ def test_only_a_change_of_its_files_reinstalls_a_chart_that_renders_anew_each_ti
     assert (digest == first[0], dice == first[1], once == first[2]) == (False, False, True)
 
 
+def test_a_refusal_does_not_echo_a_secret_that_the_chart_made_up(sample, suite):
+    secret = sample.object("Secret", "s", stringData={"a": ["hush-{{ randAlpha 9 }}"]})
+    sample.directory = suite.directory
+    sample.chart({"templates/s.yaml": [secret]})
+    ran = suite.run_text(
+        f'Feature: f\n Scenario: s\n  Given system "{sample.name}" is installed\n'
+        '  Then ServiceAccount "default" exists'
+    )
+    assert 'Secret "s" was refused' in ran.output
+    assert "<secret: 14 bytes" in ran.output
+    assert "hush" not in ran.output + (ran.report / "results.jsonl").read_text()
+
+
 def test_a_skip_that_matches_nothing_on_any_occasion_is_an_error(sample):
     sample.chart({"templates/all.yaml": RANDOM}, skip=[{"name": "dyce"}])
     with pytest.raises((InputError, SetupError), match='Did you mean "dice"'):

@@ -62,7 +62,11 @@ class Writer:
         try:
             live, is_new = self._apply(ref, located)
         except ApiError as error:
-            raise _refusal(obj, error) from error
+            refusal = _refusal(obj, error)
+            if obj["kind"] == "Secret":  # which the refusal may echo, and a chart may have made up
+                self._session.learn(obj)
+                raise type(refusal)(self._session.mask(str(refusal))) from None
+            raise refusal from error
         located["metadata"]["name"] = name_of(live)  # which may have been generated
         if not is_hook(obj):
             # What a failed attempt does not reach is still installed, so nothing else is dropped.
