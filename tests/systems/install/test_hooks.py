@@ -78,15 +78,16 @@ def test_a_failure_stops_the_installation_and_shows_the_log(sample, kind):
 
 
 def test_a_simulated_job_succeeds_is_named_and_does_not_pile_up(sample, capfd):
-    job = hook(sample.job("", image="example.com/other"), "post-install")
+    job = hook(sample.job("", image="example.com/other", completions=2), "post-install")
     job["metadata"] |= {"name": None, "generateName": "migrate-"}
     for value in "ab":
         sample.chart({"templates/job.yaml": [job, sample.workload()], "values.yaml": f"a: {value}"})
         simulated = sample.install().installation.simulated_pods
     (name,) = sample.names("batch/jobs")
-    assert [pod.startswith(name) for pod in simulated] == [True]
+    assert [pod.startswith(name) for pod in simulated] == [True, True]
     assert f'hook Job "{name}" of system "{sample.name}" is only sim' in capfd.readouterr().err
-    poll_until(lambda: sample.get(f"batch/jobs/{name}")["status"].get("succeeded"), "No success")
+    path = f"batch/jobs/{name}"
+    poll_until(lambda: sample.get(path)["status"].get("completionTime"), "It did not complete")
 
 
 def test_what_someone_else_made_is_not_deleted(sample):

@@ -76,14 +76,22 @@ class Hooks:
         if hook["kind"] == CRD:
             self._writer.await_established([hook])
             self._session.cluster.notice_crds()
-        elif runs_once(hook) and (simulated := self._readiness().wait_for_hook(hook)):
-            for pod in simulated:
-                succeed(self._session.api, pod)
-            self.simulated_pods += map(name_of, simulated)
+        elif runs_once(hook) and (simulated := self._run_pods(hook)):
+            self.simulated_pods += simulated
             progress.say(
                 f'the {event} hook {title_of(hook)} of system "{self._name}" is only simulated, '
                 "so it succeeds without running"
             )
+
+    def _run_pods(self, hook: Object) -> list[str]:
+        """Wait for a Job or Pod. Ends its simulated pods as they come, and returns their names."""
+        ended: list[str] = []
+        wanted = hook["spec"].get("completions") or hook["spec"].get("parallelism") or 1
+        while len(ended) < wanted and (simulated := self._readiness().wait_for_hook(hook)):
+            for pod in simulated:
+                succeed(self._session.api, pod)
+            ended += map(name_of, simulated)
+        return ended
 
     def _delete(self, hooks: list[Object], policy: str) -> None:
         for hook in reversed(hooks):

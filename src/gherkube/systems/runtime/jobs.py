@@ -42,6 +42,11 @@ class Job:
             if any(owner["uid"] in owners for owner in pod["metadata"].get("ownerReferences", []))
         ]
 
+    @property
+    def simulated_pods(self) -> list[Object]:
+        """Those that never end by themselves."""
+        return [pod for pod in self.pods if is_simulated(pod) and not has_ended(pod)]
+
     def problem(self) -> str | None:
         """Why it is not finished, or None. Raises if it has failed."""
         for job in self._job.objects:  # none, once its time to live is over
@@ -49,7 +54,7 @@ class Job:
             true = {each["type"]: each for each in conditions if each["status"] == "True"}
             if "Complete" in true or job["spec"].get("suspend"):
                 return None
-            if any(map(is_simulated, self.pods)):  # these never end
+            if self.simulated_pods:
                 return None
             failed = [pod for pod in self.pods if any(exit_statuses_of(pod))]
             tries = sum(max(1, *(s["restartCount"] for s in statuses_of(pod))) for pod in failed)
@@ -88,6 +93,10 @@ class BarePod(Job):
         if phase == "Failed" or any(s["restartCount"] >= _MAX_FAILURES for s in statuses_of(pod)):
             raise SetupError(f"{self._title} failed.{self._log_tail([pod])}")
         return f"{self._title} has not finished"
+
+
+def has_ended(pod: Object) -> bool:
+    return pod.get("status", {}).get("phase") in ("Succeeded", "Failed")
 
 
 def runs_once(obj: Object) -> bool:

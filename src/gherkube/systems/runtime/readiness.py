@@ -30,7 +30,7 @@ from gherkube.kube.wait import wait_for
 from gherkube.kube.workloads import exits_of, is_ready, statuses_of
 from gherkube.systems.manifests.kinds import is_cert_manager, is_job
 from gherkube.systems.runtime import webhooks
-from gherkube.systems.runtime.jobs import BarePod, Job
+from gherkube.systems.runtime.jobs import BarePod, Job, has_ended
 from gherkube.systems.runtime.missing_refs import missing_ref
 from gherkube.systems.runtime.pods import Pods, belongs_to, log_tail, ref_of, view_of
 
@@ -88,14 +88,14 @@ class Readiness:
         self._until(lambda: self._job_problem() or self._rollout_problem())
 
     def wait_for_hook(self, manifest: Object) -> list[Object]:
-        """Return once a Job or Pod has succeeded, with those of its pods that are simulated."""
+        """Return once a Job or Pod has succeeded, or has simulated pods that wait to be ended."""
         hook = (
             Job(self._session, manifest) if is_job(manifest) else BarePod(self._session, manifest)
         )
         self._jobs.append(hook)
         self._views += hook.views
         self._until(hook.problem)
-        return list(filter(is_simulated, hook.pods))
+        return hook.simulated_pods
 
     def wait(self) -> None:
         """Return once the system is ready. Raises SetupError with the cause if it is not."""
@@ -246,7 +246,7 @@ class Readiness:
 
     def _raise_if_ref_missing(self) -> None:
         """Fail for a missing Secret, ConfigMap or claim, once no Job or pod could create it."""
-        unready = [p for p in self.all_pods if not is_ready(p) and not _has_ended(p)]
+        unready = [p for p in self.all_pods if not is_ready(p) and not has_ended(p)]
         missing = [self._config_problem(pod) for pod in unready]
         job_pods = (pod for job in self._jobs for pod in job.pods)
         is_job_running = any(is_ready(pod) and not is_simulated(pod) for pod in job_pods)
@@ -287,10 +287,6 @@ def holds_lease(pod: Object, lease: Object) -> bool:
     """Whether a pod holds a Lease. Leader election names the holder after the pod's host name."""
     holder = lease.get("spec", {}).get("holderIdentity") or ""
     return bool(re.match(rf"{re.escape(name_of(pod))}(?![a-z0-9])", holder))
-
-
-def _has_ended(pod: Object) -> bool:
-    return pod.get("status", {}).get("phase") in ("Succeeded", "Failed")
 
 
 def _as_rolling(workload: Object) -> Object:
