@@ -9,7 +9,7 @@ from gherkube.systems.manifests.sources import read_system
 SEES = """
 apiVersion: v1
 kind: ConfigMap
-metadata: {name: sees}
+metadata: {name: sees, labels: {revision: "{{ .Release.Revision }}"}}
 data:
   version: {{ .Capabilities.KubeVersion.Version }}
   upgrade: "{{ .Release.IsUpgrade }}"
@@ -36,7 +36,9 @@ def test_a_chart_sees_the_cluster_and_the_crds_before_it(sample, monkeypatch):
         "templates/unknown.yaml": [sample.object("Route", "r", "route.example.com/v1")],
     }
     sample.chart(files, before=[sample.crd("Early")], skip=[{"kind": "Route"}])
-    session = sample.install().session
+    system = sample.install()
+    session = system.session
+    assert system.installation.warnings == []
     get = sample.cluster.client.request
     assert sample.get("configmaps/sees")["data"] == {
         "version": get("GET", "/version").json()["gitVersion"].partition("+")[0],
@@ -50,6 +52,7 @@ def test_a_chart_sees_the_cluster_and_the_crds_before_it(sample, monkeypatch):
     assert sample.names("own/owns") == ["o"]
     objects = read_system(sample.name, session.config, session=session, action="rollback")
     assert [obj["data"]["upgrade"] for obj in objects if "data" in obj] == ["true"]
+    assert [(each.code, each.line) for each in objects.warnings] == [("release-revision", 4)]
 
 
 def test_a_chart_may_insist_on_its_own_crd(sample):

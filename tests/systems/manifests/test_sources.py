@@ -133,6 +133,16 @@ def test_the_last_of_two_keys_wins_with_a_warning(read, tmp_path, name, text):
     assert warning.file.endswith(name)
 
 
+def test_a_chart_may_render_a_key_twice(read, tmp_path):
+    twice = "{{ range list 1 2 }}\n  a: v{{ . }}{{ end }}"
+    text = f"apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: c}}\ndata:{twice}"
+    write_chart(tmp_path / "tiny", {"templates/c.yaml": text})
+    assert read({"helm": {"chart": "./tiny"}}) == {"c": {"a": "v2"}}
+    (warning,) = read.objects.warnings
+    assert (warning.code, warning.line) == ("duplicate-key", 6)
+    assert warning.file.endswith("tiny/templates/c.yaml (as rendered)")
+
+
 def test_an_empty_file_is_an_error_only_by_itself(read, tmp_path):
     (tmp_path / "deploy" / "off.yaml").write_text("# turned off\n---\n")
     assert len(read({"manifests": "deploy"})) == 3

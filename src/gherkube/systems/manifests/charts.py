@@ -18,7 +18,7 @@ from gherkube import process
 from gherkube.clusters.programs import program
 from gherkube.config.model import Config, HelmSource
 from gherkube.documents.text import read_text, suggest_sibling
-from gherkube.errors import InputError, Location, SetupError
+from gherkube.errors import GherkubeWarning, InputError, Location, SetupError
 from gherkube.systems.manifests import credentials, subcharts
 from gherkube.systems.manifests.chart_parts import events_of, marked
 from gherkube.systems.manifests.download import is_url
@@ -67,6 +67,8 @@ class Chart:
                     objects[-index] = marked(obj, "crds")
                 elif events_of(obj):
                     objects[-index] = marked(obj, "hook")
+        if is_upgrade:
+            objects.warnings += self._revision_warnings()
         return objects
 
     def crds(self) -> SourceObjects:
@@ -77,19 +79,31 @@ class Chart:
 
     def digest(self) -> str:
         """A digest of the chart's files and of its files of values."""
+        digest = hashlib.sha256()
+        for name, content in sorted(self._files.items()):
+            digest.update(name.encode(errors="replace") + hashlib.sha256(content).digest())
+        for values in self._values_files:
+            digest.update((read_text(values) if isinstance(values, Path) else values).encode())
+        return digest.hexdigest()
+
+    @functools.cached_property
+    def _files(self) -> dict[str, bytes]:
         import tarfile
 
         archive = self._path
         if archive.is_dir():  # Helm knows which of its files belong to the chart
             archive = self._archive_from("package", "--", archive)
-        digest = hashlib.sha256()
         with tarfile.open(archive) as tar:
-            contents = {m.name: file.read() for m in tar if (file := tar.extractfile(m))}
-        for name, content in sorted(contents.items()):
-            digest.update(name.encode(errors="replace") + hashlib.sha256(content).digest())
-        for values in self._values_files:
-            digest.update((read_text(values) if isinstance(values, Path) else values).encode())
-        return digest.hexdigest()
+            return {m.name: file.read() for m in tar if (file := tar.extractfile(m))}
+
+    def _revision_warnings(self) -> Iterator[GherkubeWarning]:
+        """A pod that Helm would roll at each upgrade, or a Job that it would rename, stays."""
+        for name, content in sorted(self._files.items()):
+            before, found, _ = content.partition(b".Release.Revision")
+            if found and "/templates/" in name and not name.endswith("/NOTES.txt"):
+                at = Location(self._shown / name.partition("/")[2], before.count(b"\n") + 1)
+                message = "`.Release.Revision` stays 1 in an upgrade, while Helm would count it up."
+                yield GherkubeWarning.at(at, "release-revision", message, "config")
 
     def _template(self, flags: list[str], kubeconfig: Path | None) -> str:
         try:
