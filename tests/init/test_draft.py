@@ -164,6 +164,15 @@ def test_a_chart_that_runs_nothing_gets_a_static_scenario(suite):
     assert 'Then CustomResourceDefinition "ships.sea.example.com" exists' in feature
 
 
+def test_a_chart_that_does_not_render_is_bad_input(suite, capsys):
+    suite.write("Chart.yaml", "{apiVersion: v2, name: fleet, version: 1.0.0}")
+    suite.write("templates/a.yaml", '{{ required "name a harbour" .Values.harbour }}')
+    assert init(suite) == 2
+    said = capsys.readouterr().err
+    assert "Nothing was written" in said
+    assert "name a harbour" in said
+
+
 def test_an_operator_sdk_project_without_go_names_the_program_that_it_lacks(suite, capsys):
     kubebuilder(suite, CRD, WEBHOOKS, deployment())
     (suite.directory / "go.mod").unlink()

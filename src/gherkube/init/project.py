@@ -16,6 +16,7 @@ from gherkube.kube.discovery import CRD
 from gherkube.kube.objects import Object, name_of
 from gherkube.kube.workloads import is_workload
 from gherkube.process import CommandFailed
+from gherkube.systems.manifests.charts import HelmFailed
 from gherkube.systems.manifests.sources import read_source
 
 _CHART_PLACES = (".", "chart", "helm", "dist/chart", "charts/*", "chart/*", "helm/*", "deploy/*")
@@ -24,8 +25,7 @@ _CRD_SWITCHES = ("installCRDs", "crds.install", "crds.enabled", "crds.create", "
 _FIXES = {
     "kustomize": "`make manifests` writes generated files, and `kustomize edit fix` updates an old "
     "kustomization.",
-    "helm": "`helm dependency build` fetches subcharts. For a chart that needs values, write "
-    "gherkube.yaml yourself, with `helm.values`.",
+    "helm": "For a chart that needs values, write gherkube.yaml yourself, with `helm.values`.",
     "manifests": "",
 }
 
@@ -72,7 +72,7 @@ def find_project(directory: Path) -> Project | None:
     for source in sources:
         try:
             objects = _render(source, name)
-        except (InputError, CommandFailed) as error:
+        except (InputError, CommandFailed, HelmFailed) as error:
             failures.append(f"{error}\n{_FIXES[source.key]}".strip())
             continue
         rendered.append((source, objects))
@@ -130,7 +130,7 @@ def _add_missing_crds(project: Project, other_charts: list[Source]) -> None:
             project.objects += objects
             return
     for chart in other_charts:
-        with contextlib.suppress(InputError, CommandFailed):
+        with contextlib.suppress(InputError, CommandFailed, HelmFailed):
             objects = _render(chart, project.name)
             if {obj["kind"] for obj in objects} == {"Namespace", CRD}:
                 project.sources.append(chart)
