@@ -121,31 +121,85 @@ jobs:
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: make test-generated
 
-  upstream-olm:
-    name: Upstream's OLM release
+  test:
+    name: Tests and suites on stock Ubuntu
+    runs-on: ubuntu-24.04 # which denies user namespaces, to a user who is not root
+    timeout-minutes: 45
+    steps:
+      - *checkout
+      - *python
+      - run: make e2e
+      - run: make test
+        if: ${{ !cancelled() }}
+
+  upstream:
+    name: The latest release of ${{ matrix.repository }}
     runs-on: ubuntu-24.04
     timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - config: olm
+            repository: operator-framework/operator-controller
+            features: features/objectset features/extension
+          - config: config-policy-controller
+            repository: open-cluster-management-io/config-policy-controller
+            features: features/operatorpolicy
+          - config: kollect
+            repository: platformrelay/kollect
+            features: features/clusterscope
+    env:
+      GH_TOKEN: ${{ github.token }}
+      GH_REPO: ${{ matrix.repository }}
     steps:
       - *checkout
       - *python
       - *pinned-kind
-      - name: Fetch the release's manifest
+      - name: Find the latest release, and the one before
+        run: |
+          git ls-remote --tags --refs --sort=-v:refname "https://github.com/$GH_REPO" |
+            sed 's|.*refs/tags/||' | grep -Ex 'v[0-9]+\.[0-9]+\.[0-9]+' > "$RUNNER_TEMP/tags"
+          sed -n '1s/^/VERSION=/p; 2s/^/PREVIOUS=/p' "$RUNNER_TEMP/tags" | tee -a "$GITHUB_ENV"
+      - name: Fetch the manifests of both
+        if: matrix.config == 'olm'
         env:
-          GH_TOKEN: ${{ github.token }}
+          ASSET: operator-controller-experimental.yaml
           RELEASE: ${{ inputs.olm-release }}
+        run: |
+          if [ -n "$RELEASE" ]; then
+            VERSION=$RELEASE
+            PREVIOUS=$(grep -Fx -A1 -- "$RELEASE" "$RUNNER_TEMP/tags" | tail -n 1)
+          fi
+          gh release download "$VERSION" --pattern "$ASSET" --dir upstream/release
+          gh release download "$PREVIOUS" --pattern "$ASSET" --dir upstream/release/previous
+      - name: Fetch its manifests
+        if: matrix.config == 'config-policy-controller'
+        run: |
+          to=upstream/release/config-policy-controller
+          mkdir -p $to
+          curl -fL "https://github.com/$GH_REPO/archive/refs/tags/$VERSION.tar.gz" |
+            tar -xz -C $to --strip-components=1 "config-policy-controller-${VERSION#v}/deploy"
+          sed -i "s/controller:latest/controller:$VERSION/" $to/deploy/operator.yaml
+      - name: Fetch its chart and manifests
+        if: matrix.config == 'kollect'
+        run: |
+          to=upstream/release/kollect
+          mkdir -p $to/chart
+          gh release download "$VERSION" --pattern "kollect-${VERSION#v}.tgz" --output - |
+            tar -xz --strip-components=1 -C $to/chart
+          gh release download "$VERSION" --pattern install.yaml --dir $to
+          curl -fL --output-dir $to -O \
+            "https://github.com/$GH_REPO/raw/$VERSION/config/olm/template/manifests/kollect.clusterserviceversion.yaml"
+      - name: Run its suite on kind
+        timeout-minutes: 50
         run: >
-          gh release download ${RELEASE:+"$RELEASE"}
-          --repo operator-framework/operator-controller
-          --pattern operator-controller-experimental.yaml
-          --dir upstream/release
-      - name: Run the OLM suites on kind
-        run: >
-          make e2e-kind ARGS="--config upstream/olm.yaml features/objectset features/extension
+          make e2e-kind ARGS="--config upstream/${{ matrix.config }}.yaml ${{ matrix.features }}
           -n 2 --reruns 1 --report reports/nightly"
       - *summary
       - uses: actions/upload-artifact@v7
         if: always()
         with:
-          name: report-upstream-olm
+          name: report-upstream-${{ matrix.config }}
           path: reports/nightly
           overwrite: true
