@@ -72,6 +72,7 @@ def test_upgrades_that_work_pass_and_the_report_names_each_release(kept):
         ("crashes", 'could not be upgraded to release "crashes": it keeps crashing'),
         ("selector", "field is immutable"),
         ("stored version", "status.storedVersions"),
+        ("installed too late", "Install it before any other action"),
         ("no other release", "is at its present release already"),
         ("installed instead of upgraded", 'write `When system "demo" is upgraded`'),
     ],

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +12,8 @@ from gherkube.kube.objects import Object
 
 AUDIT_LIMIT = 128 * 2**20
 """Bytes of the log that one scenario reads."""
+
+_WRITE = re.compile(rb'"verb":"(create|update|patch)"')
 
 
 @dataclass(frozen=True)
@@ -72,6 +76,19 @@ class AuditReader:
             self.has_broken_line = True
         else:
             self._requests.setdefault(event["auditID"], _request(event))
+
+
+def successful_writes(file: Path) -> Iterator[Request]:
+    """Yield each request of a whole log that created or changed an object, in order."""
+    with file.open("rb") as log:
+        for line in filter(_WRITE.search, log):
+            try:
+                request = _request(json.loads(line))
+            except (ValueError, KeyError):
+                continue  # it is being written, or a full disk cut it short
+            is_write = request.verb in ("create", "update", "patch") and not request.is_dry_run
+            if is_write and request.status in (200, 201):
+                yield request
 
 
 def _request(event: Object) -> Request:

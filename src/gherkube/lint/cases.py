@@ -40,6 +40,8 @@ class LintResult:
     systems: list[str] = field(default_factory=list)
     releases: list[tuple[str, str]] = field(default_factory=list)
     """Each system and release that a step names."""
+    installs_first: list[str] = field(default_factory=list)
+    """The systems that it installs before any other step."""
     requires: list[str] = field(default_factory=list)
     clusters: list[str] = field(default_factory=list)
     """Those that its steps name, and those of its systems."""
@@ -135,6 +137,9 @@ def _read_step(
             if release not in config.systems[system].releases:
                 raise unknown_release(system, release, config.systems[system])
             linted.releases.append((system, release))
+        is_opening = case.steps.index(step) == len(linted.installs_first)
+        if is_opening and sentence.name.startswith('system "system" is installed'):
+            linted.installs_first.append(system)
     if "path" in known:
         FieldPath(known["path"])
     selector = known.get("selector", getattr(known.get("target"), "selector", None))

@@ -52,6 +52,7 @@ class WorkerPlugin:
             quiet=traits.quiet,
             timeout=traits.timeout,
             clusters=traits.clusters,
+            installs_first=traits.installs_first,
         ) as state:
             if traits.expects_crash:
                 state.systems.allow_crashes()

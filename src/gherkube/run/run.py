@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import threading
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -22,6 +23,7 @@ from gherkube.kube.removal import await_absence, remove
 from gherkube.kube.rights import Right
 from gherkube.masking.masker import Masker
 from gherkube.masking.secret_watch import SecretWatch
+from gherkube.systems.manifests.sources import read_system
 from gherkube.systems.system import System
 
 _NAMESPACE_SECONDS = 120
@@ -136,6 +138,25 @@ class Run:
         if name not in run.systems:
             run.systems[name] = System(run.session, name)
         return run.systems[name]
+
+    def reset_releases(self, but: Collection[str] = ()) -> None:
+        """Bring the systems that a scenario left at another release back to their present one."""
+        for name, settings in self.config.systems.items():
+            is_due = settings.releases and settings.cluster == self.cluster_name and name not in but
+            if is_due and (system := self.system(name)).has_other_release:
+                with self.masking_secrets_of(name, None):
+                    system.ensure_installed()
+
+    @contextlib.contextmanager
+    def masking_secrets_of(self, name: str, release: str | None) -> Iterator[None]:
+        """Learn a release's Secrets if it cannot be applied: the refusal may echo one."""
+        try:
+            yield
+        except SetupError:
+            with contextlib.suppress(GherkubeError):
+                for obj in read_system(name, self.config, release):
+                    self.masker.learn(obj)
+            raise
 
     def await_namespaces(self, *, of_any_run: bool = False) -> list[str]:
         """Wait until the namespaces that scenarios have deleted are gone."""

@@ -115,6 +115,12 @@ class ScenarioBase:
             if name in systems.names:  # a Background may have installed the present release
                 systems[name].require_present_release()
                 systems.raise_on_crash()
+                if any(each.has_acted for each in self._last_action.everywhere):
+                    raise InputError(
+                        f'System "{name}" has seen this scenario\'s earlier steps at its present '
+                        f'release, so release "{release}" would not be the first to. Install it '
+                        "before any other action, also those of a Background."
+                    )
             systems.install(name, release)
             if bystanders := state.bystanders:
                 bystanders.record_installed()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from gherkube.errors import GherkubeError, InputError, Location, SetupError
 from gherkube.kube.objects import namespace_of
@@ -83,12 +83,16 @@ class ScenarioState:
         if first:
             last_action.join(journal, first.last_action, first.run.session.journal)
 
-    def on(self, cluster: str, *, quiet: bool = False) -> ScenarioState:
+    def on(
+        self, cluster: str, *, quiet: bool = False, installs_first: Collection[str] = ()
+    ) -> ScenarioState:
         """Return the state on a cluster. The first call starts it, and creates the namespace."""
         if cluster not in self.by_cluster:
             run = self.run.on(cluster)
             with contextlib.ExitStack() as locks:  # freed at once if the scenario cannot begin
-                locks.enter_context(_turn(run, exclusive=self.exclusive, quiet=quiet))
+                locks.enter_context(
+                    _turn(run, installs_first, exclusive=self.exclusive, quiet=quiet)
+                )
                 _begin(run, self.steps, self.exclusive, locks, self._first)
                 self._first.locks.push(locks.pop_all())
         return self.by_cluster[cluster]
@@ -152,26 +156,34 @@ def open_scenario(
     quiet: bool = False,
     timeout: float | None = None,
     clusters: Iterable[str] = (),
+    installs_first: Collection[str] = (),
 ) -> Iterator[ScenarioState]:
     """Lock the cluster, create a namespace, and clean up afterwards.
 
     The same happens on each of `clusters` now, and on any other when a step first names it.
+    `installs_first` are the systems whose release the scenario chooses before it does anything.
     """
     exclusive = exclusive or quiet
-    with _turn(run, exclusive=exclusive, quiet=quiet), contextlib.ExitStack() as locks:
+    with (
+        _turn(run, installs_first, exclusive=exclusive, quiet=quiet),
+        contextlib.ExitStack() as locks,
+    ):
         state = _begin(run, Steps(at, timeout or run.config.timeout), exclusive, locks)
         try:
             for cluster in sorted(clusters):  # in one order, so that no two runs deadlock
-                state.on(cluster, quiet=quiet)
+                state.on(cluster, quiet=quiet, installs_first=installs_first)
             yield state
         finally:
             _end(state)
 
 
 @contextlib.contextmanager
-def _turn(run: Run, *, exclusive: bool, quiet: bool) -> Iterator[None]:
+def _turn(
+    run: Run, installs_first: Collection[str], *, exclusive: bool, quiet: bool
+) -> Iterator[None]:
     is_alone = exclusive or run.session.namespace is not None
     with lock_cluster(run.session.cluster.files, exclusive=is_alone):
+        run.reset_releases(but=installs_first)  # or an earlier scenario's would answer the steps
         if quiet and (problems := run.await_namespaces(of_any_run=True)):
             raise SetupError(f"The cluster did not fall quiet. {problems[0]}")
         yield

@@ -158,7 +158,7 @@ class SystemHandle:
         state.lookup.keep_versions()
 
         def change() -> None:
-            with state.systems.masking_secrets_of(self.name, release):
+            with state.run.masking_secrets_of(self.name, release):
                 sameness = self._system.upgrade(release, action)
             if sameness:
                 what = f"{release_title(release)} {sameness}"

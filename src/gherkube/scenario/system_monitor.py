@@ -10,10 +10,8 @@ from dataclasses import dataclass, field
 from gherkube.clusters.base import is_simulated
 from gherkube.errors import (
     DiskFull,
-    GherkubeError,
     Inconclusive,
     InputError,
-    SetupError,
     SystemCrashed,
 )
 from gherkube.kube.audit import AUDIT_LIMIT, AuditReader, Request
@@ -23,7 +21,6 @@ from gherkube.kube.workloads import exits_of, is_ready
 from gherkube.process import last_lines
 from gherkube.rbac.permissions import explain_denials
 from gherkube.run.run import Run, unknown_system
-from gherkube.systems.manifests.sources import read_system
 from gherkube.systems.runtime.log import SystemLog
 from gherkube.systems.runtime.pods import accounts_of
 from gherkube.systems.runtime.restarts import RunHistory
@@ -216,20 +213,9 @@ class InstalledSystems:
     def install(self, name: str, release: str | None = None) -> None:
         """Install a release of a system unless that is there, and start to follow it."""
         system = self._run.system(name)
-        with self.masking_secrets_of(name, release):
+        with self._run.masking_secrets_of(name, release):
             system.ensure_installed(release)
         self._monitors[name] = SystemMonitor(system, exclusive=self._exclusive)
-
-    @contextlib.contextmanager
-    def masking_secrets_of(self, name: str, release: str | None) -> Iterator[None]:
-        """Learn a release's Secrets if it cannot be applied: the refusal may echo one."""
-        try:
-            yield
-        except SetupError:
-            with contextlib.suppress(GherkubeError):
-                for obj in read_system(name, self._run.config, release):
-                    self._run.masker.learn(obj)
-            raise
 
     def allow_crashes(self) -> None:
         self.shared.allows_crashes = True

@@ -82,6 +82,7 @@ class System:
         """Install a release if needed, and restore it if a scenario left it changed."""
         if release is not None:
             self._require_release(release)
+        self._upgraded_with = Variation()  # even if another worker has done the reset
         if self._configured.releases and not self._is_kept_stopped:
             with self._lock:  # from disk, since another worker or run may have changed the release
                 state = Installation.load(self._file) or Installation(run="")
@@ -95,6 +96,12 @@ class System:
                 if self._changed.exists():
                     self._applied = []
                     self.restore()
+
+    @property
+    def has_other_release(self) -> bool:
+        """Whether a scenario of any run has left another release or an upgrade in the cluster."""
+        state = Installation.load(self._file)
+        return state is not None and state.needs_reset_for(None)
 
     @property
     def fault(self) -> Variation | None:
@@ -125,13 +132,19 @@ class System:
         done = "rolled back" if action == "rollback" else "upgraded"
         with self._lock, self._explaining_denials(state, f"be {done} to {title}"):
             new = Release.read(session, self.name, release, self._fault, state, action)
-            new = new.varied(variation).with_images(session)
-            sameness = why_same(state, new)
+            new = new.varied(variation)
+            # New pods may run the other release's images from here on, even if it is refused.
+            state.is_upgraded = True
+            state.save(self._file)
+            new = new.with_images(session)
+            sameness = why_same(state, self._applied, new)
+            upgrader = Upgrader(session, new, state, self._file)
+            upgrader.prepare()
             self._changed.touch()
             self._upgraded_with, self._variation, self._lost = variation, Variation(), []
             self.is_stopped = False
             try:
-                Upgrader(session, new, state, self._file).upgrade(action)
+                upgrader.upgrade(action)
                 state.release = release
             finally:
                 state.record_use(session.run_id, release, started=bool(state.fingerprint))
@@ -260,7 +273,8 @@ class System:
         self._variation, self._upgraded_with, self._lost = Variation(), Variation(), []
         self.is_stopped = False
         self._use(self._install(state, release))
-        self._changed.unlink(missing_ok=True)
+        if not (state.failure and self.usage.has_others()):  # else theirs may still need restoring
+            self._changed.unlink(missing_ok=True)
 
     def _use(self, state: Installation) -> None:
         self.session.api.discovery.forget()  # its CRDs may have other versions now
@@ -268,7 +282,8 @@ class System:
 
     def _load_or_install(self, release: str | None) -> Installation:
         state = Installation.load(self._file) or Installation(run="")
-        if self.session.run_id not in state.runs:
+        # Another run may have come back from another release with other code.
+        if self.session.run_id not in (state.runs if state.failure else state.compared_by):
             return self._install(state, release)
         if not state.failure:
             self.usage.begin()
@@ -288,6 +303,7 @@ class System:
         except GherkubeError as error:
             state.failure, state.failure_status = str(error), error.exit_status
             if self.usage.has_others():  # what is on disk is theirs, and still true
+                self._have_others_compare()
                 return state
         except BaseException:
             state.save(self._file)
@@ -296,9 +312,16 @@ class System:
         state.run = self.session.run_id
         others = [run for run in state.runs if is_as_known and run != state.run]
         state.runs = [*others[-_RUNS_REMEMBERED:], state.run]
+        state.compared_by = [run for run in state.runs if run in (*state.compared_by, state.run)]
         state.record_use(state.run, release, started=not state.failure)
         state.save(self._file)
         return state
+
+    def _have_others_compare(self) -> None:
+        """Make other runs provide their images again, since this one has provided its own."""
+        if theirs := Installation.load(self._file):
+            theirs.compared_by = []
+            theirs.save(self._file)
 
     @contextlib.contextmanager
     def _explaining_denials(

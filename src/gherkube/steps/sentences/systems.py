@@ -16,7 +16,7 @@ def install(scenario: Scenario, system: str) -> None:
     example='system "demo" is installed at release "1.2"',
 )
 def install_release(scenario: Scenario, system: str, release: str) -> None:
-    """Installs one of its `releases` afresh, and awaits its readiness."""
+    """Installs one of its `releases` in place of any other, and awaits its readiness."""
     scenario.install(system, release=release)
 
 

@@ -5,18 +5,21 @@ import re
 from collections.abc import Iterator
 
 from gherkube.checks.patches import merge_patch
+from gherkube.clusters.base import REAL_PODS
 from gherkube.clusters.session import ClusterSession
 from gherkube.config.model import Image, SystemSettings
 from gherkube.errors import InputError, suggest
 from gherkube.kube.objects import Object
 from gherkube.kube.workloads import (
     containers_of,
+    familiar_repository,
     images_of,
     is_workload,
     pod_spec_of,
     repository_of,
 )
 from gherkube.systems.install.drift import digest_of
+from gherkube.systems.install.state import image_ids, other_installations
 
 _IMAGE_IDS = "gherkube/image-ids"
 
@@ -32,10 +35,7 @@ def provide_images(
     provided: list[str] = []
     ids: dict[str, str | None] = {}
     id_by_reference: dict[str, str | None] = {}
-    # Or this release would run the code that another one left under the image's name.
-    for key, _ in _images_of_all_releases(session.config.systems[name]):
-        if repository_of(key) not in map(repository_of, images):
-            session.cluster.withdraw_image(key)
+    objects = _without_code_of_other_releases(session, name, images, objects)
     for key, image in images.items():
         if image.command and used and not is_any_used:
             raise InputError(
@@ -53,6 +53,32 @@ def provide_images(
     if settings.releases:
         objects = [_with_image_ids(obj, id_by_reference) for obj in objects]
     return [session.cluster.adapt(o, provided) if pod_spec_of(o) else o for o in objects], ids
+
+
+def _without_code_of_other_releases(
+    session: ClusterSession, name: str, images: dict[str, Image], objects: list[Object]
+) -> list[Object]:
+    """Keep a release from running the code that another one left under an image's name."""
+    cluster, own = session.cluster, set(map(repository_of, images))
+    of_releases = (key for key, _ in _images_of_all_releases(session.config.systems[name]))
+    for repository in sorted(set(map(repository_of, of_releases)) - own):
+        if not _is_used_by_another(session, name, repository):
+            cluster.withdraw_image(repository)
+        elif REAL_PODS not in cluster.capabilities:  # a node would have to pull the new name
+            used = {r for obj in objects for r in images_of(obj) if repository_of(r) == repository}
+            names = {reference: _own_name(name, reference) for reference in used}
+            for reference in names.values():
+                cluster.withdraw_image(reference)
+            objects = [_renamed(obj, names) for obj in objects]
+    return objects
+
+
+def _is_used_by_another(session: ClusterSession, name: str, repository: str) -> bool:
+    return any(
+        familiar_repository(reference) == familiar_repository(repository)
+        for state in other_installations(session.cluster.files, name)
+        for reference in [*state.images, *image_ids(state.objects, state.images)]
+    )
 
 
 def _name_clashes(session: ClusterSession, name: str, key: str, images: dict[str, Image]) -> bool:

@@ -9,10 +9,10 @@ from gherkube.config.model import Variation
 from gherkube.errors import SetupError
 from gherkube.kube.api import Ref
 from gherkube.kube.discovery import LEASES
-from gherkube.kube.objects import Object, name_of, title_of, uid_of
+from gherkube.kube.objects import Object, title_of, uid_of
 from gherkube.kube.removal import Created, remove
 from gherkube.kube.workloads import images_of, is_workload
-from gherkube.systems.install import drift, reset
+from gherkube.systems.install import drift, ownership, reset
 from gherkube.systems.install.apply import PARENT_KINDS, Applier
 from gherkube.systems.install.claims import claim, unclaimed
 from gherkube.systems.install.drift import created_refs, find, identity_of
@@ -40,7 +40,7 @@ class Installer:
     def install(self, name: str | None, fault: Variation | None) -> None:
         """Bring the cluster to a release, with a fault if given, and wait until it is ready."""
         session, state = self._session, self._state
-        is_reset = bool(state.objects) and not state.is_fresh_install_of(name)
+        is_reset = state.needs_reset_for(name)
         is_verified = session.run_id in state.runs and not state.preinstalled
         state.is_upgraded, state.release = is_reset, name
         release = Release.read(session, self._name, name, fault, state)
@@ -61,13 +61,16 @@ class Installer:
             if release.fingerprint == state.fingerprint and not changed:
                 return
             self._announce(release, changed, quietly=is_verified)
-        elif not is_verified:
-            progress.say(f'reinstalling system "{self._name}": another release is there')
+        else:
+            if state.fingerprints.get(name or "", release.fingerprint) != release.fingerprint:
+                self._require_unused("its manifests or code have changed")
+            if not is_verified:
+                progress.say(f'reinstalling system "{self._name}": another release is there')
         self._replace(release, changed, is_reset=is_reset)
 
     def uninstall(self) -> list[str]:
         """Remove what installing created. Returns a line for each object that stayed."""
-        reset.adopt_leftovers(self._session, self._state)
+        ownership.adopt_leftovers(self._session, self._state)
         created = self._state.created  # which has hooks too
         return self._stop_and_remove([*self._state.objects, *created]) if created else []
 
@@ -76,40 +79,47 @@ class Installer:
         state, why = self._state, "its manifests or code have changed"
         if release.fingerprint == state.fingerprint:
             why = f"{title_of(changed[0])} was changed or deleted in the cluster"
-        if UsageLock(self._session, self._name).has_others():
-            raise InUse(
-                f'System "{self._name}" must be reinstalled, since {why}, but another run is '
-                "using it on this kept cluster. Run again when that one has ended."
-            )
+        self._require_unused(why)
         if not quietly:
             again = "re" if state.has_been_ready else ""
             reason = f": {why}" if state.fingerprint else ""
             progress.say(f'{again}installing system "{self._name}"{reason}')
 
+    def _require_unused(self, why: str) -> None:
+        if UsageLock(self._session, self._name).has_others():
+            raise InUse(
+                f'System "{self._name}" must be reinstalled, since {why}, but another run is '
+                "using it on this kept cluster. Run again when that one has ended."
+            )
+
     def _replace(self, release: Release, changed: list[Object], *, is_reset: bool) -> None:
         """Stop and remove what is in the release's way, and apply it."""
         session, state = self._session, self._state
-        reset.adopt_leftovers(session, state)
+        ownership.adopt_leftovers(session, state)
         to_recreate = {identity_of(o) for o in changed if o["kind"] not in PARENT_KINDS}
         to_recreate |= {identity_of(obj) for obj in state.objects if is_job(obj)}
-        state.fingerprint, state.stamps = "", {}
+        state.fingerprint, state.stamps, state.compared_by = "", {}, []
         state.save(self._file)  # a run that is killed from here on leaves it marked incomplete
         wanted = [*release.objects, *release.secrets]
         outdated = unclaimed(session, self._name, drift.dropped(state.objects, wanted))
         if is_reset:
+            own = unclaimed(session, self._name, state.objects)
+            ownership.adopt_labelled(session, self._name, state, own)
+            outdated = reset.without_users_namespaces(session, self._name, state, outdated)
             outdated += reset.empty_outdated_crds(session, self._name, state, release.objects)
         if problems := self._stop_and_remove(outdated):
             raise SetupError(" ".join(problems))
         if is_reset:
-            reset.remove_runtime_state(session, self._name, state)
-            state.pending = [o for o in wanted if name_of(o) and not find(session, o)]
-            state.save(self._file)
+            reset.remove_runtime_state(session, self._name, state, wanted)
+        ownership.record_intent(session, state, wanted)
+        state.save(self._file)
         applier = Applier(session, self._name, release.settings, state, self._file)
         applied = applier.apply(
             release.objects, "install", release.certificates, recreate=to_recreate
         )
         state.objects, state.stamps = applied, drift.live_digests(session, applied)
         state.fingerprint, state.is_upgraded, state.pending = release.fingerprint, False, []
+        state.fingerprints[state.release or ""] = release.fingerprint
 
     def _changed_in_cluster(self) -> list[Object]:
         before, objects = self._state.stamps, self._state.objects

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from gherkube.files import write_atomically
-from gherkube.kube.objects import Object
+from gherkube.files import ClusterFiles, write_atomically
+from gherkube.kube.objects import Object, uid_of
 from gherkube.kube.workloads import images_of, repository_of
 
 
@@ -44,7 +44,15 @@ class Installation:
     kept: list[Object] = field(default_factory=list)
     """What an upgrade dropped and did not delete."""
     pending: list[Object] = field(default_factory=list)
-    """What a change of release that has not ended may have created."""
+    """What an installation or upgrade that has not ended may have created."""
+    foreign: list[str] = field(default_factory=list)
+    """The uids of objects of the manifests that were there before, and that no run has made."""
+    accounts: list[str] = field(default_factory=list)
+    """The user names of its pods, in each release that was applied."""
+    fingerprints: dict[str, str] = field(default_factory=dict)
+    """The `fingerprint` of each release's last installation; "" is the present release."""
+    compared_by: list[str] = field(default_factory=list)
+    """Those of `runs` that have compared the last installation with their own code."""
     uses: list[dict[str, Any]] = field(default_factory=list)
     """For the reports: each release that one of `runs` has used."""
     preinstalled: bool = False
@@ -62,11 +70,15 @@ class Installation:
     def is_fresh_install_of(self, release: str | None) -> bool:
         return self.release == release and not self.is_upgraded
 
+    def needs_reset_for(self, release: str | None) -> bool:
+        """Whether the cluster may have objects of another release."""
+        return bool(self.objects or self.pending) and not self.is_fresh_install_of(release)
+
     def record_created(self, live: Object) -> None:
         """Note an object as one that installing created, and may delete."""
         metadata = {key: live["metadata"].get(key) for key in ("name", "namespace", "uid")}
         entry = {"apiVersion": live["apiVersion"], "kind": live["kind"], "metadata": metadata}
-        self.created += [] if entry in self.created else [entry]
+        self.created += [] if uid_of(entry) in map(uid_of, self.created) else [entry]
 
     def record_use(self, run: str, release: str | None, *, started: bool) -> None:
         """Note what a run has just installed or upgraded to."""
@@ -89,6 +101,12 @@ class Installation:
     def save(self, file: Path) -> None:
         """Write the state, for the user alone to read: manifests may contain Secrets."""
         write_atomically(file, json.dumps(vars(self)))
+
+
+def other_installations(files: ClusterFiles, system: str) -> list[Installation]:
+    """The states of a cluster's other systems, whichever run installed them."""
+    others = (file for file in files.system_states() if file != files.system(system).state)
+    return list(filter(None, map(Installation.load, others)))
 
 
 def image_ids(objects: list[Object], ids: dict[str, str | None]) -> dict[str, str | None]:

@@ -42,6 +42,10 @@ Feature: Upgrades that must fail
     And system "demo" is upgraded
     Then Widget "web" exists
 
+  Scenario: installed too late
+    Given system "demo" is installed at release "2"
+    Then Widget "web" exists
+
   Scenario: no other release
     When system "demo" is upgraded
     Then Widget "web" exists

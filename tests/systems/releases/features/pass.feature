@@ -35,6 +35,15 @@ Feature: Upgrades that work
     And ConfigMap "kept" in namespace "demo-system" does not exist
     And CustomResourceDefinition "relics.demo.example.com" does not exist
 
+  Scenario: A scenario leaves an old release
+    Given system "demo" is installed at release "2"
+    Then ConfigMap "started-2" in namespace "demo-system" exists
+
+  Scenario: That release does not answer the steps before the next installation
+    Given file "widget.yaml" is applied
+    Then Widget "web" has condition "Ready" = "True"
+    And ConfigMap "started-2" in namespace "demo-system" does not exist
+
   Scenario: New code under the same image name rolls, with the scenario's settings, and rolls back
     Given system "demo" is installed
     And system "demo" is installed at release "2"
