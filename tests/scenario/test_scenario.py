@@ -1,6 +1,7 @@
 """`Scenario` is a class like any other: help(), editors and mocks see all of it."""
 
 import inspect
+import json
 import textwrap
 import typing
 from collections import Counter
@@ -8,6 +9,7 @@ from types import SimpleNamespace
 from unittest import mock
 
 import pytest
+import yaml
 
 import gherkube
 from gherkube import Scenario, ShippedManifests, SystemHandle
@@ -23,6 +25,8 @@ EXAMPLES = {
     for name, member in MEMBERS.items()
     if (example := (inspect.getdoc(member) or "").partition("Example:\n")[2])
 }
+# The suite that the tests share has one cluster, and no releases.
+NEED_MORE_CONFIG = ["Scenario.on_cluster", "Scenario.store_kubeconfig", "SystemHandle.upgrade"]
 SECRET = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "login"}}
 
 
@@ -60,7 +64,7 @@ def test_no_topic_hides_a_method_of_another():
     assert [name for name, count in names.items() if count > 1 and name[:2] != "__"] == []
 
 
-@pytest.mark.parametrize("name", EXAMPLES)
+@pytest.mark.parametrize("name", [name for name in EXAMPLES if name not in NEED_MORE_CONFIG])
 def test_the_example_passes(scenario, name):
     scenario.install("demo")
     scenario.apply_all([*scenario.read("widget.yaml"), *scenario.read("deployment.yaml")])
@@ -73,3 +77,29 @@ def test_the_example_passes(scenario, name):
         "bucket": SimpleNamespace(exists=lambda: True),
     }
     exec(EXAMPLES[name], {name: getattr(gherkube, name) for name in gherkube.__all__} | names)
+
+
+@pytest.mark.cluster
+def test_the_examples_of_clusters_and_releases_pass(suite):
+    config = yaml.safe_load((suite.with_demo().directory / "gherkube.yaml").read_text())
+    config["clusters"] = {"edge": {}}
+    config["systems"]["demo"]["releases"] = {"1.2": {"install": [{"manifests": "manifests.yaml"}]}}
+    suite.write("gherkube.yaml", json.dumps(config))
+    copy = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "copy"}}
+    tests = suite.write(
+        "test_examples.py",
+        f"""
+        import pytest
+
+        @pytest.mark.exclusive
+        @pytest.mark.parametrize("example", {[EXAMPLES[name] for name in NEED_MORE_CONFIG]})
+        def test_example(scenario, example):
+            if "copy" in example:
+                with scenario.on_cluster("edge"):
+                    scenario.apply({copy})
+            exec(example, {{"scenario": scenario}})
+        """,
+    )
+    ran = suite.run(tests)
+    assert ran.status == 0, ran.output
+    assert [each["status"] for each in ran.scenarios.values()] == ["passed"] * 3
