@@ -10,6 +10,8 @@ import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
+import yaml
+
 TESTS = Path(__file__).parent
 
 
@@ -40,6 +42,16 @@ class Suite:
         runtime = Path("operators", "runtime")
         shutil.copytree(TESTS.parent / runtime, self.directory / runtime, ignore=ignore)
         (self.directory / "operators" / "__init__.py").touch()
+        return self
+
+    def with_demo_release(self):
+        """As `with_demo`, and adds the release and the cluster that the docs' examples name."""
+        config = yaml.safe_load((self.with_demo().directory / "gherkube.yaml").read_text())
+        config["clusters"] = {"edge": {}}
+        config["systems"]["demo"]["releases"] = {
+            "1.2": {"install": [{"manifests": "manifests.yaml"}]}
+        }
+        self.write("gherkube.yaml", json.dumps(config))
         return self
 
     def write(self, name, text):

@@ -5,6 +5,7 @@ import runpy
 import shutil
 import textwrap
 
+import pytest
 from kit import TESTS
 
 DOCS = TESTS.parent / "docs"
@@ -37,13 +38,14 @@ PRELUDES = {
     r'Deployment "web"|every Pod': 'Given file "deployment.yaml" is applied\n'
     'And Deployment "web" finishes rolling out\nAnd Deployment "web" is remembered',
     r'"login"|"held"': OTHERS,
-    r'demo|Widget|ConfigMap "web"|without force': WIDGET,
+    r'demo(?!" is (installed at|upgraded))|Widget|ConfigMap "web"|without force': WIDGET,
     r'"held" is terminating': 'When ConfigMap "held" is deleted',
     r"has changed|unchanged except": 'When ConfigMap "settings" key "mode" is set to "slow"',
     r"preserved|rolled out": EDITS,
     r"preserved|unchanged|not recreated|rolled out|not contain": WINDOW,
     r"is started": 'When system "demo" is stopped',
     r'"demo" log contains': 'When system "demo" is restarted',
+    r"is upgraded": 'When system "demo" is installed at release "1.2"',
     r"regains": 'When system "demo" loses permission to "delete" "configmaps"',
     r'"demo" crashes': 'When Widget "web" field ".spec.misbehave" is set to "crash"',
     r"script output": 'When the script runs:\n"""\nkubectl get configmaps\n"""',
@@ -60,7 +62,9 @@ def scenario_for(number, example):
     return f"Scenario: {number}\n" + textwrap.indent("\n".join(steps), "  ")
 
 
-def test_each_sentence_has_an_example_that_passes(demo):
+@pytest.mark.cluster
+def test_each_sentence_has_an_example_that_passes(suite):
+    demo = suite.with_demo_release()
     page = (DOCS / "reference/steps.md").read_text()
     examples = re.findall(r"```gherkin\n(.*?)\n```", page, re.DOTALL)
     assert len(examples) == page.count("\n**`` ") > 50

@@ -135,7 +135,9 @@ def test_bad_steps_are_told_without_their_values(suite, command):
 def test_a_systems_own_secrets_and_its_known_defect(suite):
     secret = "{apiVersion: v1, kind: Secret, metadata: {name: a}, stringData: {pw: hush-actual}}"
     suite.write("good.yaml", secret)
-    suite.write("bad.yaml", secret.replace("pw: hush-actual", "pw: [hush-expected]"))
+    suite.write(
+        "bad.yaml", secret.replace("hush-actual", "[hush-expected]").replace(": a}", ": b}")
+    )
     suite.write(
         "gherkube.yaml",
         """

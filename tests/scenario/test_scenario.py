@@ -1,7 +1,6 @@
 """`Scenario` is a class like any other: help(), editors and mocks see all of it."""
 
 import inspect
-import json
 import textwrap
 import typing
 from collections import Counter
@@ -9,7 +8,6 @@ from types import SimpleNamespace
 from unittest import mock
 
 import pytest
-import yaml
 
 import gherkube
 from gherkube import Scenario, ShippedManifests, SystemHandle
@@ -81,12 +79,8 @@ def test_the_example_passes(scenario, name):
 
 @pytest.mark.cluster
 def test_the_examples_of_clusters_and_releases_pass(suite):
-    config = yaml.safe_load((suite.with_demo().directory / "gherkube.yaml").read_text())
-    config["clusters"] = {"edge": {}}
-    config["systems"]["demo"]["releases"] = {"1.2": {"install": [{"manifests": "manifests.yaml"}]}}
-    suite.write("gherkube.yaml", json.dumps(config))
     copy = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "copy"}}
-    tests = suite.write(
+    tests = suite.with_demo_release().write(
         "test_examples.py",
         f"""
         import pytest

@@ -19,6 +19,9 @@ class Kubelet:
         self.ending = None
         self.has_every_version = True
 
+    def require_visible(self):
+        pass
+
     def update(self):
         return self.has_every_version
 
