@@ -197,6 +197,24 @@ def test_the_layout_of_early_operator_sdk(suite):
     assert set(objects) == {"Deployment", "CustomResourceDefinition"}
 
 
+@pytest.mark.parametrize("unfilled", ["__VERSION__", "$(VERSION)", "{{ version }}", "<version>"])
+def test_a_label_that_a_makefile_would_fill_in_gets_a_placeholder(suite, unfilled):
+    labels = {"app": "fleet_1.0", "empty": "", "version": unfilled}
+    manager = deployment()
+    manager["metadata"] |= {"labels": labels, "annotations": labels}
+    manager["spec"]["selector"] = {"matchLabels": labels}
+    manager["spec"]["template"]["metadata"] = {"labels": labels}
+    service = {"apiVersion": "v1", "kind": "Service", "metadata": {"name": "s"}}
+    kubebuilder(suite, manager, json.loads(json.dumps(service | {"spec": {"selector": labels}})))
+    objects = drafted(suite)[1]
+    metadata, spec = objects["Deployment"]["metadata"], objects["Deployment"]["spec"]
+    assert metadata["labels"] == labels | {"version": "placeholder"}
+    assert metadata["annotations"] == labels
+    assert spec["selector"]["matchLabels"] == metadata["labels"]
+    assert spec["template"]["metadata"]["labels"] == metadata["labels"]
+    assert objects["Service"]["spec"]["selector"] == metadata["labels"]
+
+
 def test_samples_take_turns_by_kind_and_bring_the_secrets_that_they_name(suite):
     boats = copy.deepcopy(CRD)
     boats["metadata"]["name"], boats["spec"]["names"]["kind"] = "boats.sea.example.com", "Boat"

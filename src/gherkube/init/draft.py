@@ -45,6 +45,7 @@ class Draft:
         """Draft what the project's files alone show."""
         draft = cls(project, suite, find_manager(project))
         draft._skip_unknown_kinds()
+        draft._fill_in_labels()
         draft.add_namespaces([namespace_of(obj) or "default" for obj in draft.objects])
         if draft.manager and draft.manager.runs:
             draft._certify_webhooks(draft.manager)
@@ -119,6 +120,11 @@ class Draft:
             group = obj["apiVersion"].rpartition("/")[0]
             if not (group in own or is_built_in_group(group) or is_cert_manager(obj)):
                 self.skipped[obj["kind"]] = "the cluster has no such kind"
+
+    def _fill_in_labels(self) -> None:
+        for obj in self.objects:
+            if change := stand_ins.label_placeholders(obj):
+                self._patch(obj, change, "the API server refuses the label's own value")
 
     def _certify_webhooks(self, manager: Manager) -> None:
         if certificate := stand_ins.serving_certificate(manager.workload, self.objects):

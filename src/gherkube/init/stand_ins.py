@@ -11,6 +11,9 @@ from gherkube.systems.runtime.missing_refs import required_refs
 
 INJECT_FROM = "cert-manager.io/inject-ca-from"
 _BUILT_IN_NAMESPACES = ("default", "kube-system", "kube-public", "kube-node-lease")
+_LEAD_TO_LABELS = ("metadata", "spec", "selector", "template", "jobTemplate")
+_LABELS = ("labels", "matchLabels", "selector")  # a Service's selector is labels itself
+_LABEL_VALUE = re.compile(r"([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?")
 _NO_MATCH = re.compile(r'no matches for kind \\*"(\w+)\\*" in version \\*"([\w.-]+)/(\w+)')
 
 
@@ -58,6 +61,21 @@ def placeholders(objects: list[Object]) -> list[Object]:
                 data = obj.setdefault("stringData" if kind == "Secret" else "data", {})
                 data |= dict.fromkeys(keys, "placeholder")
     return list(made.values())
+
+
+def label_placeholders(obj: Object) -> Object:
+    """Make a merge patch for the labels that a Makefile would fill in, such as `__VERSION__`."""
+    patch: Object = {}
+    for key, value in obj.items():
+        if not isinstance(value, dict):
+            continue
+        if key in _LEAD_TO_LABELS:
+            patch[key] = label_placeholders(value)
+        if key in _LABELS:
+            texts = {name: text for name, text in value.items() if isinstance(text, str)}
+            unfilled = [name for name, text in texts.items() if not _LABEL_VALUE.fullmatch(text)]
+            patch[key] = patch.get(key, {}) | dict.fromkeys(unfilled, "placeholder")
+    return {key: change for key, change in patch.items() if change}
 
 
 def crds_missed_in(log: str, objects: list[Object]) -> list[Object]:
