@@ -86,6 +86,7 @@ def test_a_disk_that_fills_up_ends_the_run(suite):
 
 
 @pytest.mark.usefixtures("sandbox")
-def test_a_disk_without_room_for_the_report_is_named(suite):
-    status, output = on_tiny_disk(suite, "4k", "{} --report tiny/out --collect-only")
+@pytest.mark.parametrize("option", ["--collect-only", ""], ids=["at the end", "in the run"])
+def test_a_disk_without_room_for_the_report_is_named(suite, option):
+    status, output = on_tiny_disk(suite, "4k", f"{{}} --report tiny/out {option}")
     assert status == 2 and "--report cannot write to" in output, output
