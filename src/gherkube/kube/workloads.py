@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from gherkube.kube.objects import Object
+from gherkube.kube.objects import Object, name_of
 
 WORKLOAD_KINDS = ("Deployment", "StatefulSet", "DaemonSet")
+UNSANDBOXED = "unsandboxed://"
+"""How the imageID starts of a local container that shares the host's name. That name follows."""
 
 
 def is_workload(obj: Object) -> bool:
@@ -100,3 +102,10 @@ def is_between_runs(status: Object) -> bool:
 def _is_down(status: Object) -> bool:
     state = status.get("state", {})
     return "terminated" in state or state.get("waiting", {}).get("reason") == "CrashLoopBackOff"
+
+
+def host_names_of(pod: Object) -> set[str]:
+    """The names by which a pod's containers know their host."""
+    images = (status.get("imageID", "") for status in statuses_of(pod))
+    shared = {image.removeprefix(UNSANDBOXED) for image in images if image.startswith(UNSANDBOXED)}
+    return {name_of(pod), *shared}

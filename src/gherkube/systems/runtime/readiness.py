@@ -27,7 +27,7 @@ from gherkube.kube.polling import poll
 from gherkube.kube.rights import Right
 from gherkube.kube.view import Query, View
 from gherkube.kube.wait import wait_for
-from gherkube.kube.workloads import exits_of, is_ready, statuses_of
+from gherkube.kube.workloads import exits_of, host_names_of, is_ready, statuses_of
 from gherkube.systems.manifests.kinds import is_cert_manager, is_job
 from gherkube.systems.runtime import webhooks
 from gherkube.systems.runtime.jobs import BarePod, Job, has_ended
@@ -286,7 +286,7 @@ class Readiness:
 def holds_lease(pod: Object, lease: Object) -> bool:
     """Whether a pod holds a Lease. Leader election names the holder after the pod's host name."""
     holder = lease.get("spec", {}).get("holderIdentity") or ""
-    return bool(re.match(rf"{re.escape(name_of(pod))}(?![a-z0-9])", holder))
+    return any(re.match(rf"{re.escape(name)}(?![a-z0-9])", holder) for name in host_names_of(pod))
 
 
 def _as_rolling(workload: Object) -> Object:

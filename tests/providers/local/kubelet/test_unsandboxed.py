@@ -1,10 +1,13 @@
 """`withoutSandbox`: volumes and ports on a machine that allows no namespaces."""
 
+import json
 import urllib.request
 
 import psutil
 import pytest
 from providers.local.pods import SERVER, is_ready, until, waiting
+
+from gherkube.systems.runtime.readiness import holds_lease
 
 
 def test_a_process_gets_its_volumes_and_leaves_the_hosts_directory_alone(without_sandbox, tmp_path):
@@ -74,3 +77,33 @@ def test_pods_share_a_port_on_loopback_and_their_service_answers_until_they_go(w
     assert {ip} <= listening() and all(each.startswith("127.") for each in listening())
     runner.clear()
     until(lambda: ip not in listening())
+
+
+def test_a_lease_under_the_hosts_name_is_only_a_plain_processs(without_sandbox):
+    runner = without_sandbox()
+    code = "import socket, time; print(socket.gethostname(), 'leads'); time.sleep(900)"
+    runner.pod("plain", runner.image(code))
+    runner.pod("simulated", "example.com/other")
+    plain, simulated = runner.wait("plain", is_ready), runner.wait("simulated", is_ready)
+    name = runner.cluster.pod_log(runner.log_shows("plain", "leads"), "main").split()[0]
+    lease = {"spec": {"holderIdentity": f"{name}_1f0c"}}
+    assert holds_lease(plain, lease)
+    assert not holds_lease(simulated, lease)
+    assert not holds_lease(plain, {"spec": {"holderIdentity": f"{name}2_1f0c"}})
+    runner.clear()
+
+
+def test_a_process_that_exits_at_once_is_never_ready(without_sandbox):
+    runner = without_sandbox()
+    pod = runner.pod("it", runner.image(command=["false"]))
+    since = {"watch": "true", "resourceVersion": pod["metadata"]["resourceVersion"]}
+    path = f"/api/v1/namespaces/{runner.namespace}/pods"
+    with runner.cluster.client.stream(path, since, silence=60) as watch:
+        for event in map(json.loads, watch):
+            statuses = event["object"]["status"].get("containerStatuses", [])
+            assert not any(each["ready"] for each in statuses)
+            if any(each["restartCount"] >= 2 for each in statuses):
+                break
+        else:
+            pytest.fail("It was not restarted")
+    runner.clear()

@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import signal
+import socket
 import subprocess
 import tempfile
 import threading
@@ -13,6 +14,7 @@ import psutil
 
 from gherkube.errors import GherkubeError
 from gherkube.kube.objects import Object, uid_of
+from gherkube.kube.workloads import UNSANDBOXED
 from gherkube.providers.local.image_records import find_image
 from gherkube.providers.local.kubelet import hidden_paths, status
 from gherkube.providers.local.kubelet.launch import Launch, how_to_fix
@@ -24,6 +26,7 @@ from gherkube.providers.local.threads import in_background
 _BACK_OFF_SECONDS = (0.0, 0.5, 1.0, 2.0, 4.0)
 _HEALTHY_SECONDS = 10.0  # a run this long resets the back-off
 _RETRY_SECONDS = (0.05, 1.0)
+_FIRST_LOOK_SECONDS = 0.06  # a real kubelet, too, never shows a process Ready that exits at once
 
 
 class Container:
@@ -43,6 +46,7 @@ class Container:
         self._process: tuple[subprocess.Popen[bytes], psutil.Process | None] | None = None
         self._kill_timers: list[threading.Timer] = []
         self._why_killed: str | None = None
+        self._plain = False
 
     def status(self) -> Object:
         with self._lock:
@@ -58,6 +62,7 @@ class Container:
                 restartCount=max(self._run, 0),
                 started=started,
                 ready=ready,
+                imageID=f"{UNSANDBOXED}{socket.gethostname()}" if self._plain else "",
                 **({"containerID": self._container_id()} if self._run >= 0 else {}),
             )
 
@@ -125,7 +130,10 @@ class Container:
             prober = Prober(
                 self.spec, environment.network, launch.execute, self._changed, self._fail
             )
+            if program and prober.ready and _exits_at_once(child):
+                program = None
             with self._lock:
+                self._plain = not image.bwrap
                 self._process, self._why_killed = (child, program), None
                 self._run += 1
                 if program:
@@ -194,6 +202,12 @@ def _send(program: psutil.Process | None, number: signal.Signals) -> bool:
             program.send_signal(number)
             return True
     return False
+
+
+def _exits_at_once(child: subprocess.Popen[bytes]) -> bool:
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        child.wait(_FIRST_LOOK_SECONDS)
+    return child.returncode is not None
 
 
 def _find_program(child: subprocess.Popen[bytes], *, sandboxed: bool) -> psutil.Process | None:
