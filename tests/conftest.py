@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import tempfile
 from pathlib import Path
 
@@ -7,6 +8,12 @@ import pytest
 from kit import Suite
 
 from gherkube.config.model import ClusterSettings
+
+
+def pytest_configure():
+    # A shell's `&` turns Ctrl-C off for the tests, and so for the runs that they interrupt.
+    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -12,7 +12,7 @@ MANAGED = {"app.kubernetes.io/managed-by": MANAGER}
 
 @kopf.on.startup()
 def configure(settings: kopf.OperatorSettings, **_: Any) -> None:
-    config.load_incluster_config()
+    config.load_config()
     settings.scanning.disabled = True  # or it would need to watch CRDs and namespaces
 
 

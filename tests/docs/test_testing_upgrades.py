@@ -8,6 +8,7 @@ from kit import TESTS
 
 
 @pytest.mark.cluster
+@pytest.mark.usefixtures("sandbox")  # the page leaves out `withoutSandbox`
 def test_the_example_passes(suite):
     page = (TESTS.parent / "docs/testing-upgrades.md").read_text()
     blocks = dict(re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL))

@@ -59,5 +59,7 @@ def kind(cluster, machine, tmp_path):
     machine.set(kubeconfig=str(cluster.kubeconfig), audit_log=str(cluster.audit_log))
     (tmp_path / "cluster").mkdir()
     handle = KindCluster(ClusterSettings(provider="kind"), tmp_path / "cluster")
+    mode = cluster.audit_log.stat().st_mode
     yield handle
     handle.stop()
+    cluster.audit_log.chmod(mode)  # a second start opens it up, through the stand-in's link

@@ -32,7 +32,9 @@ def run_in_process(suite, monkeypatch):
 
 
 @pytest.fixture(scope="module")
-def browser(tmp_path_factory):
+def browser(tmp_path_factory, request):
+    if os.geteuid() != 0:  # then Chromium keeps its own sandbox, which needs namespaces too
+        request.getfixturevalue("sandbox")
     if not (program := find_chromium()):
         end = pytest.fail if os.environ.get("CI") in ("1", "true") else pytest.skip
         end("There is no chromium on PATH. Install it, or name it in GHERKUBE_CHROMIUM.")

@@ -179,6 +179,7 @@ def test_an_existing_cluster_gets_a_system_and_loses_all_of_it(suite, cluster):
     assert namespaces_of(cluster) <= before
 
 
+@pytest.mark.usefixtures("sandbox")
 def test_a_local_hub_mounts_the_kubeconfig_of_an_existing_spoke(suite, cluster, tmp_path):
     # By name, the server is reached as one on another machine is: through a relay.
     kubeconfig = suite.write(

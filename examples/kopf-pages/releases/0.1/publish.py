@@ -9,7 +9,7 @@ from kubernetes import client, config
 
 @kopf.on.startup()
 def configure(settings: kopf.OperatorSettings, **_: Any) -> None:
-    config.load_incluster_config()
+    config.load_config()
     settings.scanning.disabled = True
 
 
