@@ -11,9 +11,11 @@ from gherkube.config.model import ClusterSettings
 
 
 def pytest_configure():
-    # A shell's `&` turns Ctrl-C off for the tests, and so for the runs that they interrupt.
-    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
+    # A shell's `&` ignores Ctrl-C, and nohup SIGHUP. The runs that the tests interrupt would
+    # inherit that, but they do not inherit a handler.
+    for number in (signal.SIGINT, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -205,7 +205,7 @@ def test_a_label_that_a_makefile_would_fill_in_gets_a_placeholder(suite, unfille
     manager["spec"]["selector"] = {"matchLabels": labels}
     manager["spec"]["template"]["metadata"] = {"labels": labels}
     service = {"apiVersion": "v1", "kind": "Service", "metadata": {"name": "s"}}
-    kubebuilder(suite, manager, json.loads(json.dumps(service | {"spec": {"selector": labels}})))
+    kubebuilder(suite, manager, service | {"spec": {"selector": labels}})
     objects = drafted(suite)[1]
     metadata, spec = objects["Deployment"]["metadata"], objects["Deployment"]["spec"]
     assert metadata["labels"] == labels | {"version": "placeholder"}

@@ -44,12 +44,6 @@ def feature(*bodies):
     )
 
 
-def restore_signals():
-    """A shell's `&` turns Ctrl-C off for the tests and their children, and nohup SIGHUP."""
-    for number in (signal.SIGINT, signal.SIGHUP):
-        signal.signal(number, signal.SIG_DFL)
-
-
 class Running:
     def __init__(self, suite, tmp_path, text, arguments):
         self.directory, self.temporary = tmp_path, tmp_path / "tmp"
@@ -62,7 +56,6 @@ class Running:
             *arguments,
             env={"TMPDIR": str(self.temporary)},
             start_new_session=True,
-            preexec_fn=restore_signals,
         )
         self.descendants = []
 

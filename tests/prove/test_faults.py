@@ -115,15 +115,10 @@ def test_a_system_that_is_ready_before_it_works_gives_no_false_catch(kept):
     assert verdicts == {"a": "survived", "real": "caught"}, proved.output
 
 
-def reset_sigint():
-    """A shell's background job inherits an ignored SIGINT."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-
 def test_ctrl_c_takes_the_fault_off_a_kept_cluster(kept):
     config = kept.with_faults("slow", {name: misbehaving("ignore", "W1") for name in "abcdef"})
     names = [f"--fault={name}" for name in "abcdef"]
-    with kept.spawn("prove", config, *names, preexec_fn=reset_sigint) as child:
+    with kept.spawn("prove", config, *names) as child:
         next(line for line in child.stdout if "fault demo/b" in line)
         child.send_signal(signal.SIGINT)
         output = child.communicate()[0]
