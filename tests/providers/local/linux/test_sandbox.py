@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from providers.local.pods import is_ready, until, waiting
+from providers.local.pods import is_ready, main_status, until, waiting
 
 from gherkube.clusters.programs import program
 from gherkube.config.model import ClusterSettings
@@ -153,7 +153,8 @@ def test_a_pod_waits_for_its_secret_and_sees_it_change(runner):
     runner.create("secrets", "late", stringData={"key": "first"})
     runner.log_shows("patient", "first")
     runner.patch("secrets/late", {"stringData": {"key": "second"}})
-    assert is_ready(runner.log_shows("patient", "second"))
+    runner.log_shows("patient", "second")
+    assert main_status(runner.wait("patient", is_ready))["restartCount"] == 0
 
 
 def test_without_a_sandbox_a_pod_without_volumes_gets_a_kubeconfig(without_sandbox):
