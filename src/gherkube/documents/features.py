@@ -15,19 +15,19 @@ from gherkin.parser import Parser
 from gherkube.documents import gherkin_errors
 from gherkube.documents.acknowledgements import Acknowledgement, read_acknowledgements
 from gherkube.documents.text import read_text
-from gherkube.errors import InputError, Location, suggest
+from gherkube.errors import GherkubeWarning, InputError, Location, suggest
 
 MAX_FEATURE_BYTES = 8 * 2**20
 MAX_LINES = 100_000
 MAX_CASES = 10_000
 MAX_EXPANDED_SIZE = 64 * 2**20
 """Characters, once each Background and row of examples is written out."""
-_COST_OF_A_LINE = 100
+COST_OF_A_LINE = 100
 
 Node = Mapping[str, Any]
 StepType = Literal["given", "when", "then"]
 _TYPES: dict[str, StepType] = {"Context": "given", "Action": "when", "Outcome": "then"}
-_PLACEHOLDER = re.compile(r"(?<!\?P)(?<!\(\?)<(\w(?:[\w .-]*\w)?)>")
+PLACEHOLDER = re.compile(r"(?<!\?P)(?<!\(\?)<(\w(?:[\w .-]*\w)?)>")
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +42,32 @@ class Step:
     docstring_line: int = 0
     """The line on which the doc string's text begins."""
     table: tuple[tuple[str, ...], ...] | None = None
+    shared: "SharedPart | None" = None
+    """Set if it comes from a shared step. Then `line` is that of the feature's call, and `type`
+    is what the step is to the scenario: all that a Given calls is set-up."""
+
+    @property
+    def written_type(self) -> StepType:
+        """The keyword that it stands under in its own file, which decides how it runs."""
+        return self.shared.type if self.shared else self.type
+
+    @property
+    def calls(self) -> tuple["Step", ...]:
+        """The calls of shared steps that led to it, the feature's first."""
+        return (*self.shared.call.calls, self.shared.call) if self.shared else ()
+
+
+@dataclass(frozen=True, slots=True)
+class SharedPart:
+    """Where and how a step is written in the body of a shared step."""
+
+    call: Step
+    arguments: tuple[tuple[int, int], ...]
+    """Where each argument begins and ends in the text of the call."""
+    at: Location
+    type: StepType
+    reasons: Mapping[str, str]
+    """For the warnings that are acknowledged there, or at a call in another shared step."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,6 +110,23 @@ class Case:
         """The reason for each code of warning that is acknowledged at one of its lines."""
         headings = self.lines - {step.line for step in self.steps}
         return {a.code: a.reason for a in self.acknowledgements if a.above in {line, *headings}}
+
+    def location_of(self, step: Step) -> Location:
+        """Where one of its steps is written."""
+        return step.shared.at if step.shared else Location(self.file, step.line)
+
+    def error(self, step: Step, error: InputError) -> InputError:
+        """Give an error about a step its line, and those of the calls that led to it."""
+        calls = "".join(f"\n  Called at {self.location_of(c)}." for c in reversed(step.calls))
+        return InputError(error.message + calls, at=error.at or self.location_of(step))
+
+    def warning(self, step: Step, code: str, message: str) -> GherkubeWarning:
+        """Make a warning about a step, at its line in the feature."""
+        at = Location(self.file, step.line)
+        if not step.shared:
+            return GherkubeWarning.at(at, code, message)
+        warning = GherkubeWarning.at(at, code, f"{message} The step is at {step.shared.at}.")
+        return warning.acknowledged(step.shared.reasons)
 
     def tag_values(self, name: str) -> list[str]:
         """The VALUE of each tag `@name:VALUE`, outermost first."""
@@ -200,7 +243,7 @@ class _Reader:
         if len(set(columns)) < len(columns):
             self._problem(_line(examples["tableHeader"]), "Two columns have the same name.")
         for step in own_steps:
-            for line, name in _placeholders(step):
+            for line, name in placeholders(step):
                 if name not in columns:
                     advice = suggest(name, columns) or f" They have {', '.join(columns)}."
                     self._problem(line, f"The examples have no column <{name}>.{advice}")
@@ -226,7 +269,7 @@ class _Reader:
         for step in case.steps:
             texts += [step.text, step.docstring or "", *map("".join, step.table or ())]
         whole = "\n".join(texts)
-        self._expanded_size += len(whole) + _COST_OF_A_LINE * (len(texts) + len(case.lines))
+        self._expanded_size += len(whole) + COST_OF_A_LINE * (len(texts) + len(case.lines))
         self._expanded_size += sum(whole.count(f"<{c}>") * len(v) for c, v in values.items())
         if len(self._result.cases) >= MAX_CASES:
             raise _past_limit(f"{MAX_CASES:,} scenarios and rows of examples", at)
@@ -280,7 +323,8 @@ def _steps(node: Node, before: list[Step]) -> list[Step]:
     return steps
 
 
-def _placeholders(step: Step) -> Iterator[tuple[int, str]]:
+def placeholders(step: Step) -> Iterator[tuple[int, str]]:
+    """Yield the line and name of each `<name>` in a step."""
     texts = [(step.line, step.text)]
     texts += enumerate((step.docstring or "").split("\n"), step.docstring_line)
     rows = enumerate(step.table or (), step.line + 1)
@@ -288,7 +332,7 @@ def _placeholders(step: Step) -> Iterator[tuple[int, str]]:
     whole = "\n".join(text for _, text in texts)
     for line, text in texts:
         # Markup has a closing tag; a placeholder has none.
-        names = _PLACEHOLDER.findall(text)
+        names = PLACEHOLDER.findall(text)
         yield from ((line, name) for name in names if f"</{name}>" not in whole)
 
 

@@ -16,7 +16,7 @@ from gherkube.documents.features import Case, Step
 from gherkube.errors import GherkubeWarning, shown_path
 from gherkube.lint.cases import LintResult
 from gherkube.plugin.traits import Traits, marker_traits, scenario_traits
-from gherkube.report.entries import ScenarioResult, StepResult
+from gherkube.report.entries import ScenarioResult, StepCall, StepResult
 
 
 class ScenarioItem(pytest.Function):
@@ -72,12 +72,20 @@ def planned_result(item: pytest.Item) -> ScenarioResult:
     for step, role in zip(item.shown_steps, item.linted.roles, strict=True):
         table = [list(row) for row in step.table] if step.table else None
         written = (step.keyword, step.type, step.text, step.line)
-        steps.append(StepResult(*written, role, step.docstring, table))
+        steps.append(StepResult(*written, role, step.docstring, table, calls=_calls(case, step)))
     identity = (item.nodeid, case.name, shown_path(case.file), case.line)
     headings = (case.feature.name, case.rule.name if case.rule else None)
     result = ScenarioResult(*identity, *headings, list(case.tags), item.linted.systems, steps)
     result.warnings = [acknowledged(item, warning) for warning in item.linted.warnings]
     return result
+
+
+def _calls(case: Case, step: Step) -> list[StepCall]:
+    places = [case.location_of(each) for each in (*step.calls, step)] if step.shared else []
+    return [
+        StepCall(call.keyword, call.text, shown_path(at.file), at.line or 1, str(inner))
+        for call, at, inner in zip(step.calls, places, places[1:], strict=False)
+    ]
 
 
 def _test_function(case: Case) -> Callable[..., None]:
@@ -92,7 +100,7 @@ def _test_function(case: Case) -> Callable[..., None]:
         feature, case.scenario.keyword, case.name, case.line, False, case.scenario.description
     )
     for step in case.steps:
-        written = (step.text, step.type, 0, step.line, step.keyword)
+        written = (step.text, step.written_type, 0, step.line, step.keyword)
         template.add_step(parser.Step(*written, _table(step), step.docstring))
     feature.scenarios[case.name] = template
     features[file] = feature

@@ -94,7 +94,7 @@ class Attempt:
             lines[_MAX_LINES - 2 : -1] = ["…"]
         if self.failed_step is not None:
             step = result.steps[self.failed_step]
-            lines.insert(0, f"{result.file}:{step.line}: {step.keyword} {step.text}")
+            lines[:0] = step.trace(result.file)
         return "\n".join(lines)
 
 

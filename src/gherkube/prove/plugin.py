@@ -7,7 +7,7 @@ import pytest
 
 from gherkube import progress
 from gherkube.clusters.base import AUDIT
-from gherkube.errors import GherkubeError, GherkubeWarning, InputError, Location, SetupError
+from gherkube.errors import GherkubeError, InputError, SetupError
 from gherkube.kube.audit import AuditReader
 from gherkube.plugin.activation import parts_of
 from gherkube.plugin.items import ScenarioItem, acknowledged
@@ -197,8 +197,8 @@ class Prover:
             result = self._record.scenarios[item.nodeid]
             step = result.steps[index]  # masked
             message = f"`{step.keyword} {step.text}` {reason}"
-            at = Location(item.case.file, step.line)
-            warning = acknowledged(item, GherkubeWarning.at(at, "vacuous-then", message))
+            warning = item.case.warning(item.case.steps[index], "vacuous-then", message)
+            warning = acknowledged(item, warning)
             self._record.add(dataclasses.replace(result, warnings=[*result.warnings, warning]))
             if not warning.reason:
                 self.proof.thens.append(warning)

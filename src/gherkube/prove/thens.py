@@ -52,7 +52,7 @@ def always_vacuous(
 
     The rows of an outline share their steps, and so do the scenarios under a Background.
     """
-    passed_over: set[Location] = set()
+    passed_over: set[tuple[Location, ...]] = set()
     for item, reasons in found.items():
         for index in range(len(item.case.steps)):
             if index not in reasons or (item.nodeid, index) in caught:
@@ -64,8 +64,10 @@ def always_vacuous(
                 yield item, index, reason
 
 
-def _place(item: ScenarioItem, index: int) -> Location:
-    return Location(item.case.file, item.case.steps[index].line)
+def _place(item: ScenarioItem, index: int) -> tuple[Location, ...]:
+    """A shared step's Then has one place for each call, since it may be vacuous in only one."""
+    step = item.case.steps[index]
+    return tuple(map(item.case.location_of, (*step.calls, step)))
 
 
 def _is_precondition(text: str) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -38,6 +39,18 @@ class ObjectChange:
         return f"{self.subject} {self.what}{on_cluster(self.cluster)}"
 
 
+@dataclass(frozen=True)
+class StepCall:
+    """A step that calls a shared step."""
+
+    keyword: str
+    text: str
+    file: str
+    line: int
+    inner_at: str
+    """The file and line of the step in its body that it led to."""
+
+
 @dataclass
 class StepResult:
     """A step as written, and its result."""
@@ -54,6 +67,15 @@ class StepResult:
     seconds: float = 0
     seen: list[str] = field(default_factory=list)
     """Values that the step observed, and its notes."""
+    calls: list[StepCall] = field(default_factory=list)
+    """For a part of a shared step, the calls that led to it. `line` is that of the first."""
+
+    def trace(self, file: str) -> list[str]:
+        """A line for each call and one for the step, with where it is written."""
+        at = self.calls[-1].inner_at if self.calls else f"{file}:{self.line}"
+        lines = [f"{call.file}:{call.line}: {call.keyword} {call.text}" for call in self.calls]
+        lines.append(f"{at}: {self.keyword} {self.text}")
+        return ["  " * depth + line for depth, line in enumerate(lines)]
 
 
 @dataclass
@@ -135,6 +157,15 @@ class ScenarioResult:
     @property
     def requirements(self) -> list[str]:
         return [tag.removeprefix("id:") for tag in self.tags if tag.startswith("id:")]
+
+    def steps_with_calls(self) -> Iterator[tuple[StepResult, list[tuple[int, StepCall]]]]:
+        """Yield each step, with the depth and call of each shared step that begins with it."""
+        before: list[tuple[str, int]] = []
+        for step in self.steps:
+            places = [(call.file, call.line) for call in step.calls]
+            calls = enumerate(step.calls)
+            yield step, [(n, call) for n, call in calls if places[: n + 1] != before[: n + 1]]
+            before = places
 
     @property
     def has_failure(self) -> bool:

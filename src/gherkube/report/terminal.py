@@ -28,16 +28,17 @@ def failure_text(result: ScenarioResult) -> str:
         parts = [f"{result.file}:{result.line}: {failure.message}"]
     else:
         step = result.steps[failure.step]
-        parts = [f"{result.file}:{step.line}: {step.keyword} {step.text}", failure.message]
+        parts = ["\n".join(step.trace(result.file)), failure.message]
     if failure.changes:
         changes = _changes_text(failure.changes, failure.message)
         parts.append("What happened:\n" + textwrap.indent(changes, "  "))
     if result.evidence and failure.kind != "SystemCrashed":  # which quotes the log itself
         parts += _hints(result.evidence, {change.subject for change in failure.changes})
-    lines = [
-        f"  {clock(s.started) if s.started else '':12}  {_MARKS[s.status]:6}  {s.keyword} {s.text}"
-        for s in result.steps
-    ]
+    lines = []
+    for s, calls in result.steps_with_calls():
+        lines += [f"{'':24}{'  ' * depth}{call.keyword} {call.text}" for depth, call in calls]
+        mark = f"  {clock(s.started) if s.started else '':12}  {_MARKS[s.status]:6}"
+        lines.append(f"{mark}  {'  ' * len(s.calls)}{s.keyword} {s.text}")
     if failure.step is not None:
         parts.append("\n".join(["Steps:", *lines]))
     if result.rerun:
