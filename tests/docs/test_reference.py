@@ -17,6 +17,13 @@ OTHERS = '''Given resources are applied:
 ---
 {apiVersion: v1, kind: ConfigMap, metadata: {name: held, finalizers: [example.com/hold]}}
 """'''
+JOB = '''Given resources are applied:
+"""
+apiVersion: batch/v1
+kind: Job
+metadata: {name: migrate}
+spec: {template: {spec: {restartPolicy: Never, containers: [{name: main, image: migrate}]}}}
+"""'''
 RELEASE = 'When ConfigMap "held" is released from finalizer "example.com/hold"'
 WINDOW = 'Then for 0.01 seconds, ConfigMap "none" does not exist'
 EDITS = """When Deployment "web" is annotated with "example.com/on-call" = "blue"
@@ -38,6 +45,7 @@ PRELUDES = {
     r'Deployment "web"|every Pod': 'Given file "deployment.yaml" is applied\n'
     'And Deployment "web" finishes rolling out\nAnd Deployment "web" is remembered',
     r'"login"|"held"': OTHERS,
+    r'Job "migrate"': JOB,
     r'demo(?!" is (installed at|upgraded))|Widget|ConfigMap "web"|without force': WIDGET,
     r'"held" is terminating': 'When ConfigMap "held" is deleted',
     r"has changed|unchanged except": 'When ConfigMap "settings" key "mode" is set to "slow"',

@@ -15,11 +15,15 @@ from gherkube.kube.connection import Connection, from_kubeconfig
 from gherkube.kube.discovery import PODS
 from gherkube.kube.log_stream import LogStream
 from gherkube.kube.objects import Object, name_of, namespace_of
+from gherkube.kube.workloads import has_ended
 
 REAL_PODS = "real-pods"
 """The capability of running pods' images in containers."""
 AUDIT = "audit"
 """The capability of having an `audit_log`."""
+SIMULATED_PODS = "simulated-pods"
+"""The capability of having pods that `steer` moves."""
+CAPABILITIES = (REAL_PODS, AUDIT, SIMULATED_PODS)
 
 SIMULATED = "simulated://"
 """How the containerID of a container starts that is marked Ready without running."""
@@ -82,7 +86,7 @@ class Cluster(ABC):
     @property
     @abstractmethod
     def capabilities(self) -> frozenset[str]:
-        """Which of REAL_PODS and AUDIT it has. Known before `start`."""
+        """Which of CAPABILITIES it has. Known before `start`."""
 
     @property
     def audit_log(self) -> Path | None:
@@ -128,6 +132,10 @@ class Cluster(ABC):
     def simulates(self, reference: str) -> bool:
         """Whether containers of an image are only marked as running. Ask after `provide_image`."""
         return False
+
+    def steer(self, uid: str, namespace: str | None, how: str | None) -> None:
+        """Tell the simulated pods of an object, now and later, what to do. None undoes that."""
+        raise NotImplementedError
 
     def adapt(self, workload: Object, provided: Sequence[str]) -> Object:
         """A system's workload as this cluster needs it, given the references that were provided."""
@@ -186,3 +194,11 @@ def is_simulated(pod: Object) -> bool:
     return bool(containers) and all(
         container.get("containerID", "").startswith(SIMULATED) for container in containers
     )
+
+
+def stays_running(pod: Object) -> bool:
+    """Whether a pod is simulated, and will not end or restart unless it is steered."""
+    states = (
+        each.get("state", {}) for each in pod.get("status", {}).get("containerStatuses") or []
+    )
+    return is_simulated(pod) and not has_ended(pod) and all("running" in each for each in states)

@@ -244,8 +244,8 @@ class Image(Settings):
         | None
     ) = None
     """kind: a directory to build, or how to build; the image is then loaded into the nodes."""
-    simulate: Literal["probe-delay", "pull-error"] | None = None
-    """local: its simulated pods wait out their probes' `initialDelaySeconds`, or never start."""
+    simulate: Literal["succeed", "fail", "unready", "probe-delay", "pull-error"] | None = None
+    """local: what its simulated pods do, in place of being Ready at once and for good."""
 
     @pydantic.model_validator(mode="after")
     def _runs_or_is_simulated(self) -> Self:

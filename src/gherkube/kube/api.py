@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from gherkube.kube.client import JSON, Client, Reply
-from gherkube.kube.discovery import CRD, Discovery, Kind
-from gherkube.kube.objects import Object, name_of, namespace_of
+from gherkube.kube.discovery import CRD, Discovery, Kind, UnknownKind
+from gherkube.kube.objects import Object, name_of, namespace_of, uid_of
 from gherkube.kube.rights import Rights
 
 MANAGER = "gherkube"
 RUN_LABEL = "gherkube/run"
 PAGE_SIZE = 500
 CONFLICT_TRIES = 50
+_DEEPEST_OWNER = 6
 _METADATA_ONLY = f"{JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{JSON}"
 
 PatchBody = Object | list[Object]
@@ -84,6 +86,23 @@ class Api:
     def get(self, ref: Ref) -> Object | None:
         reply = self.client.request("GET", ref.path, tolerate=(404,))
         return None if reply.status == 404 else reply.json()
+
+    def owners(self, obj: Object, depth: int = _DEEPEST_OWNER) -> Iterator[tuple[Ref, str]]:
+        """Yield the address and uid of each owner of an object, direct or not."""
+        for reference in obj["metadata"].get("ownerReferences") or []:
+            try:
+                kind = self.discovery.of_object(reference, grace=0)
+            except UnknownKind:
+                continue
+            ref = Ref(kind, namespace_of(obj), reference["name"])
+            yield ref, reference["uid"]
+            parent = self.get(ref)
+            if depth and parent and uid_of(parent) == reference["uid"]:
+                yield from self.owners(parent, depth - 1)
+
+    def lineage(self, obj: Object) -> set[str]:
+        """The uids of an object and of its owners."""
+        return {uid_of(obj), *(uid for _, uid in self.owners(obj))}
 
     def list(
         self,

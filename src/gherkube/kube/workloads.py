@@ -73,6 +73,10 @@ def is_ready(pod: Object) -> bool:
     return any(c["type"] == "Ready" and c["status"] == "True" for c in conditions)
 
 
+def has_ended(pod: Object) -> bool:
+    return pod.get("status", {}).get("phase") in ("Succeeded", "Failed")
+
+
 def exits_of(pod: Object) -> int:
     """How many times the pod's containers have ended, apart from finished init containers."""
     status = pod.get("status", {})

@@ -10,7 +10,7 @@ from gherkube.checks.cel import satisfies
 from gherkube.checks.fields import field_matches
 from gherkube.checks.paths import FieldPath
 from gherkube.checks.selectors import Selector
-from gherkube.clusters.base import AUDIT, REAL_PODS
+from gherkube.clusters.base import AUDIT, CAPABILITIES
 from gherkube.config.durations import parse_duration
 from gherkube.config.model import DEFAULT_CLUSTER, Config
 from gherkube.documents.features import Case, Step
@@ -162,7 +162,7 @@ def _read_step(
         schemas.record(values, manifests)
         return
     # A scenario that may be skipped can be meant for another version of the CRD.
-    may_be_skipped = bool(set(linted.requires) - {REAL_PODS, AUDIT}) or "skip" in case.tags
+    may_be_skipped = bool(set(linted.requires) - set(CAPABILITIES)) or "skip" in case.tags
     here = [n for n, system in config.systems.items() if system.cluster == cluster]
     systems = [name for name in linted.systems if name in here]
     for error in () if may_be_skipped else schemas.problems(values, systems):
@@ -195,7 +195,7 @@ def _read_clusters(
         # Its requests and permissions are all that a system has on another cluster.
         if system and needed != AUDIT and "may" not in values:
             require_on_cluster(values["system"], prefix, config)
-        if needed in (REAL_PODS, AUDIT) and sentence.is_built_in:
+        if needed in CAPABILITIES and sentence.is_built_in:
             linted.requires_on.append((cluster, needed))
     return cluster
 

@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterator, Sequence
 
-from gherkube.clusters.base import AUDIT, REAL_PODS
+from gherkube.clusters.base import CAPABILITIES
 from gherkube.config.model import Config
 from gherkube.documents.features import Case
 from gherkube.errors import GherkubeWarning, Location, suggest
@@ -45,7 +45,7 @@ def warnings_for(
 
 
 def _tag_warnings(case: Case, config: Config) -> Iterator[tuple[str, str]]:
-    known = [REAL_PODS, AUDIT, *(c for s in config.systems.values() for c in s.capabilities)]
+    known = [*CAPABILITIES, *(c for s in config.systems.values() for c in s.capabilities)]
     for tag in case.tags:
         name, colon, value = tag.partition(":")
         if name == "requires" and value and value not in known:

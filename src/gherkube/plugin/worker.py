@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from pytest_bdd import parser
 
-from gherkube.clusters.base import AUDIT, REAL_PODS
+from gherkube.clusters.base import CAPABILITIES
 from gherkube.diagnostics.objects import simulated_pods
 from gherkube.errors import Location, MissingRight
 from gherkube.masking.pattern_files import PatternWriter
@@ -23,7 +23,6 @@ from gherkube.scenario.scenario import Scenario
 from gherkube.scenario.state import ScenarioState, open_scenario
 
 _OUTCOME = pytest.StashKey[Outcome]()
-_CLUSTER_CAPABILITIES = {REAL_PODS, AUDIT}
 
 
 class WorkerPlugin:
@@ -146,7 +145,7 @@ class WorkerPlugin:
                 return f'needs "{needed}", which the {named.provider} cluster "{name}" lacks'
         for needed in traits.requires:
             if needed not in offered:
-                is_of_cluster = needed in _CLUSTER_CAPABILITIES
+                is_of_cluster = needed in CAPABILITIES
                 lacking = f"the {cluster.provider} cluster" if is_of_cluster else "the system"
                 return f'needs "{needed}", which {lacking} lacks'
         return None

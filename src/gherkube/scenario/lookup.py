@@ -8,8 +8,8 @@ from gherkube.clusters.session import ClusterSession
 from gherkube.errors import InputError, MissingRight, suggest
 from gherkube.kube.api import Listing, Ref
 from gherkube.kube.client import ApiError
-from gherkube.kube.discovery import CRD, NAMESPACES, Kind, UnknownKind
-from gherkube.kube.objects import Object, name_of, namespace_of, resource_version_of, uid_of
+from gherkube.kube.discovery import CRD, NAMESPACES, Kind
+from gherkube.kube.objects import Object, name_of, resource_version_of, uid_of
 from gherkube.kube.polling import poll
 from gherkube.kube.view import Query, View
 from gherkube.scenario.bystanders import Bystanders
@@ -20,7 +20,6 @@ from gherkube.scenario.validation import Validator
 _NEW_CRD_SECONDS = 10
 _REPLAY_SECONDS = 10
 _ACCOUNTS = Kind("", "v1", "ServiceAccount", "serviceaccounts", namespaced=True)
-_DEEPEST_OWNER = 6
 
 
 class Lookup:
@@ -157,17 +156,9 @@ class Lookup:
         """Return the objects as they are; if they are gone, the last one of each name."""
         return view.objects or list({name_of(v): v for v in self.versions_seen(view)}.values())
 
-    def owners(self, obj: Object, depth: int = _DEEPEST_OWNER) -> Iterator[tuple[Kind, str]]:
+    def owners(self, obj: Object) -> Iterator[tuple[Kind, str]]:
         """Yield the kind and uid of each owner of an object, direct or not."""
-        for reference in obj["metadata"].get("ownerReferences") or []:
-            try:
-                kind = self._api.discovery.of_object(reference, grace=0)
-            except UnknownKind:
-                continue
-            yield kind, reference["uid"]
-            parent = self._api.get(Ref(kind, namespace_of(obj), reference["name"]))
-            if depth and parent and uid_of(parent) == reference["uid"]:
-                yield from self.owners(parent, depth - 1)
+        return ((ref.kind, uid) for ref, uid in self._api.owners(obj))
 
     def identity_problems(self, target: Target, view: View) -> list[str]:
         """Say why the target does not name exactly one object that exists or has existed."""

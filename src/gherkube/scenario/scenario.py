@@ -3,6 +3,7 @@
 from gherkube.scenario.actions.fields import FieldActions
 from gherkube.scenario.actions.kubeconfig import KubeconfigActions
 from gherkube.scenario.actions.objects import ObjectActions
+from gherkube.scenario.actions.pods import PodActions
 from gherkube.scenario.actions.reconcile import ReconcileActions
 from gherkube.scenario.actions.scripts import ScriptActions
 from gherkube.scenario.actions.seed import SeedActions
@@ -26,6 +27,7 @@ class Scenario(
     ReconcileActions,
     FieldActions,
     ScriptActions,
+    PodActions,
     ValueChecks,
     CountChecks,
     UnchangedChecks,

@@ -18,6 +18,7 @@ from gherkube.scenario.leftovers import Leftovers
 from gherkube.scenario.lookup import Lookup
 from gherkube.scenario.namespace import ScenarioNamespace, missing_labels
 from gherkube.scenario.settling import Settling
+from gherkube.scenario.simulated_pods import time_out_hints
 from gherkube.scenario.step import Steps
 from gherkube.scenario.system_monitor import InstalledSystems
 from gherkube.scenario.variables import ScenarioVariables
@@ -73,7 +74,9 @@ class ScenarioState:
         if self.bystanders:
             self.leftovers = Leftovers(session, self.namespace, steps, self.lookup, self.bystanders)
         journal, systems, last_action = session.journal, self.systems, self.last_action
-        self.waits = Waits(journal, steps, systems, self.evidence, last_action, run.masker)
+        self.waits = Waits(
+            journal, steps, systems, self.evidence, last_action, run.masker, self._hints
+        )
         seconds = run.config.settling_time
         self.settling = Settling(journal, steps, systems, last_action, self.waits, seconds)
         self.cleanup: Cleanup = Cleanup(
@@ -138,6 +141,9 @@ class ScenarioState:
                 f'Nothing shows that system "{unseen[0]}" was running: you may not see its pods, '
                 "and no operator wrote what the steps looked at. Check for something that it does.",
             )
+
+    def _hints(self) -> list[str]:
+        return time_out_hints(self.run.session, self.namespace.name, self.queries)
 
     def require_exclusive(self, what: str) -> None:
         if not self.exclusive:

@@ -36,7 +36,9 @@ class Waits:
         evidence: EvidenceTracker,
         last_action: LastAction,
         masker: Masker,
+        hints: Callable[[], list[str]] = list,
     ) -> None:
+        self._hints = hints
         self._last_action = last_action
         self._journal = journal
         self._steps = steps
@@ -161,16 +163,16 @@ class Waits:
 
     def time_out(self, problems: list[str]) -> NoReturn:
         self._systems.raise_on_crash()
-        self.fail(f"Timed out after {self._steps.current.timeout:g} s:", problems)
+        self.fail(f"Timed out after {self._steps.current.timeout:g} s:", problems, self._hints())
 
-    def fail(self, headline: str, problems: list[str]) -> NoReturn:
+    def fail(self, headline: str, problems: list[str], hints: Sequence[str] = ()) -> NoReturn:
         shown = problems[:_MOST_PROBLEMS]
         if len(problems) > len(shown):
             shown.append(f"and {len(problems) - len(shown)} more")
         lines = [f"  {line}" for problem in shown for line in problem.splitlines()]
         if cluster := self._steps.current.cluster:
             lines = [f'  on cluster "{cluster}":', *lines]
-        raise CheckFailed("\n".join([*self._systems.denials(), headline, *lines]))
+        raise CheckFailed("\n".join([*self._systems.denials(), headline, *lines, *hints]))
 
 
 class _Timer:

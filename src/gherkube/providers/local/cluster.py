@@ -17,9 +17,9 @@ from urllib.parse import urlsplit
 
 from gherkube import platforms, process, progress
 from gherkube.clusters import programs
-from gherkube.clusters.base import AUDIT, Cluster, LogEnding
+from gherkube.clusters.base import AUDIT, SIMULATED_PODS, Cluster, LogEnding
 from gherkube.config.model import ClusterSettings, Image
-from gherkube.errors import DiskFull, Inconclusive, SetupError
+from gherkube.errors import DiskFull, Inconclusive, InputError, SetupError
 from gherkube.files import full_disk, write_atomically
 from gherkube.kube.connection import Connection, from_token
 from gherkube.kube.login import Login
@@ -69,7 +69,7 @@ class LocalCluster(Cluster):
 
     @property
     def capabilities(self) -> frozenset[str]:
-        return frozenset({AUDIT})
+        return frozenset({AUDIT, SIMULATED_PODS})
 
     @property
     def audit_log(self) -> Path:
@@ -167,6 +167,15 @@ class LocalCluster(Cluster):
         from gherkube.providers.local import image_records
 
         return image_records.find_image(self._layout, reference) is None
+
+    def steer(self, uid: str, namespace: str | None, how: str | None) -> None:
+        told = {"uid": uid, "namespace": namespace, "how": how}
+        try:
+            rpc.call(self._layout.control_socket, "steer", timeout=_WORK_SECONDS, **told)
+        except rpc.SupervisorGone:
+            raise
+        except SetupError as error:
+            raise InputError(str(error)) from None
 
     def notice_crds(self) -> None:
         self._call("notice_crds", _WORK_SECONDS)

@@ -13,13 +13,16 @@ from gherkube.checks.fields import matches
 from gherkube.checks.mismatch import Check, Mismatch
 from gherkube.checks.segments import Segments, format_path
 from gherkube.checks.selectors import Selector
+from gherkube.clusters.base import stays_running
 from gherkube.errors import CheckFailed, InputError
 from gherkube.kube.api import Listing, Ref
 from gherkube.kube.discovery import PODS
 from gherkube.kube.objects import Object, is_terminating, name_of, namespace_of, title_of
 from gherkube.kube.view import Query, View
+from gherkube.kube.workloads import is_ready
 from gherkube.scenario.base import ScenarioBase
 from gherkube.scenario.settling import StateCheck
+from gherkube.scenario.simulated_pods import how_to_steer
 from gherkube.scenario.system_monitor import refuse_simulated
 from gherkube.scenario.target import Target
 from gherkube.scenario.waits import refuse_gap
@@ -235,11 +238,19 @@ class StateChecks(ScenarioBase):
         needed = _NEEDS_A_RUNNING_POD.get(obj["kind"], ())
         if not any(m.path[:2] == ("status", field) for m in mismatches for field in needed):
             return
-        pods = [obj]
-        if obj["kind"] == "Job" and obj.get("status", {}).get("ready"):
+        # As they are now, since this may be a version from before they were steered.
+        if obj["kind"] == "Pod":
+            pods = self._api.list(PODS, namespace_of(obj), name=name_of(obj)).items
+            pods = [pod for pod in pods if pod["status"] == obj["status"]]
+        elif obj.get("status", {}).get("ready"):
             selector = Selector.of(obj["spec"]["selector"]).text
             pods = self._api.list(PODS, namespace_of(obj), selector=selector).items
-        refuse_simulated(pods, *self._describe(obj, mismatches))
+        else:
+            return
+        if pods and all(stays_running(pod) and is_ready(pod) for pod in pods):
+            refuse_simulated(
+                pods, how_to_steer(self._api, pods[0]), *self._describe(obj, mismatches)
+            )
 
 
 def _no_bool(problems: list[T], each: str) -> list[T]:

@@ -1,7 +1,7 @@
 """A system's Jobs, and the Pods among its hooks, which must finish before it is ready."""
 
 from gherkube.checks.selectors import Selector
-from gherkube.clusters.base import is_simulated
+from gherkube.clusters.base import stays_running
 from gherkube.clusters.session import ClusterSession
 from gherkube.errors import SetupError
 from gherkube.kube.api import Api, Ref
@@ -45,7 +45,7 @@ class Job:
     @property
     def simulated_pods(self) -> list[Object]:
         """Those that never end by themselves."""
-        return [pod for pod in self.pods if is_simulated(pod) and not has_ended(pod)]
+        return [pod for pod in self.pods if stays_running(pod)]
 
     def problem(self) -> str | None:
         """Why it is not finished, or None. Raises if it has failed."""
@@ -88,15 +88,11 @@ class BarePod(Job):
             raise SetupError(f"{self._title} was deleted before it had finished.")
         pod = self.pods[0]
         phase = pod.get("status", {}).get("phase")
-        if phase == "Succeeded" or is_simulated(pod):
+        if phase == "Succeeded" or stays_running(pod):
             return None
         if phase == "Failed" or any(s["restartCount"] >= _MAX_FAILURES for s in statuses_of(pod)):
             raise SetupError(f"{self._title} failed.{self._log_tail([pod])}")
         return f"{self._title} has not finished"
-
-
-def has_ended(pod: Object) -> bool:
-    return pod.get("status", {}).get("phase") in ("Succeeded", "Failed")
 
 
 def runs_once(obj: Object) -> bool:

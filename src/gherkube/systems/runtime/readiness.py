@@ -27,10 +27,10 @@ from gherkube.kube.polling import poll
 from gherkube.kube.rights import Right
 from gherkube.kube.view import Query, View
 from gherkube.kube.wait import wait_for
-from gherkube.kube.workloads import exits_of, host_names_of, is_ready, statuses_of
+from gherkube.kube.workloads import exits_of, has_ended, host_names_of, is_ready, statuses_of
 from gherkube.systems.manifests.kinds import is_cert_manager, is_job
 from gherkube.systems.runtime import webhooks
-from gherkube.systems.runtime.jobs import BarePod, Job, has_ended
+from gherkube.systems.runtime.jobs import BarePod, Job
 from gherkube.systems.runtime.missing_refs import missing_ref
 from gherkube.systems.runtime.pods import Pods, belongs_to, log_tail, ref_of, view_of
 

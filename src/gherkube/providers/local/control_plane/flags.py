@@ -13,8 +13,6 @@ _IDLE_CONTROLLERS = (
     # There are no heartbeats, metrics, volume drivers or signing key.
     *("nodelifecycle", "nodeipam", "ttl", "horizontalpodautoscaling"),
     *("attachdetach", "persistentvolume-expander", "csrsigning", "csrapproving", "csrcleaner"),
-    # The API server refuses endpoints with loopback addresses.
-    *("endpoint", "endpointslice", "endpointslicemirroring"),
 )
 EGRESS_CONFIG = {
     "apiVersion": "apiserver.k8s.io/v1beta1",

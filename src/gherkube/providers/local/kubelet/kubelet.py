@@ -8,8 +8,10 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from gherkube.errors import GherkubeError
+from gherkube.kube.api import Api
 from gherkube.kube.client import Client
-from gherkube.kube.objects import Object, is_terminating, uid_of
+from gherkube.kube.objects import Object, is_terminating, name_of, namespace_of, uid_of
+from gherkube.kube.workloads import has_ended
 from gherkube.providers.local.control_plane.credentials import NODE, Credentials
 from gherkube.providers.local.kubelet import status
 from gherkube.providers.local.kubelet.env_vars import capacity
@@ -18,9 +20,11 @@ from gherkube.providers.local.kubelet.node import Node
 from gherkube.providers.local.kubelet.real_pod import RealPod, host_images_of
 from gherkube.providers.local.kubelet.services import Services
 from gherkube.providers.local.kubelet.simulated_pod import SimulatedPod
+from gherkube.providers.local.kubelet.steering import Steering
+from gherkube.providers.local.kubelet.storage import Storage
 from gherkube.providers.local.layout import Layout
 from gherkube.providers.local.linux.children import Children
-from gherkube.providers.local.linux.network import HOST_IP
+from gherkube.providers.local.linux.network import HOST_IP, UNREACHABLE_PODS
 
 _WORKERS = 8
 _RETRY_SECONDS = 1.0
@@ -36,7 +40,9 @@ class Kubelet:
         self._client = client
         self._services = Services(client, layout, credentials.port)
         self.routes = self._services.routes
-        self._node = Node(client, credentials, layout, children, self._services)
+        self._api, self._storage = Api(client), Storage(client, layout)
+        steering = Steering(self._api)
+        self._node = Node(client, credentials, layout, children, self._services, steering)
         self._pods: dict[str, SimulatedPod | RealPod] = {}
         self._numbers = itertools.count()
         self._workers = ThreadPoolExecutor(_WORKERS)
@@ -48,6 +54,21 @@ class Kubelet:
         self._services.start()
         Informer(self._client, "/api/v1/pods", self._changed)
         self._register_node()
+        self._storage.start()
+
+    def steer(self, uid: str, namespace: str | None, how: str | None) -> None:
+        """Tell the pods of an object what to do, and return once their statuses show it."""
+        for each in self._pods_in(namespace) if how else ():
+            is_real = isinstance(each, RealPod) and not has_ended(each.pod)
+            if is_real and uid in self._api.lineage(each.pod):
+                raise GherkubeError(
+                    f'Pod "{name_of(each.pod)}" really runs, so it cannot be steered. Only one '
+                    "whose images have no `command` is simulated."
+                )
+        self._node.steering.set(uid, namespace, how)
+        for each in self._pods_in(namespace):
+            if isinstance(each, SimulatedPod):
+                each.report()
 
     def dial(self, uid: str, port: int) -> socket.socket:
         """Connect to a port of a pod that really runs."""
@@ -55,6 +76,10 @@ class Kubelet:
         if not isinstance(pod, RealPod):
             raise GherkubeError(f"it is {'simulated' if pod else 'gone'}, so nothing listens there")
         return pod.dial(port)
+
+    def _pods_in(self, namespace: str | None) -> list[SimulatedPod | RealPod]:
+        pods = list(self._pods.values())
+        return [each for each in pods if namespace in (None, namespace_of(each.pod))]
 
     def _changed(self, pod: Object, gone: bool) -> None:
         uid = uid_of(pod)
@@ -105,11 +130,13 @@ class Kubelet:
             if self._client.request("POST", path, body=binding, tolerate=(404, 409)).status >= 400:
                 return False  # it has changed, and the watch will say how
         high, low = divmod(next(self._numbers) % (256 * 250), 250)
-        ip = f"127.97.{high}.{low + 2}"
+        host = f"{high}.{low + 2}"
         if not is_terminating(pod) and (images := host_images_of(self._node.layout, pod)):
-            self._pods[uid_of(pod)] = RealPod(self._node, pod, images, ip)
+            self._pods[uid_of(pod)] = RealPod(self._node, pod, images, host)
         else:
-            self._pods[uid_of(pod)] = SimulatedPod(self._node, ip, self._retry)
+            self._pods[uid_of(pod)] = SimulatedPod(
+                self._node, pod, UNREACHABLE_PODS + host, self._retry
+            )
         return True
 
     def _register_node(self) -> None:

@@ -8,6 +8,7 @@ from gherkube.kube.client import Client
 from gherkube.kube.objects import Object
 from gherkube.providers.local.control_plane.credentials import Credentials
 from gherkube.providers.local.kubelet.services import Services
+from gherkube.providers.local.kubelet.steering import Steering
 from gherkube.providers.local.kubelet.volumes import Volumes
 from gherkube.providers.local.layout import Layout
 from gherkube.providers.local.linux.children import Children
@@ -23,6 +24,7 @@ class Node:
     layout: Layout
     children: Children
     services: Services
+    steering: Steering
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,14 @@ from gherkube.providers.local.kubelet.node import Node, PodEnvironment
 from gherkube.providers.local.kubelet.services import declared_ports
 from gherkube.providers.local.kubelet.volumes import Volumes
 from gherkube.providers.local.layout import Layout, remove_tree
-from gherkube.providers.local.linux.network import HostNetwork, PrivateNetwork, SharedNetwork
+from gherkube.providers.local.linux.network import (
+    HOST_IP,
+    PRIVATE_PODS,
+    UNREACHABLE_PODS,
+    HostNetwork,
+    PrivateNetwork,
+    SharedNetwork,
+)
 from gherkube.providers.local.threads import in_background
 
 _FORCED_GRACE_SECONDS = 2.0  # what a kubelet gives a pod that was deleted by force
@@ -32,12 +39,13 @@ class RealPod:
 
     _environment: PodEnvironment  # set before the status writer
 
-    def __init__(self, node: Node, pod: Object, images: dict[str, HostImage], ip: str) -> None:
+    def __init__(self, node: Node, pod: Object, images: dict[str, HostImage], host: str) -> None:
+        """`host` is the second half of its address."""
         self._node, self.pod = node, pod
         self._directory = node.layout.pods / uid_of(pod)
         self.hosts_file = self._directory / "hosts"
         self.network = HostNetwork()
-        self._images, self._private_ip = images, ip
+        self._images, self._host = images, host
         self._containers = {
             each["name"]: Container(node, pod, each, self._report)
             for each in status.all_containers_of(pod)
@@ -64,6 +72,12 @@ class RealPod:
         if not any("running" in each.status()["state"] for each in self._containers.values()):
             raise ConnectionRefusedError("none of its containers runs")
         return self.network.dial(port)
+
+    def join_service(self) -> None:
+        """On the host's network, take an address that can stand in a Service's endpoints."""
+        if self._status_writer and self._status_writer.ip == HOST_IP:
+            self._status_writer.ip = UNREACHABLE_PODS + self._host
+            in_background(self._report)
 
     def update(self, pod: Object) -> None:
         before, self.pod = self.pod, pod
@@ -139,7 +153,7 @@ class RealPod:
                 for image in self._images.values():
                     if not image.bwrap:
                         raise OSError(image.why_no_sandbox)
-                return PrivateNetwork(node.children, self._private_ip, node.services.dial)
+                return PrivateNetwork(node.children, PRIVATE_PODS + self._host, node.services.dial)
             except OSError as error:
                 if "private" in modes:
                     raise OSError(
@@ -224,4 +238,4 @@ class RealPod:
         if container := self._containers.get(spec["name"]):
             return container.status()
         since = self._status_writer.since if self._status_writer else status.now()
-        return status.simulated_status(self.pod, spec, since, ended=self._ended)
+        return status.simulated_status(self.pod, spec, since, exit_code=0 if self._ended else None)

@@ -1,6 +1,7 @@
-"""Stands in for kube-proxy and DNS: connects the API server and pods to Services."""
+"""Stands in for kube-proxy: connects the API server and pods to Services."""
 
 import contextlib
+import functools
 import itertools
 import socket
 import threading
@@ -13,6 +14,7 @@ from gherkube.kube.objects import Object, name_of, namespace_of, uid_of
 from gherkube.providers.local import rpc
 from gherkube.providers.local.control_plane.credentials import API_SERVICE_IP
 from gherkube.providers.local.control_plane.flags import EGRESS_SOCKET
+from gherkube.providers.local.kubelet.hosts import HEADLESS_LABEL, cluster_ip, write_hosts
 from gherkube.providers.local.kubelet.informer import Informer
 from gherkube.providers.local.kubelet.routes import Routes
 from gherkube.providers.local.kubelet.status import PROBES, all_containers_of
@@ -28,6 +30,7 @@ from gherkube.providers.local.linux.network import (
 )
 from gherkube.providers.local.threads import accept_each, in_background
 
+_SLICES = "/apis/discovery.k8s.io/v1/endpointslices"
 _PROBES_WITH_PORT = ("httpGet", "tcpSocket", "grpc")
 _FIRST_UNPRIVILEGED_PORT = 1024
 
@@ -42,6 +45,8 @@ class Backend(Protocol):
     @property
     def is_ready(self) -> bool: ...
 
+    def join_service(self) -> None: ...
+
 
 class Services:
     """Tracks Services and the pods behind them, and routes connections."""
@@ -50,6 +55,8 @@ class Services:
         self._client, self._layout, self._api_address = client, layout, (HOST_IP, api_port)
         self._lock = threading.RLock()
         self._services: dict[str, Object] = {}
+        self._headless: Informer | None = None
+        self._slices: dict[str, Object] = {}
         self._backends: list[Backend] = []
         self._round_robin = itertools.count()
         self.routes = Routes(self.refresh)
@@ -86,7 +93,10 @@ class Services:
                     forwarded = [] if private.redirects else self._free_addresses(backend.pod)
                     with contextlib.suppress(OSError):
                         private.forward([self._api_address, *self.routes.addresses, *forwarded])
-                    _rewrite(backend.hosts_file, "".join(self._hosts(backend)))
+                    names = self._services.values(), self._slices.values()
+                    write_hosts(backend.hosts_file, backend.pod, private.ip, *names)
+                elif any(_selects(service, backend.pod) for service in self._services.values()):
+                    backend.join_service()
 
     def dial(self, address: Address) -> socket.socket:
         """Connect to the pod at, or a ready one behind, an address; or raise OSError."""
@@ -124,18 +134,24 @@ class Services:
         return backend.network.dial(number)
 
     def update(self, service: Object, gone: bool) -> None:
+        self._store(self._services, service, gone)
+        if service["spec"].get("clusterIP") == "None" and not self._headless:
+            changed = functools.partial(self._store, self._slices)
+            self._headless = Informer(self._client, _SLICES, changed, labelSelector=HEADLESS_LABEL)
+
+    def _store(self, known: dict[str, Object], obj: Object, gone: bool) -> None:
         with self._lock:
             if gone:
-                self._services.pop(uid_of(service), None)
+                known.pop(uid_of(obj), None)
             else:
-                self._services[uid_of(service)] = service
+                known[uid_of(obj)] = obj
             self.refresh()
 
     def _free_addresses(self, pod: Object) -> list[Address]:
         """Return the Service addresses to forward. One on a port of the pod's would block it."""
         addresses = [(API_SERVICE_IP, 443)]
         for service in self._services.values():
-            if (ip := _cluster_ip(service)) and self._is_backed(service):
+            if (ip := cluster_ip(service)) and self._is_backed(service):
                 addresses += [(ip, port["port"]) for port in _ports(service)]
         own = self._own_ports(pod)
         return [address for address in addresses if address[1] not in own]
@@ -148,7 +164,7 @@ class Services:
             if isinstance(backend.network, SharedNetwork)
         ]
         for (pod, moved), service in itertools.product(shared, self._services.values()):
-            if (ip := _cluster_ip(service)) and _selects(service, pod):
+            if (ip := cluster_ip(service)) and _selects(service, pod):
                 for port in _ports(service):
                     target = port_number(port["targetPort"], all_containers_of(pod))
                     # Only root could listen on a lower one, and a run must not depend on that.
@@ -163,15 +179,6 @@ class Services:
         targets = [port["targetPort"] for service in selecting for port in _ports(service)]
         containers = all_containers_of(pod)
         return {port_number(port, containers) for port in (*declared_ports(pod), *targets)}
-
-    def _hosts(self, backend: Backend) -> Iterator[str]:
-        yield f"{HOST_IP} localhost\n::1 localhost\n{backend.network.ip} {name_of(backend.pod)}\n"
-        for service in self._services.values():
-            ip, name, namespace = _cluster_ip(service), name_of(service), namespace_of(service)
-            if ip:
-                names = [f"{name}.{namespace}{end}" for end in (".svc.cluster.local", ".svc", "")]
-                names += [name] if namespace == namespace_of(backend.pod) else []
-                yield f"{ip} {' '.join(names)}\n"
 
     def _tunnel(self, caller: socket.socket) -> None:
         """Serve one HTTP CONNECT of the API server, which calls webhooks this way."""
@@ -219,18 +226,3 @@ def _selects(service: Object, pod: Object) -> bool:
 
 def _ports(service: Object) -> list[Object]:
     return [port for port in service["spec"].get("ports", []) if port["protocol"] == "TCP"]
-
-
-def _cluster_ip(service: Object) -> str | None:
-    ip: str | None = service["spec"].get("clusterIP")
-    return None if ip == "None" else ip
-
-
-def _rewrite(file: Path, text: str) -> None:
-    """Overwrite a file in place, since it is mounted, and without ever emptying it."""
-    file.touch()
-    with file.open("r+") as opened:
-        if opened.read() != text:
-            opened.seek(0)
-            opened.write(text)
-            opened.truncate()

@@ -1,72 +1,96 @@
 """Writes the status of a pod of which nothing runs."""
 
 import threading
-import time
+from collections import defaultdict
 from collections.abc import Callable
 
 from gherkube.kube.objects import Object, is_terminating
+from gherkube.kube.workloads import has_ended
 from gherkube.providers.local.image_records import simulation_of
 from gherkube.providers.local.kubelet import status
 from gherkube.providers.local.kubelet.node import Node
+from gherkube.providers.local.kubelet.simulated_container import SimulatedContainer
 
 
 class SimulatedPod:
-    """A pod that is Ready without running. Its status is written once, so a test may change it."""
+    """A pod that is Ready without running, unless its image's `simulate` or a step says otherwise.
 
-    def __init__(self, node: Node, ip: str, resync: Callable[[Object], None]) -> None:
+    Each status is written once, so a test may change it.
+    """
+
+    def __init__(self, node: Node, pod: Object, ip: str, resync: Callable[[Object], None]) -> None:
+        self.pod = pod
         self._node = node
         self._resync = resync
-        self._status_writer = status.StatusWriter(node.client, ip)
-        self._began = time.monotonic()
+        self._status_writer = writer = status.StatusWriter(node.client, ip)
+        self._containers: dict[str, SimulatedContainer] = defaultdict(
+            lambda: SimulatedContainer(writer.since)
+        )
         self._reported: object = None
-        self._removed = False
+        self._has_ended = self._removed = False
         self._timer: threading.Timer | None = None
+        self._lock = threading.RLock()
 
     def update(self, pod: Object) -> None:
-        if not is_terminating(pod):
-            self._run(pod)
-        elif not self._removed:
-            if pod["metadata"].get("finalizers") and pod["status"].get("phase") == "Running":
-                containers = status.all_containers_of(pod)
-                ended = [self._status(pod, each, ended=True) for each in containers]
-                self._status_writer.report(pod, "Failed", ended)  # a Job's finalizer waits for this
-            status.remove(self._node.client, pod)
-            self._removed = True
+        with self._lock:
+            self.pod = pod
+            self._has_ended |= has_ended(pod)
+            if not is_terminating(pod):
+                self.report()
+            elif not self._removed:
+                is_running = pod["status"].get("phase") == "Running" and not self._has_ended
+                if pod["metadata"].get("finalizers") and is_running:  # a Job's waits for this
+                    ended = [self._ended(each) for each in status.all_containers_of(pod)]
+                    self._status_writer.report(pod, "Failed", ended)
+                status.remove(self._node.client, pod)
+                self._removed = True
+
+    def report(self) -> None:
+        """Write the status that the pod should have now."""
+        with self._lock:
+            self.forget()
+            if self._has_ended or is_terminating(self.pod):
+                return
+            phase, statuses, initialized = self._outcome()
+            if due := [c.changes_in for c in self._containers.values() if c.changes_in is not None]:
+                self._timer = threading.Timer(min(due), self._resync, [self.pod])
+                self._timer.daemon = True
+                self._timer.start()
+            if (inputs := (statuses, status.unmet_readiness_gates(self.pod))) != self._reported:
+                self._status_writer.report(self.pod, phase, statuses, initialized=initialized)
+                self._reported, self._has_ended = inputs, phase in ("Succeeded", "Failed")
 
     def forget(self) -> None:
         if self._timer:
             self._timer.cancel()
 
-    def _run(self, pod: Object) -> None:
-        statuses, delays, phase = [], [], "Running"
-        for container in status.all_containers_of(pod):
-            how = simulation_of(self._node.layout, container["image"])
-            shown = self._status(pod, container)
-            if how == "pull-error":
-                shown, phase = _pull_error(container), "Pending"
-            elif how == "probe-delay" and (left := self._delay_left(container)) > 0:
-                shown["ready"] = False
-                delays.append(left)
-            statuses.append(shown)
-        self.forget()
-        if delays:
-            self._timer = threading.Timer(min(delays), self._resync, [pod])
-            self._timer.daemon = True
-            self._timer.start()
-        if (inputs := (statuses, status.unmet_readiness_gates(pod))) != self._reported:
-            self._status_writer.report(pod, phase, statuses)
-            self._reported = inputs
+    def _outcome(self) -> tuple[str, list[Object], bool]:
+        """Return the pod's phase, its containers' statuses, and whether it is initialized."""
+        pod, statuses, codes = self.pod, [], []
+        specs, steered = status.all_containers_of(pod), self._node.steering.of(pod)
+        for spec in specs:
+            how = simulation_of(self._node.layout, spec["image"])
+            if steered:
+                how = None if status.is_init(pod, spec) else steered
+            statuses.append(shown := self._containers[spec["name"]].status(pod, spec, how))
+            end = shown["state"].get("terminated")
+            if not status.runs_to_completion(pod, spec):
+                codes += [end["exitCode"]] if end else []
+            elif how == "fail":
+                waiting = {"waiting": {"reason": "PodInitializing"}}
+                statuses += [status.container_status(s, waiting) for s in specs[len(statuses) :]]
+                return "Failed" if end else "Pending", statuses, False
+        if any("containerID" not in each for each in statuses):
+            return "Pending", statuses, True
+        if not codes or any("waiting" in each["state"] for each in statuses):
+            return "Running", statuses, True
+        # The others end with it, as they do beside a container that really runs.
+        statuses = [
+            self._ended(spec) if "running" in shown["state"] else shown
+            for spec, shown in zip(specs, statuses, strict=True)
+        ]
+        return "Failed" if any(codes) else "Succeeded", statuses, True
 
-    def _status(self, pod: Object, container: Object, *, ended: bool = False) -> Object:
-        return status.simulated_status(pod, container, self._status_writer.since, ended=ended)
-
-    def _delay_left(self, container: Object) -> float:
-        probes = (container.get(name, {}) for name in ("startupProbe", "readinessProbe"))
-        delay: int = max(probe.get("initialDelaySeconds", 0) for probe in probes)
-        return self._began + delay - time.monotonic()
-
-
-def _pull_error(container: Object) -> Object:
-    message = f'Back-off pulling image "{container["image"]}", which has `simulate: pull-error`'
-    waiting = {"reason": "ImagePullBackOff", "message": message}
-    return status.container_status(container, {"waiting": waiting})
+    def _ended(self, spec: Object) -> Object:
+        ended = status.simulated_status(self.pod, spec, self._status_writer.since, exit_code=0)
+        return self._containers[spec["name"]].with_past(ended)

@@ -60,15 +60,17 @@ def container_status(container: Object, state: Object, **fields: object) -> Obje
     }
 
 
-def simulated_status(pod: Object, container: Object, since: str, *, ended: bool = False) -> Object:
-    """Build the status of a container that is marked Ready without running."""
+def simulated_status(
+    pod: Object, container: Object, since: str, *, exit_code: int | None = None
+) -> Object:
+    """Build the status of a container that is marked Ready, or as ended, without running."""
     identity = f"{SIMULATED}{uid_of(pod)}/{container['name']}"
     state: Object = {"running": {"startedAt": since}}
-    if ended or runs_to_completion(pod, container):
-        finished = now() if ended else since
-        end = {"exitCode": 0, "reason": "Completed", "startedAt": since, "finishedAt": finished}
-        state = {"terminated": {**end, "containerID": identity}}
-    return container_status(container, state, containerID=identity, ready=not ended)
+    if exit_code is not None or runs_to_completion(pod, container):
+        times = {"startedAt": since, "finishedAt": since if exit_code is None else now()}
+        end = {"exitCode": exit_code or 0, "reason": "Error" if exit_code else "Completed"}
+        state = {"terminated": {**end, **times, "containerID": identity}}
+    return container_status(container, state, containerID=identity, ready=exit_code is None)
 
 
 class StatusWriter:
@@ -76,7 +78,7 @@ class StatusWriter:
 
     def __init__(self, client: Client, ip: str) -> None:
         self.since = now()
-        self._client, self._ip = client, ip
+        self._client, self.ip = client, ip
         self._conditions: dict[str, Object] = {}
         self._written: Object | None = None
 
@@ -99,8 +101,8 @@ class StatusWriter:
             "startTime": self.since,
             "hostIP": HOST_IP,
             "hostIPs": [{"ip": HOST_IP}],
-            "podIP": self._ip,
-            "podIPs": [{"ip": self._ip}],
+            "podIP": self.ip,
+            "podIPs": [{"ip": self.ip}, {"$patch": "replace"}],
             "conditions": [
                 self._condition("PodScheduled", None),
                 self._condition("Initialized", uninitialized),

@@ -13,9 +13,9 @@ import sys
 
 CLONE_NEWUSER = 0x10000000
 CLONE_NEWNET = 0x40000000
-_SET_INTERFACE_FLAGS = 0x8914
+_SET_INTERFACE_FLAGS, _SET_ADDRESS, _SET_NETMASK = 0x8914, 0x8916, 0x891C
 _UP = 1
-_SERVICES, _PODS = bytes([127, 96]), bytes([127, 97])
+_SERVICES = bytes([127, 96])
 _REDIRECT_PORT = 4  # unassigned, so no program wants it
 
 # From linux/netfilter/nf_tables.h. Attributes go by their numbers there.
@@ -71,7 +71,7 @@ def _redirect(own_ip: str) -> socket.socket:
         (_NEW_TABLE, _attributes("pod")),
         (_NEW_CHAIN, _attributes("pod") + _attribute(3, "out") + hook),
     ]
-    for prefix in (_SERVICES, _PODS):
+    for prefix in (_SERVICES, socket.inet_aton(own_ip)[:2]):
         rule = tcp + _match(_DESTINATION_AT, prefix) + not_own + redirect
         changes.append((_NEW_RULE, _attributes("pod", "out") + _attribute(4, rule)))
     batch = b"".join(_message(kind, _ACKNOWLEDGE | _CREATE, body) for kind, body in changes)
@@ -95,6 +95,10 @@ def main() -> None:
         _write("/proc/self/gid_map", f"{group} {group} 1")
         with socket.socket() as any_socket:
             fcntl.ioctl(any_socket, _SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", _UP))
+            # On loopback, this makes the addresses of all pods local.
+            for request, value in ((_SET_ADDRESS, sys.argv[2]), (_SET_NETMASK, "255.255.0.0")):
+                address = b"lo:pod", socket.AF_INET, socket.inet_aton(value)
+                fcntl.ioctl(any_socket, request, struct.pack("16sH2x4s16x", *address))
         _write("/proc/sys/net/ipv4/ip_unprivileged_port_start", "0")
         namespaces = [os.open(f"/proc/self/ns/{kind}", os.O_RDONLY) for kind in ("user", "net")]
     except OSError as error:

@@ -17,6 +17,11 @@ from gherkube.providers.local.threads import accept_each, in_background
 Address = tuple[str, int]
 
 HOST_IP = "127.0.0.1"
+# How pods' addresses start. The API server refuses endpoints on loopback.
+PRIVATE_PODS = "198.19."
+"""Reserved for tests, by RFC 2544."""
+UNREACHABLE_PODS = "239.97."
+"""Multicast, so that a connection fails at once and sends nothing off this machine."""
 
 _CONNECT_SECONDS = 5.0
 _REDIRECTED = ("*", 0)

@@ -1,0 +1,32 @@
+"""Remembers what steps have told the simulated pods of an object to do."""
+
+import threading
+
+from gherkube.kube.api import Api
+from gherkube.kube.objects import Object
+
+
+class Steering:
+    """By the uid of a pod or of one of its owners, so that no object has to be changed."""
+
+    def __init__(self, api: Api) -> None:
+        self._api = api
+        self._lock = threading.Lock()
+        self._hows: dict[str, tuple[str | None, str]] = {}
+
+    def set(self, uid: str, namespace: str | None, how: str | None) -> None:
+        with self._lock:
+            self._hows.pop(uid, None)
+            if how:
+                self._hows[uid] = namespace, how
+
+    def of(self, pod: Object) -> str | None:
+        """What the pod was last told, if anything."""
+        with self._lock:
+            told = [
+                (uid, how)
+                for uid, (namespace, how) in self._hows.items()
+                if namespace in (None, pod["metadata"]["namespace"])
+            ]
+        lineage = self._api.lineage(pod) if told else set()
+        return next((how for uid, how in reversed(told) if uid in lineage), None)
