@@ -47,7 +47,7 @@ class ProveResult(Ran):
 
     @property
     def verdicts(self):
-        return {row["Scenario"].split(": ")[1]: row for row in self.rows("Scenarios")}
+        return {row["Scenario"]: row for row in self.rows("Scenarios")}
 
 
 def make_suite(directory):

@@ -1,64 +1,83 @@
 """Formats the results of `prove` as sections of report.html."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from gherkube.prove.proof import BAD_VERDICTS, Proof
-from gherkube.prove.terminal import (
-    LEGEND,
-    MARKS,
-    columns_of,
-    fault_total,
-    scenario_total,
-    then_total,
-)
+from gherkube.prove.proof import BAD_VERDICTS, FaultProof, PermissionUse, Proof, ScenarioProof
+from gherkube.prove.terminal import fault_total, scenario_total, then_total
 from gherkube.report.entries import Section
+from gherkube.report.text import counted
+
+_CELLS = {
+    "caught": "Caught by",
+    "passed": "Not noticed by",
+    "inconclusive": "Inconclusive in",
+}
 
 
 def sections_of(proof: Proof) -> Iterator[Section]:
-    """Yield sections for the scenarios, their Thens, and each system's faults and permissions."""
-    numbers = {nodeid: str(number) for number, nodeid in enumerate(proof.scenarios, 1)}
-    entries = list(proof.scenarios.values())
-    bad = [index for index, entry in enumerate(entries) if entry.verdict in BAD_VERDICTS]
-    if entries:
-        yield Section(
-            "Scenarios without their systems",
-            scenario_total(proof) or "Not tried; the scenarios below only ran against faults.",
-            not bad,
-            "A scenario is rerun with its systems stopped at the first When. If it still passes, "
-            "it is vacuous.",
-            ["No.", "Scenario", "Requirement", "Verdict", "Why"],
-            [
-                [numbers[e.id], e.title, ", ".join(e.requirements), e.verdict or "", e.reason]
-                for e in entries
-            ],
-            bad,
-        )
-    if proof.is_strict and proof.thens:  # the warnings themselves change no verdict
-        yield Section("Vacuous Thens", f"--strict is set. {then_total(proof)}", holds=False)
+    """Yield sections for each system's faults, the scenarios, their Thens, and permissions."""
     for system in dict.fromkeys(fault.system for fault in proof.faults):
         faults = [fault for fault in proof.faults if fault.system == system]
-        columns = [entry.id for entry in columns_of(proof, system)]
-        bad = [index for index, fault in enumerate(faults) if fault.verdict in BAD_VERDICTS]
         yield Section(
-            f'Faults of system "{system}" against scenarios',
+            f'Faults of system "{system}"',
             fault_total(faults),
-            not bad,
-            f"Columns are the scenarios numbered above. {LEGEND}.",
-            ["Fault", "Verdict", *(numbers[nodeid] for nodeid in columns), "Why"],
-            [
-                [f.name, f.verdict, *(MARKS.get(f.cells.get(c, ""), "") for c in columns), f.reason]
-                for f in faults
-            ],
-            bad,
+            not _rows_with(faults, *BAD_VERDICTS),
+            "A fault is a bug that is put into the system on purpose. It is caught if a scenario "
+            "fails with it and passes without it. If it survives, the suite would miss that bug.",
+            ["Fault", "Verdict", *_CELLS.values(), "Why"],
+            [[f.name, f.verdict, *_scenarios_by_cell(proof, f), f.reason] for f in faults],
+            _rows_with(faults, *BAD_VERDICTS),
+            _rows_with(faults, "not tried"),
         )
-    for use in proof.permissions:
+    if entries := list(proof.scenarios.values()):
         yield Section(
-            f'Permissions of system "{use.system}"',
-            f"{'Some' if use.unused else 'No'} grants were never used, and "
-            f"{'some' if use.denied else 'no'} requests were denied.",
-            explanation="From the audit log of the clean run. An unused grant means that a role "
-            "is too broad, or that a scenario is missing.",
-            columns=["Finding", "Permission"],
-            rows=[["never used", line] for line in use.unused]
-            + [["denied", text] for text in use.denied],
+            "Scenarios without their systems",
+            scenario_total(proof) or "Not tried: the scenarios only ran against faults.",
+            not _rows_with(entries, *BAD_VERDICTS),
+            "Each scenario is run again with the software under test stopped. It should then "
+            'fail ("can fail"). One that still passes shows nothing ("vacuous"), unless it is '
+            'marked as needing no running system ("static").',
+            ["Scenario", "Verdict", "Requirement", "Where", "Why"],
+            [
+                [e.name, e.verdict or "", ", ".join(e.requirements), e.location, e.reason]
+                for e in entries
+            ],
+            _rows_with(entries, *BAD_VERDICTS),
+            _rows_with(entries, "not tried", None),
         )
+    if proof.is_strict and proof.thens:  # the warnings themselves change no verdict
+        about = "These checks hold whatever the system does."
+        yield Section("Vacuous Thens", f"--strict is set. {then_total(proof)}", False, about)
+    yield from map(_permissions, proof.permissions)
+
+
+def _rows_with(entries: Sequence[FaultProof | ScenarioProof], *verdicts: str | None) -> list[int]:
+    return [index for index, entry in enumerate(entries) if entry.verdict in verdicts]
+
+
+def _scenarios_by_cell(proof: Proof, fault: FaultProof) -> list[str]:
+    def name(entry: ScenarioProof) -> str:
+        return f"{entry.name} ({', '.join(entry.requirements) or entry.location})"
+
+    return [
+        "; ".join(name(proof.scenarios[id_]) for id_, its in fault.cells.items() if its == cell)
+        for cell in _CELLS
+    ]
+
+
+def _permissions(use: PermissionUse) -> Section:
+    unused = "It used every permission that it was given."
+    if use.unused:
+        unused = f"It never used {counted(len(use.unused), 'group')} of its permissions."
+    denied = "Some of its requests were denied." if use.denied else "It was denied nothing."
+    rows = [[line, "never used"] for line in use.unused] + [[text, "denied"] for text in use.denied]
+    return Section(
+        f'Permissions of system "{use.system}"',
+        f"{unused} {denied}",
+        explanation="From the cluster's log of requests, while no fault was in. A permission that "
+        "is never used means that the system may do more than it needs, or that a scenario is "
+        "missing. This changes no verdict.",
+        columns=["Permission", "Finding"],
+        rows=rows,
+        doubtful_rows=list(range(len(rows))),
+    )

@@ -67,6 +67,8 @@ class StepResult:
     seconds: float = 0
     seen: list[str] = field(default_factory=list)
     """Values that the step observed, and its notes."""
+    variables: dict[str, str] = field(default_factory=dict)
+    """The values of those that it names or sets. A built-in one comes once in a scenario."""
     calls: list[StepCall] = field(default_factory=list)
     """For a part of a shared step, the calls that led to it. `line` is that of the first."""
 
@@ -153,6 +155,7 @@ class ScenarioResult:
     simulated_pods: list[str] = field(default_factory=list)
     warnings: list[GherkubeWarning] = field(default_factory=list)
     """Those of linting, and then those that its steps gave."""
+    description: str = ""
 
     @property
     def requirements(self) -> list[str]:
@@ -174,11 +177,13 @@ class ScenarioResult:
     def as_planned(self) -> ScenarioResult:
         """Return a copy without the results of running it."""
         steps = [
-            dataclasses.replace(step, status="not run", started=0, seconds=0, seen=[])
+            dataclasses.replace(step, status="not run", started=0, seconds=0, seen=[], variables={})
             for step in self.steps
         ]
         heading = (self.id, self.name, self.file, self.line, self.feature, self.rule)
-        return ScenarioResult(*heading, self.tags, self.systems, steps, warnings=self.warnings)
+        planned = ScenarioResult(*heading, self.tags, self.systems, steps, warnings=self.warnings)
+        planned.description = self.description
+        return planned
 
 
 @dataclass
@@ -201,6 +206,15 @@ class RunInfo:
     """A short digest of each variable's value, which may be a secret."""
 
 
+@dataclass(frozen=True)
+class Description:
+    """The text under a Feature or Rule line."""
+
+    file: str
+    rule: str | None
+    text: str
+
+
 @dataclass
 class Scope:
     """How much of the suite the run selected."""
@@ -219,6 +233,9 @@ class Scope:
     """Differences between the merged shards."""
     hidden_files: list[str] = field(default_factory=list)
     """Feature files of the suite that even a run without a filter leaves out."""
+    lists_unread_files: bool = False
+    """Whether `left_out` also has the scenarios of the feature files that the run did not name."""
+    descriptions: list[Description] = field(default_factory=list)
 
 
 @dataclass
@@ -270,7 +287,11 @@ class Environment:
 
 @dataclass
 class Section:
-    """An extra part of report.html and summary.md: a finding, and a table of plain text."""
+    """An extra part of report.html and summary.md: a finding, and a table of plain text.
+
+    The finding also stands beside the verdict. If a cell is long or has several lines, or there
+    are many columns, each row becomes a card, headed by its first cell and without its empty ones.
+    """
 
     title: str
     finding: str
@@ -281,6 +302,55 @@ class Section:
     rows: list[list[str]] = field(default_factory=list)
     bad_rows: list[int] = field(default_factory=list)
     """The indexes of the rows to mark."""
+    doubtful_rows: list[int] = field(default_factory=list)
+    """The indexes of rows such as what was not tried. With any, the finding is not green."""
+
+
+@dataclass(frozen=True)
+class FailingSince:
+    """The first of the runs in a row in which a scenario failed."""
+
+    started: float
+    commit: str | None
+    runs: int = 1
+    is_exact: bool = True
+    """False if nothing is known of the scenario before that run."""
+
+
+@dataclass(frozen=True)
+class LastResult:
+    """The latest that is known of a scenario, from the baseline or from a run before it."""
+
+    id: str
+    name: str
+    file: str
+    feature: str
+    tags: list[str]
+    status: Status
+    seconds: float = 0
+    """What its steps took, without the Givens."""
+    failed_step: str = ""
+    """A digest of the step's text."""
+    since: FailingSince | None = None
+
+
+@dataclass
+class Baseline:
+    """What a run is compared with. It is stored in the run's record, which then needs no other."""
+
+    notes: list[str] = field(default_factory=list)
+    """Why nothing is compared, or what the earlier run lacks."""
+    info: RunInfo | None = None
+    """None if there is nothing to compare with."""
+    environment: Environment = field(default_factory=Environment)
+    features_digest: str = ""
+    results: list[LastResult] = field(default_factory=list)
+    lists_scenarios: bool = False
+    """Whether a scenario that `results` lacks did not exist yet."""
+    lists_tests: bool = False
+    """The same for Python tests."""
+    findings: dict[str, str] = field(default_factory=dict)
+    """Of the sections, by title."""
 
 
 @dataclass
@@ -293,4 +363,6 @@ class RunEnd:
     """What went wrong outside any scenario."""
 
 
-Entry = RunInfo | Scope | Environment | ScenarioResult | GherkubeWarning | Section | RunEnd
+Entry = (
+    RunInfo | Scope | Environment | ScenarioResult | GherkubeWarning | Section | Baseline | RunEnd
+)

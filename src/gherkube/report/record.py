@@ -30,6 +30,7 @@ _TYPES: dict[str, type[Entry]] = {
     "scenario": ScenarioResult,
     "warning": GherkubeWarning,
     "section": Section,
+    "baseline": entries.Baseline,
     "end": RunEnd,
 }
 _NAMES = {type_: name for name, type_ in _TYPES.items()}
@@ -49,6 +50,7 @@ class Record:
         self.warnings: list[GherkubeWarning] = []
         """Those that no scenario's result contains."""
         self.sections: dict[str, Section] = {}
+        self.baseline: entries.Baseline | None = None
         self.end: RunEnd | None = None
         """None for a run that was killed."""
         self.write_error: OSError | None = None
@@ -70,6 +72,8 @@ class Record:
                 self.warnings.append(entry)
             case Section():
                 self.sections[entry.title] = entry
+            case entries.Baseline():
+                self.baseline = entry
             case RunEnd():
                 self.end = entry
             case RunInfo():
@@ -91,6 +95,8 @@ class Record:
         yield from self.scenarios.values()
         yield from self.warnings
         yield from self.sections.values()
+        if self.baseline:
+            yield self.baseline
         if self.end:
             yield self.end
 
@@ -99,9 +105,9 @@ class Record:
         return map(_line, [self.info, *self.entries()])
 
 
-def load(directory: Path) -> Record:
+def load(directory: Path, name: str = RECORD_NAME) -> Record:
     """Read a run's record. A truncated one, even within a line, has no `end`."""
-    file = directory / RECORD_NAME
+    file = directory / name
     try:
         lines = file.read_bytes().rstrip().split(b"\n")
     except OSError as error:
