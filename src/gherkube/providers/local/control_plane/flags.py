@@ -51,8 +51,10 @@ def api_server(layout: Layout, port: int) -> dict[str, object]:
         "advertise-address": "127.0.0.1",
         "secure-port": port,
         "endpoint-reconciler-type": "none",
-        # The node has no such address, so `kubectl logs` dials no port of the host.
+        # The supervisor answers to that name on the egress socket, so the kubelet needs no port.
         "kubelet-preferred-address-types": "Hostname",
+        "kubelet-client-certificate": "serving.crt",
+        "kubelet-client-key": "serving.key",
         "tls-cert-file": "serving.crt",
         "tls-private-key-file": "serving.key",
         "client-ca-file": "ca.crt",

@@ -9,6 +9,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 import psutil
 
@@ -36,6 +37,7 @@ class Container:
         self.spec = spec
         self.exit_code: int | None = None
         """Set once it has ended for good."""
+        self.running: Launch | None = None
         self._node, self._pod, self._changed = node, pod, changed
         self._lock = threading.RLock()
         self._stopping = threading.Event()
@@ -65,6 +67,9 @@ class Container:
                 imageID=f"{UNSANDBOXED}{socket.gethostname()}" if self._plain else "",
                 **({"containerID": self._container_id()} if self._run >= 0 else {}),
             )
+
+    def log_of(self, run: int) -> Path:
+        return self._node.layout.container_logs(self._pod, self.spec["name"]) / f"{run}.log"
 
     def keep_running(self, environment: PodEnvironment, policy: str) -> None:
         """Run and restart the container until its restart policy or `stop` ends that."""
@@ -120,7 +125,7 @@ class Container:
         if (image := find_image(node.layout, self.spec["image"])) is None:
             raise CannotStart("Its image no longer has a command. Delete the pod.")
         launch = Launch(environment, self.spec, image)
-        log = node.layout.container_logs(self._pod, self.spec["name"]) / f"{self._run + 1}.log"
+        log = self.log_of(self._run + 1)
         log.parent.mkdir(parents=True, exist_ok=True)
         log.write_bytes(b"")
         began = status.now()
@@ -138,6 +143,7 @@ class Container:
                 self._run += 1
                 if program:
                     self._prober, self._state = prober, {"running": {"startedAt": began}}
+                    self.running = launch
                     prober.ready &= not status.runs_to_completion(self._pod, self.spec)
             if self._stopping.is_set():
                 self._terminate(0)
@@ -147,7 +153,7 @@ class Container:
             code = node.children.wait(child)
             prober.stop()
             with self._lock:
-                self._process = None
+                self._process = self.running = None
                 while self._kill_timers:
                     self._kill_timers.pop().cancel()
                 report.seek(0)

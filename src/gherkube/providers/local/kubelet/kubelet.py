@@ -51,7 +51,7 @@ class Kubelet:
         self._pending: dict[str, tuple[Object, bool] | None] = {}
 
     def start(self) -> None:
-        self._services.start()
+        self._services.start(self._serve)
         Informer(self._client, "/api/v1/pods", self._changed)
         self._register_node()
         self._storage.start()
@@ -76,6 +76,14 @@ class Kubelet:
         if not isinstance(pod, RealPod):
             raise GherkubeError(f"it is {'simulated' if pod else 'gone'}, so nothing listens there")
         return pod.dial(port)
+
+    def _serve(self, connection: socket.socket) -> None:
+        from gherkube.providers.local.kubelet.server.connection import serve
+
+        serve(connection, self._node, self._find_pod)
+
+    def _find_pod(self, namespace: str, name: str) -> SimulatedPod | RealPod | None:
+        return next((each for each in self._pods_in(namespace) if name_of(each.pod) == name), None)
 
     def _pods_in(self, namespace: str | None) -> list[SimulatedPod | RealPod]:
         pods = list(self._pods.values())
@@ -152,7 +160,10 @@ class Kubelet:
             "status": {
                 "capacity": capacity(),
                 "allocatable": capacity(),
-                "addresses": [{"type": "InternalIP", "address": HOST_IP}],
+                "addresses": [
+                    {"type": "InternalIP", "address": HOST_IP},
+                    {"type": "Hostname", "address": NODE},
+                ],
                 "conditions": [{**ready, "lastTransitionTime": status.now()}],
                 "nodeInfo": {
                     "architecture": architecture,

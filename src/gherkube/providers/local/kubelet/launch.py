@@ -1,7 +1,9 @@
 """Starts a container's process with its command line, variables and view of the host."""
 
+import fcntl
 import os
 import subprocess
+import termios
 import threading
 from collections.abc import Sequence
 from pathlib import Path
@@ -58,7 +60,13 @@ class Launch:
         self._sandbox = self._sandbox_arguments(image.bwrap, container) if image.bwrap else []
 
     def spawn(
-        self, command: Sequence[str], output: IO[bytes] | int, report: IO[bytes] | None = None
+        self,
+        command: Sequence[str],
+        output: IO[bytes] | int,
+        report: IO[bytes] | None = None,
+        *,
+        stdin: IO[bytes] | int = subprocess.DEVNULL,
+        stderr: int = subprocess.STDOUT,
     ) -> subprocess.Popen[bytes]:
         """Start a command in the container. `report` gets bubblewrap's JSON status."""
         network = self._environment.network
@@ -66,6 +74,8 @@ class Launch:
         def enter_pod() -> None:
             network.enter()
             os.umask(0o022)
+            if os.isatty(0):
+                fcntl.ioctl(0, termios.TIOCSCTTY, 0)
 
         descriptors = [report.fileno()] if report and self._sandbox else []
         reporting = [word for each in descriptors for word in ("--json-status-fd", str(each))]
@@ -73,6 +83,8 @@ class Launch:
             return self._environment.node.children.spawn(
                 [*self._sandbox, *reporting, "--", *command] if self._sandbox else command,
                 output=output,
+                stdin=stdin,
+                stderr=stderr,
                 cwd=Path(self.image.workdir),
                 env=self._variables,
                 pass_fds=descriptors,
@@ -83,14 +95,16 @@ class Launch:
             problem = error.problem if isinstance(error, CommandFailed) else f"failed: {error}"
             raise CannotStart(f"{command[0]} {problem}. {how_to_fix(self.image)}") from error
 
+    def local(self, command: Sequence[str]) -> list[str]:
+        """A command of the container's, with the host's Python and the places of its volumes."""
+        name, *rest = (unsandboxed.relocate(word, self._moved) for word in command)
+        return [self.image.python if name in PYTHONS else name, *rest]
+
     def execute(self, command: Sequence[str], timeout: float) -> bool:
         """Run an exec probe's command in the container, and return whether it succeeded."""
-        name, *rest = (
-            expand(unsandboxed.relocate(word, self._moved), self._variables) for word in command
-        )
+        words = self.local([expand(word, self._variables) for word in command])
         children = self._environment.node.children
-        program = self.image.python if name in PYTHONS else name
-        child = self.spawn([program, *rest], subprocess.DEVNULL)
+        child = self.spawn(words, subprocess.DEVNULL)
         timer = threading.Timer(timeout, children.kill, [child])
         timer.start()
         status = children.wait(child)

@@ -46,7 +46,7 @@ class RealPod:
         self.hosts_file = self._directory / "hosts"
         self.network = HostNetwork()
         self._images, self._host = images, host
-        self._containers = {
+        self.containers = {
             each["name"]: Container(node, pod, each, self._report)
             for each in status.all_containers_of(pod)
             if each["name"] in images
@@ -69,7 +69,7 @@ class RealPod:
 
     def dial(self, port: int) -> socket.socket:
         # On the host's network, someone else might answer in place of a pod that does not run.
-        if not any("running" in each.status()["state"] for each in self._containers.values()):
+        if not any("running" in each.status()["state"] for each in self.containers.values()):
             raise ConnectionRefusedError("none of its containers runs")
         return self.network.dial(port)
 
@@ -173,16 +173,16 @@ class RealPod:
             for each in spec["containers"]:
                 self._start(each["name"], spec["restartPolicy"])
             self._report()
-            if not any(each["name"] in self._containers for each in spec["containers"]):
+            if not any(each["name"] in self.containers for each in spec["containers"]):
                 self._deleted.wait()  # only simulated containers are left, and they never end
         self._join(self._without_sidecars())
-        self._stop(self._containers, self._grace or spec["terminationGracePeriodSeconds"])
-        self._join(self._containers)
+        self._stop(self.containers, self._grace or spec["terminationGracePeriodSeconds"])
+        self._join(self.containers)
         self._ended = True
 
     def _initialize(self, spec: Object) -> bool:
         """Run an init container, or start a sidecar. Says whether the pod can go on."""
-        container = self._containers.get(spec["name"])
+        container = self.containers.get(spec["name"])
         if status.runs_to_completion(self.pod, spec):
             never = self.pod["spec"]["restartPolicy"] == "Never"
             self._start(spec["name"], "Never" if never else "OnFailure")
@@ -198,12 +198,12 @@ class RealPod:
 
     def _start(self, name: str, policy: str) -> None:
         self._reached.add(name)
-        if container := self._containers.get(name):
+        if container := self.containers.get(name):
             self._runners[name] = in_background(container.keep_running, self._environment, policy)
 
     def _stop(self, names: Iterable[str], grace: float) -> None:
         for name in names:
-            self._containers[name].stop(grace)
+            self.containers[name].stop(grace)
 
     def _join(self, names: Iterable[str]) -> None:
         for name in names:
@@ -213,13 +213,13 @@ class RealPod:
     def _without_sidecars(self) -> list[str]:
         return [
             name
-            for name, container in self._containers.items()
+            for name, container in self.containers.items()
             if not status.is_init(self.pod, container.spec)
             or status.runs_to_completion(self.pod, container.spec)
         ]
 
     def _phase(self) -> str:
-        codes = [self._containers[name].exit_code for name in self._without_sidecars()]
+        codes = [self.containers[name].exit_code for name in self._without_sidecars()]
         if self._ended:
             return "Succeeded" if all(code == 0 for code in codes) else "Failed"
         have_run = all("containerID" in each for each in self._statuses())
@@ -235,7 +235,7 @@ class RealPod:
         if spec["name"] not in self._reached:
             reason = status.CREATING if self._initialized else "PodInitializing"
             return status.container_status(spec, {"waiting": {"reason": reason}})
-        if container := self._containers.get(spec["name"]):
+        if container := self.containers.get(spec["name"]):
             return container.status()
         since = self._status_writer.since if self._status_writer else status.now()
         return status.simulated_status(self.pod, spec, since, exit_code=0 if self._ended else None)

@@ -5,14 +5,14 @@ import functools
 import itertools
 import socket
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Protocol
 
 from gherkube.kube.client import Client
 from gherkube.kube.objects import Object, name_of, namespace_of, uid_of
 from gherkube.providers.local import rpc
-from gherkube.providers.local.control_plane.credentials import API_SERVICE_IP
+from gherkube.providers.local.control_plane.credentials import API_SERVICE_IP, NODE
 from gherkube.providers.local.control_plane.flags import EGRESS_SOCKET
 from gherkube.providers.local.kubelet.hosts import HEADLESS_LABEL, cluster_ip, write_hosts
 from gherkube.providers.local.kubelet.informer import Informer
@@ -30,6 +30,7 @@ from gherkube.providers.local.linux.network import (
 )
 from gherkube.providers.local.threads import accept_each, in_background
 
+_CONNECTED = b"HTTP/1.1 200 OK\r\n\r\n"
 _SLICES = "/apis/discovery.k8s.io/v1/endpointslices"
 _PROBES_WITH_PORT = ("httpGet", "tcpSocket", "grpc")
 _FIRST_UNPRIVILEGED_PORT = 1024
@@ -62,10 +63,11 @@ class Services:
         self.routes = Routes(self.refresh)
         self._gateway = HostGateway(self.dial)
 
-    def start(self) -> None:
+    def start(self, kubelet: Callable[[socket.socket], None]) -> None:
+        """`kubelet` serves a connection of the API server to the node."""
         Informer(self._client, "/api/v1/services", self.update)
         egress = rpc.listen(self._layout.plane / EGRESS_SOCKET)
-        in_background(accept_each, egress, self._tunnel)
+        in_background(accept_each, egress, functools.partial(self._tunnel, kubelet))
 
     def selects(self, pod: Object) -> bool:
         """Whether any Service selects a pod."""
@@ -180,14 +182,18 @@ class Services:
         containers = all_containers_of(pod)
         return {port_number(port, containers) for port in (*declared_ports(pod), *targets)}
 
-    def _tunnel(self, caller: socket.socket) -> None:
-        """Serve one HTTP CONNECT of the API server, which calls webhooks this way."""
+    def _tunnel(self, kubelet: Callable[[socket.socket], None], caller: socket.socket) -> None:
+        """Serve one HTTP CONNECT of the API server, which calls webhooks and the node this way."""
         with caller, contextlib.suppress(OSError):
             request = b""
             while not request.endswith(b"\r\n\r\n"):
                 if not (data := caller.recv(4096)):
                     return
                 request += data
+            if request.startswith(f"CONNECT {NODE}:".encode()):
+                caller.sendall(_CONNECTED)
+                kubelet(caller)
+                return
             try:
                 host, _, port = request.decode().split()[1].rpartition(":")
                 if host in (HOST_IP, "localhost"):  # an ExternalName Service
@@ -198,7 +204,7 @@ class Services:
                 caller.sendall(f"HTTP/1.1 503 {error}\r\nContent-Length: 0\r\n\r\n".encode())
                 return
             with upstream:
-                caller.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+                caller.sendall(_CONNECTED)
                 network.splice(caller, upstream)
 
 

@@ -48,6 +48,8 @@ class Children:
         arguments: process.Arguments,
         *,
         output: IO[bytes] | int,
+        stdin: IO[bytes] | int = subprocess.DEVNULL,
+        stderr: int = subprocess.STDOUT,
         cwd: Path,
         env: Mapping[str, str],
         pass_fds: Sequence[int] = (),
@@ -65,7 +67,14 @@ class Children:
             if self._ended:
                 raise SetupError("The local cluster is stopping.")
             child = process.spawn(
-                arguments, stdout=output, cwd=cwd, env=env, pass_fds=pass_fds, before_exec=prepare
+                arguments,
+                stdout=output,
+                stdin=stdin,
+                stderr=stderr,
+                cwd=cwd,
+                env=env,
+                pass_fds=pass_fds,
+                before_exec=prepare,
             )
             self._running.add(child)
             self._tell_watchdog(child.pid)
