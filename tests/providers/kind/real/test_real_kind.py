@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 import yaml
+from conformance.copying import copy_conformance
 from systems.helpers import scaffold_in
 
 pytestmark = pytest.mark.cluster
@@ -76,6 +77,12 @@ def test_operators_from_a_kustomization_and_a_chart(suite, tmp_path):
     )  # the cluster is kept for that one
     arguments = "--cluster=kind", "--config=scaffold.yaml", "scaffold-features"
     assert "3 passed" in suite.gherkube("run", *arguments)
+
+
+def test_kind_conforms_in_all_that_the_rig_has(suite):
+    config = copy_conformance(suite.directory, lacks=["dns", "storage"])
+    output = suite.gherkube("run", "--cluster=kind", "--config", config, "conformance")
+    assert "9 passed, 12 skipped" in output
 
 
 def test_down_leaves_nothing(suite):
