@@ -3,6 +3,7 @@
 import pytest
 from systems.helpers import hook
 
+from gherkube.config.model import Image
 from gherkube.errors import SetupError
 from gherkube.kube.polling import poll_until
 from gherkube.systems.install.apply import Applier
@@ -88,6 +89,17 @@ def test_a_simulated_job_succeeds_is_named_and_does_not_pile_up(sample, capfd):
     assert f'hook Job "{name}" of system "{sample.name}" is only sim' in capfd.readouterr().err
     path = f"batch/jobs/{name}"
     poll_until(lambda: sample.get(path)["status"].get("completionTime"), "It did not complete")
+
+
+@pytest.mark.parametrize("policy", ["Never", "OnFailure"])
+def test_a_simulated_job_fails_if_its_image_says_so(sample, policy):
+    image = f"example.com/{sample.name}"
+    job = hook(sample.job("", image=image, backoffLimit=0), "pre-install")
+    job["spec"]["template"]["spec"]["restartPolicy"] = policy
+    sample.chart({"templates/job.yaml": [job]})
+    sample.cluster.provide_image([image], Image(simulate="fail"), sample.directory)
+    with pytest.raises(SetupError, match='pre-install hook did not succeed: Job "setup" failed'):
+        sample.install()
 
 
 def test_what_someone_else_made_is_not_deleted(sample):
