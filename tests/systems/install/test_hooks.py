@@ -96,7 +96,7 @@ def test_a_simulated_job_fails_if_its_image_says_so(sample, policy):
     image = f"example.com/{sample.name}"
     job = hook(sample.job("", image=image, backoffLimit=0), "pre-install")
     job["spec"]["template"]["spec"]["restartPolicy"] = policy
-    sample.chart({"templates/job.yaml": [job]})
+    sample.chart({"templates/job.yaml": [job, sample.workload()]})
     sample.cluster.provide_image([image], Image(simulate="fail"), sample.directory)
     with pytest.raises(SetupError, match='pre-install hook did not succeed: Job "setup" failed'):
         sample.install()
