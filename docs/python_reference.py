@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import gherkube
-from gherkube.checks import conditions, fields
+from gherkube.checks import conditions, decoded, fields
 
 PAGE = Path(__file__).parent / "reference" / "python.md"
 MARKER = "<!-- `make docs` writes the rest of this page from the code. -->\n"
@@ -46,7 +46,7 @@ def _blocks() -> Iterator[str]:
     yield from ["## Errors", _table("Error", {name: _prose(cls) for name, cls in errors.items()})]
     yield "## Functions"
     yield from (_entry(name, value) for name, value in names.items() if inspect.isfunction(value))
-    for module in (fields, conditions):
+    for module in (fields, conditions, decoded):
         yield f"### `{module.__name__}`"
         yield from (_entry(name, getattr(module, name)) for name in module.__all__)
 

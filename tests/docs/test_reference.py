@@ -1,5 +1,7 @@
 """The generated pages are current, and each example in the step reference passes."""
 
+import base64
+import gzip
 import re
 import runpy
 import shutil
@@ -24,6 +26,11 @@ kind: Job
 metadata: {name: migrate}
 spec: {template: {spec: {restartPolicy: Never, containers: [{name: main, image: migrate}]}}}
 """'''
+CONFIG = base64.b64encode(gzip.compress(b"global:\n  scrape_interval: 30s\n")).decode()
+PACKED = f'''Given resources are applied:
+"""
+{{apiVersion: v1, kind: Secret, metadata: {{name: config}}, data: {{app.yaml.gz: {CONFIG}}}}}
+"""'''
 RELEASE = 'When ConfigMap "held" is released from finalizer "example.com/hold"'
 WINDOW = 'Then for 0.01 seconds, ConfigMap "none" does not exist'
 EDITS = """When Deployment "web" is annotated with "example.com/on-call" = "blue"
@@ -45,6 +52,7 @@ PRELUDES = {
     r'Deployment "web"|every Pod': 'Given file "deployment.yaml" is applied\n'
     'And Deployment "web" finishes rolling out\nAnd Deployment "web" is remembered',
     r'"login"|"held"': OTHERS,
+    r"decoded as": PACKED,
     r'Job "migrate"': JOB,
     r'demo(?!" is (installed at|upgraded))|Widget|ConfigMap "web"|without force': WIDGET,
     r'"held" is terminating': 'When ConfigMap "held" is deleted',

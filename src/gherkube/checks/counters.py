@@ -17,7 +17,7 @@ _COUNTERS = {
 
 def with_counters(obj: Object, names: Collection[object]) -> Object:
     """The object with a 0 for each of these status fields that is an omitted counter."""
-    counters = _COUNTERS.get(f"{obj.get('apiVersion')} {obj.get('kind')}", ())
+    counters = _COUNTERS.get(f"{value_at(obj, ('apiVersion',))} {value_at(obj, ('kind',))}", ())
     zeros = {name: 0 for name in counters if name in names}
     if not zeros:
         return obj

@@ -41,7 +41,7 @@ def all_conditions(obj: Object) -> list[tuple[Segments, Object]]:
             for index, child in enumerate(value):
                 yield from walk((*path, index), child)
 
-    return list(walk(("status",), obj.get("status")))
+    return list(walk(("status",), value_at(obj, ("status",))))
 
 
 def is_condition(path: Segments) -> bool:

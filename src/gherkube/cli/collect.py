@@ -36,7 +36,8 @@ class CollectedSuite:
         self.collection = parts_of(session.config).collection
         directories = [node for node in self._nodes if not isinstance(node, pytest.File)]
         seen = {id(d): d for node in directories for d in definitions_seen_by(node)}
-        self.entries = [reference.SentenceDoc.of(definition) for definition in seen.values()]
+        shared = [each.definition for each in self.collection.shared.steps]
+        self.entries = list(map(reference.SentenceDoc.of, [*seen.values(), *shared]))
 
 
 def collect(args: argparse.Namespace) -> CollectedSuite | None:

@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from gherkube.checks.cel import satisfies
+from gherkube.checks.decoded import require_partial
+from gherkube.checks.decoding import Formats
 from gherkube.checks.fields import field_matches
 from gherkube.checks.paths import FieldPath
 from gherkube.checks.selectors import Selector
@@ -71,8 +73,13 @@ class _KnownNames(Mapping[str, Any]):
         return len(self.values_by_name)
 
 
-def lint_case(case: Case, definitions: StepDefinitions, config: Config) -> LintResult:
-    """Match each step to its definition and validate its arguments, without running it."""
+def lint_case(
+    case: Case, definitions: StepDefinitions, config: Config, *, is_part: bool = False
+) -> LintResult:
+    """Match each step to its definition and validate its arguments, without running it.
+
+    `is_part` says that unknown steps may come before these.
+    """
     linted = LintResult(requires=case.tag_values("requires"), exclusive="exclusive" in case.tags)
     try:
         for written in case.tag_values("timeout"):  # the innermost wins
@@ -82,6 +89,8 @@ def lint_case(case: Case, definitions: StepDefinitions, config: Config) -> LintR
         linted.problems.append(InputError(f"@timeout: {error}.", at=at))
     names = _KnownNames(config.variables)
     schemas = KnownSchemas(config, case.file.parent)
+    if is_part:
+        names.allows_any, schemas.is_certain = True, False
     sentences: list[Sentence | None] = []
     for step in case.steps:
         sentence = None
@@ -95,8 +104,7 @@ def lint_case(case: Case, definitions: StepDefinitions, config: Config) -> LintR
         except InputError as error:
             names.allows_any = True  # the step may have been meant to define one
             schemas.is_certain = False
-            at = error.at or Location(case.file, step.line)
-            linted.problems.append(InputError(error.message, at=at))
+            linted.problems.append(case.error(step, error))
         sentences.append(sentence)
     of_systems = (config.systems[n].cluster for n in linted.systems if n in config.systems)
     linted.clusters = list(dict.fromkeys([*linted.clusters, *of_systems]))
@@ -119,8 +127,9 @@ def _read_step(
     linted.expects_crash |= traits.get("expects_crash", False)
     linted.requires += [traits["requires"]] if "requires" in traits else []
     linted.systems += [name for name in traits.get("installs", ()) if name not in linted.systems]
-    sentence.refuse_misuse(step.text, is_then=step.type == "then")
-    docstring_at = Location(case.file, step.docstring_line)
+    sentence.refuse_misuse(step.text, is_then=step.written_type == "then")
+    at = case.location_of(step)
+    docstring_at = Location(at.file, step.docstring_line)
     values = sentence.read(step.text, step.docstring, step.table, docstring_at, names)
     if name := values.get(traits.get("defines", "")):
         names.values_by_name[name] = UNKNOWN_YET
@@ -147,17 +156,20 @@ def _read_step(
         Selector(selector)
     if "regex" in known:
         field_matches(FieldPath(".any"), known["regex"])
+    if "formats" in values and values.keys() & {"path", "document"}:
+        Formats(values["formats"]).require_fields()
+    if "formats" in values and "document" in known:
+        require_partial(known["document"])
     if "expression" in known:
         satisfies(known["expression"])
-    at = Location(case.file, step.line)
-    linted.warnings += manifest_warnings(values, traits.get("reads_file"), at, names)
-    is_check = sentence.role == "check"
-    linted.warnings += argument_warnings(step, values, at, set(names), is_check=is_check)
+    warnings = manifest_warnings(values, traits.get("reads_file"), at, names)
+    warnings += argument_warnings(step, values, at, set(names), is_check=sentence.role == "check")
+    linted.warnings += [case.warning(step, each.code, each.message) for each in warnings]
     may_be_written = names.allows_any or any(s.text.endswith("script runs:") for s in case.steps)
     manifests = [manifest.obj for manifest in values.get("manifests", ())]
     if "reads_file" in traits and "file" in known and not may_be_written:
         is_partial = traits["reads_file"] == "partial manifests"
-        manifests = _read_file(known["file"], case.file.parent, frozenset(names), is_partial)
+        manifests = _read_file(known["file"], at.file.parent, frozenset(names), is_partial)
     if sentence.role not in ("check", "memory"):
         schemas.record(values, manifests)
         return
@@ -167,9 +179,9 @@ def _read_step(
     systems = [name for name in linted.systems if name in here]
     for error in () if may_be_skipped else schemas.problems(values, systems):
         if schemas.is_certain:
-            linted.problems.append(InputError(error.message, at=at))
+            linted.problems.append(case.error(step, InputError(error.message)))
         else:  # the run decides
-            linted.warnings.append(GherkubeWarning.at(at, "not-in-schema", error.message))
+            linted.warnings.append(case.warning(step, "not-in-schema", error.message))
 
 
 def _read_clusters(

@@ -13,6 +13,7 @@ from gherkube.errors import InputError, Location
 from gherkube.steps.definition import Sentence
 from gherkube.steps.grammar import QUOTED
 from gherkube.steps.prefixes import split_prefixes
+from gherkube.steps.shared import SharedStep
 
 _STRAIGHT = str.maketrans("\u201c\u201d\u201e\u2018\u2019\u00a0", '"""\'\' ')
 
@@ -20,8 +21,10 @@ _STRAIGHT = str.maketrans("\u201c\u201d\u201e\u2018\u2019\u00a0", '"""\'\' ')
 class StepDefinitions:
     """The step definitions that a feature file can use."""
 
-    def __init__(self, definitions: Sequence[StepFunctionContext]) -> None:
-        self.definitions = definitions
+    def __init__(
+        self, definitions: Sequence[StepFunctionContext], shared: Sequence[SharedStep] = ()
+    ) -> None:
+        self.definitions = [*definitions, *(each.definition for each in shared)]
         self._matches: dict[str, list[StepFunctionContext]] = {}
 
     def matching(self, text: str) -> list[StepFunctionContext]:
@@ -30,12 +33,16 @@ class StepDefinitions:
             self._matches[text] = [d for d in self.definitions if d.parser.is_matching(text)]
         return self._matches[text]
 
+    def of_step(self, step: Step) -> list[StepFunctionContext]:
+        """The definitions that match the step, under its keyword."""
+        return [d for d in self.matching(step.text) if d.type in (None, step.written_type)]
+
     def sentence_for(self, step: Step) -> Sentence | None:
-        """The step's sentence, or None for a plain pytest-bdd step.
+        """The step's sentence, or None for a plain pytest-bdd step or a shared one.
 
         Raises InputError unless exactly one definition matches.
         """
-        found = [d for d in self.matching(step.text) if d.type in (None, step.type)]
+        found = self.of_step(step)
         if len(found) > 1:
             listed = "".join(f"\n  {d.parser.name}  ({location_of(d)})" for d in found)
             raise InputError(f"Several definitions match this step. Reword one:{listed}")
@@ -65,8 +72,10 @@ class StepDefinitions:
 
 
 def location_of(definition: StepFunctionContext) -> Location:
-    """The file and line of the definition's function."""
+    """The file and line of the definition's function or title."""
     parser = definition.parser
+    if isinstance(parser, SharedStep):
+        return parser.at
     function = parser.function if isinstance(parser, Sentence) else definition.step_func
     code = inspect.unwrap(function).__code__
     return Location(Path(code.co_filename), code.co_firstlineno)

@@ -11,8 +11,10 @@ from itertools import groupby
 
 from pytest_bdd.steps import StepFunctionContext
 
+from gherkube.errors import shown_path
 from gherkube.lint.definitions import location_of
 from gherkube.steps.definition import Sentence
+from gherkube.steps.shared import SharedStep
 
 _KEYWORDS = {"action": "When", "check": "Then", "trial": "Then", "memory": "Given"}
 
@@ -22,6 +24,7 @@ class SentenceDoc:
     """What the reference says about one step definition."""
 
     module: str
+    """For a shared step, the heading of its file."""
     line: int
     template: str
     role: str
@@ -32,6 +35,11 @@ class SentenceDoc:
     @classmethod
     def of(cls, definition: StepFunctionContext) -> SentenceDoc:
         sentence, line = definition.parser, location_of(definition).line or 0
+        if isinstance(sentence, SharedStep):
+            case = sentence.case
+            topic = f"{case.feature.name or 'Shared steps'} ({shown_path(case.file)})"
+            description = " ".join(case.scenario.description.split())
+            return cls(topic, line, sentence.name, "shared", description, "")
         if not isinstance(sentence, Sentence):
             function, role = definition.step_func, definition.type or "step"
             return cls(function.__module__, line, sentence.name, role, _description(function), "")

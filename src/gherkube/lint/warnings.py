@@ -36,8 +36,8 @@ def warnings_for(
         elif sentence.role == "action":
             has_evidence = not sentence.is_built_in
         elif sentence.traits.get("needs_evidence") and not has_evidence:
-            yield GherkubeWarning.at(
-                Location(case.file, step.line),
+            yield case.warning(
+                step,
                 "no-evidence",
                 "No reconcile follows the last action, so this step will have no evidence. Put "
                 "`OBJECT is reconciled` or a repair before it, or begin it with `for N seconds,`.",

@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from gherkube.documents.features import Case, Step
@@ -18,6 +18,8 @@ _ONE_VALUE = re.compile(
     rf'\b(?P<part>key|field|setting)\s+"(?P<path>{_INNER})"(?P<words>[a-z\s]++)'
     rf'(?:"(?P<quoted>{_INNER})"|(?P<number>-?\d[\d.]*))'
 )
+_DECODED = re.compile(rf'\bkey\s+"{_INNER}",\s+decoded\s+as\s[\w\s]+,(?:\s+field\s+"{_INNER}")?')
+_LAST_VALUE = re.compile(rf'[a-z\s]+\s(?:"(?P<quoted>{_INNER})"|(?P<bare>true|false|[-\d$]\S*))\s*')
 _NO_VALUE_FOLLOWS = re.compile(r"remembered|owned|\bkeys?\b|except|namespace")
 _IN_DATA = re.compile(r"""[{$]*(?:\.|\[['"])?(data|stringData)\b""")
 _LITERAL = re.compile(r"""--from-literal[= ]['"]?[\w.-]+=(?:'([^']*)'|"([^"]*)"|([^\s'"]+))""")
@@ -54,6 +56,10 @@ def masked_case(case: Case, masker: Masker, variables: Variables) -> Case:
         docstring, table = step.docstring, step.table
         if not names_secret and "secret" not in (docstring or "").lower():
             return step
+        if names_secret and (decoded := _DECODED.search(step.text)):
+            text = mask(step.text, list(_last_value(step.text, decoded.end())))
+            docstring = docstring and mask(docstring, _in_yaml(docstring, _all_values))
+            return dataclasses.replace(step, text=text, docstring=docstring)
         if table and "value" in table[0] and not re.search("annotat|label(led with|s)", step.text):
             rows = [
                 tuple(
@@ -73,12 +79,31 @@ def masked_case(case: Case, masker: Masker, variables: Variables) -> Case:
     steps = tuple(map(mask_step, case.steps))
     if masker.reveals or not values:
         return case
+    steps = tuple(_with_masked_calls(step, values, masker) for step in steps)
     return dataclasses.replace(case, name=_name(case, values, masker), steps=steps)
+
+
+def _with_masked_calls(step: Step, values: list[str], masker: Masker) -> Step:
+    """Mask the arguments of shared steps that end up in a Secret's value."""
+    if not step.shared:
+        return step
+    call = _with_masked_calls(step.shared.call, values, masker)
+    text = call.text
+    for start, end in reversed(step.shared.arguments):
+        argument = text[start:end].replace('\\"', '"')
+        if _is_part(argument, values):
+            text = text[:start] + masker.mask_of(argument) + text[end:]
+    part = dataclasses.replace(step.shared, call=dataclasses.replace(call, text=text))
+    return dataclasses.replace(step, shared=part)
+
+
+def _is_part(text: str, values: list[str]) -> bool:
+    return any(text == value or (len(text) > 3 and text in value) for value in values)
 
 
 def _name(case: Case, values: list[str], masker: Masker) -> str:
     """Mask the case's name. It becomes the node id, so no other case may affect it."""
-    cells = {c for c in case.example if any(c == v or (len(c) > 3 and c in v) for v in values)}
+    cells = {cell for cell in case.example if _is_part(cell, values)}
     name = case.name
     if cells := cells - {""}:
         pattern = "|".join(
@@ -102,6 +127,12 @@ def _in_sentence(text: str) -> Iterator[_Span]:
             yield _Span(*found.span(group), found[group].replace('\\"', '"'), is_encoded)
 
 
+def _last_value(text: str, start: int) -> Iterator[_Span]:
+    if found := _LAST_VALUE.fullmatch(text, start):
+        group = found.lastgroup or 0
+        yield _Span(*found.span(group), found[group].replace('\\"', '"'))
+
+
 @functools.lru_cache(256)
 def _in_docstring(text: str, names_secret: bool) -> list[_Span]:
     if "create secret" in text:
@@ -112,6 +143,10 @@ def _in_docstring(text: str, names_secret: bool) -> list[_Span]:
         ]
     if not (names_secret or _SAYS_SECRET.search(text)):
         return []
+    return _in_yaml(text, functools.partial(_in_nodes, names_secret=names_secret))
+
+
+def _in_yaml(text: str, find: Callable[[str, list[Any]], Iterator[_Span]]) -> list[_Span]:
     import yaml
 
     # Read loosely, keeping positions: variables are not expanded yet, and it may not be YAML.
@@ -123,7 +158,16 @@ def _in_docstring(text: str, names_secret: bool) -> list[_Span]:
     if not any(isinstance(document, yaml.CollectionNode) for document in documents):
         # A script with a manifest in it, or a key's value.
         return [_Span(0, len(text), text)]
-    return list(_in_nodes(text, documents, names_secret))
+    return list(find(text, documents))
+
+
+def _all_values(text: str, nodes: list[Any], *, is_encoded: bool = False) -> Iterator[_Span]:
+    for each in (leaf for node in nodes for leaf in _leaves(node)):
+        start, end = each.start_mark.index, each.end_mark.index
+        written = text[start:end].rstrip()
+        value = _scalar(each).replace("\ue000", "{").replace("\ue001", "}")
+        if written not in ("null", "~"):
+            yield _Span(start, start + len(written), value, is_encoded)
 
 
 def _in_nodes(text: str, documents: list[Any], names_secret: bool) -> Iterator[_Span]:
@@ -140,14 +184,8 @@ def _in_nodes(text: str, documents: list[Any], names_secret: bool) -> Iterator[_
             continue
         for section in ("data", "stringData"):
             is_patch = _scalar(fields.get("path")).startswith(f"/{section}")
-            if (values_node := fields.get("value" if is_patch else section)) is None:
-                continue
-            for each in _leaves(values_node):
-                start, end = each.start_mark.index, each.end_mark.index
-                written = text[start:end].rstrip()
-                value = _scalar(each).replace("\ue000", "{").replace("\ue001", "}")
-                if written not in ("null", "~"):
-                    yield _Span(start, start + len(written), value, section == "data")
+            if (values_node := fields.get("value" if is_patch else section)) is not None:
+                yield from _all_values(text, [values_node], is_encoded=section == "data")
 
 
 def _leaves(top: Any) -> Iterator[Any]:

@@ -15,6 +15,7 @@ from gherkube.errors import ExitStatus, GherkubeWarning, InputError, Location
 from gherkube.lint.cases import lint_case
 from gherkube.lint.definitions import StepDefinitions
 from gherkube.lint.keywords import misspelt_keywords
+from gherkube.lint.shared_steps import SharedSteps
 from gherkube.lint.systems import system_problems, system_warnings, unknown_ids
 from gherkube.masking.feature_text import masked_case
 from gherkube.masking.masker import Masker
@@ -30,6 +31,7 @@ from gherkube.plugin.options import Options
 from gherkube.plugin.run_metadata import scope_of
 from gherkube.plugin.worker_input import CollectedScenarios, WorkerInput
 from gherkube.report.entries import Scope
+from gherkube.steps.shared import shared_step_files
 
 
 class CollectionPlugin:
@@ -44,6 +46,7 @@ class CollectionPlugin:
         """Any that is added before the items have been selected stops the run."""
         self.warnings: list[GherkubeWarning] = []
         """Those about the whole suite. An item's own are in its `planned_result`."""
+        self.shared = SharedSteps(shared_step_files(config.rootpath, options.config.directory))
         self._worker_input = worker_input
         self._definitions: dict[Path, StepDefinitions] = {}
         self._lines: dict[Path, set[int]] = {}
@@ -54,7 +57,8 @@ class CollectionPlugin:
     def definitions_of(self, node: pytest.Collector) -> StepDefinitions:
         """Return the sentences that a node's directory can use."""
         if node.path.parent not in self._definitions:
-            self._definitions[node.path.parent] = StepDefinitions(list(definitions_seen_by(node)))
+            seen = list(definitions_seen_by(node))
+            self._definitions[node.path.parent] = StepDefinitions(seen, self.shared.steps)
         return self._definitions[node.path.parent]
 
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
@@ -71,8 +75,9 @@ class CollectionPlugin:
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(
-        self, config: pytest.Config, items: list[pytest.Item]
+        self, session: pytest.Session, config: pytest.Config, items: list[pytest.Item]
     ) -> Generator[None]:
+        self._lint_shared_steps(session)
         stray_lines = self._stray_lines(items)
         collected = list(items)
         _keep(config, items, [item for item in items if self._is_selected(item)])
@@ -127,6 +132,15 @@ class CollectionPlugin:
             f: n for f, n in self._lines.items() if not any(map(f.is_relative_to, whole))
         }
         config.args[:] = dict.fromkeys(config.args)
+
+    def _lint_shared_steps(self, session: pytest.Session) -> None:
+        """A body may use the sentences of any directory, so only a whole suite lints them all."""
+        if not self.shared.files:
+            return
+        by_directory = list(self._definitions.values()) or [self.definitions_of(session)]
+        is_whole = bool(self._offered) and covers_suite(session.config)
+        problems = self.shared.problems(by_directory, self.options.config, is_whole=is_whole)
+        self.problems += [InputError(self.masker.text(p.message), at=p.at) for p in problems]
 
     def _is_selected(self, item: pytest.Item) -> bool:
         lines = self._lines.get(item.path.resolve()) if self._lines else None
@@ -193,8 +207,9 @@ class FeatureNode(pytest.File):
         plugin = self._plugin
         feature, definitions = read_feature(self.path), plugin.definitions_of(self)
         plugin.problems += [*misspelt_keywords(feature, definitions), *feature.problems]
-        for case in feature.cases:
+        for case, problems in plugin.shared.expand(feature.cases, definitions):
             linted = lint_case(case, definitions, plugin.options.config)
+            linted.problems += problems
             shown = masked_case(case, plugin.masker, plugin.options.config.variables)
             for problem in linted.problems:
                 problem.message = plugin.masker.text(problem.message)

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from gherkube.diagnostics.collect import collect_diagnostics, step_changes
+from gherkube.documents.features import Step
 from gherkube.errors import GherkubeError, GherkubeWarning, Location, SetupError
 from gherkube.masking.records import masked
 from gherkube.plugin.items import ScenarioItem, acknowledged, planned_result
@@ -35,6 +36,8 @@ class Outcome:
         self._steps_begun = 0
         self.step_types: list[str] = []
         """given, when or then, for each step so far. A test of pytest-bdd's own has steps too."""
+        self.written: Step | None = None
+        """The feature's step whose warnings `state` has."""
         self.state: ScenarioState | None = None
         """The item's scenario, once it is open: for diagnostics and known defects."""
         self.result = planned_result(item)
@@ -61,7 +64,10 @@ class Outcome:
         for code, message in step.warnings:
             counts[code] += 1
             if counts[code] <= _MAX_WARNINGS_OF_A_CODE:
-                warning = acknowledged(self._item, GherkubeWarning.at(step.at, code, message))
+                warning = GherkubeWarning.at(step.at, code, message)
+                if self.written and isinstance(self._item, ScenarioItem):
+                    warning = self._item.case.warning(self.written, code, message)
+                warning = acknowledged(self._item, warning)
                 if warning not in self.result.warnings:
                     self.result.warnings.append(warning)
 

@@ -30,6 +30,7 @@ from gherkube.report.entries import (
 )
 from gherkube.report.record import RECORD_NAME
 from gherkube.run.run import Run
+from gherkube.steps.shared import shared_step_files
 from gherkube.systems.install.state import Installation
 
 _PYTEST_FILTERS = {
@@ -78,7 +79,7 @@ def scope_of(
     read = {item.path.resolve() for item in collected if isinstance(item, ScenarioItem)}
     root = config.rootpath.resolve()
     features = _suite_features(config, read)
-    files = set(features)
+    files = {*features, *shared_step_files(root, options.config.directory)}
     if (directory := root / "features").is_dir():
         files |= set(_files_below(directory, options.report.resolve()))
         left_out = list(feature_files(directory))

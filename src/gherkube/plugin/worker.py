@@ -79,17 +79,18 @@ class WorkerPlugin:
     ) -> None:
         item, outcome = request.node, request.node.stash[_OUTCOME]
         at = Location(Path(feature.filename), step.line_number)
-        docstring_at = at.below(2)
+        docstring_at, type_, written = at.below(2), step.type, None
         if isinstance(item, ScenarioItem):
-            docstring_at = Location(at.file, item.case.steps[outcome.begin_step()].docstring_line)
+            written = item.case.steps[outcome.begin_step()]
+            at, type_ = item.case.location_of(written), written.type
+            docstring_at = Location(at.file, written.docstring_line)
         state: ScenarioState = request.getfixturevalue("gherkube_state")
         outcome.keep_warnings()
-        outcome.step_types.append(step.type)
-        if state.steps.current.is_then or step.type == "given":
+        outcome.written = written
+        outcome.step_types.append(type_)
+        if state.steps.current.is_then or type_ == "given":
             state.last_action.forget_when()
-        state.steps.begin(
-            at, docstring_at, is_then=step.type == "then", is_when=step.type == "when"
-        )
+        state.steps.begin(at, docstring_at, is_then=step.type == "then", is_when=type_ == "when")
 
     def pytest_bdd_after_step(self, request: pytest.FixtureRequest) -> None:
         request.node.stash[_OUTCOME].end_step("passed")

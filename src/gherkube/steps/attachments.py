@@ -18,6 +18,7 @@ DOCSTRING_READERS: dict[str, Callable[[str, Location, Variables], Any]] = {
         text, at, variables, partial=True
     ),
 }
+YAML_READERS = ("document", "manifests", "partial_manifests")
 
 
 def read_table(

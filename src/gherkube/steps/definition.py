@@ -70,6 +70,11 @@ class Sentence(StepParser):
         return dict(inspect.signature(self.function).parameters)
 
     @property
+    def docstring_reader(self) -> str | None:
+        """The parameter that takes the doc string, whose name says how it is read."""
+        return next((name for name in DOCSTRING_READERS if name in self.parameters), None)
+
+    @property
     def is_built_in(self) -> bool:
         return self.function.__module__.startswith("gherkube.")
 
@@ -111,7 +116,7 @@ class Sentence(StepParser):
         """The function's arguments that come from the step."""
         written = self.arguments(text) or {}
         values = {name: arg.read(arg.written, variables) for name, arg in written.items()}
-        reader = next((name for name in DOCSTRING_READERS if name in self.parameters), None)
+        reader = self.docstring_reader
         for name, given, what in ((reader, docstring, "doc string"), (TABLE, table, "table")):
             parameter = self.parameters.get(name or "")
             if given is not None and parameter is None:

@@ -7,6 +7,7 @@
 | `OBJECT`, `SUBJECT`    | objects, as in the step reference       | `target`, then `other`  |
 | `KIND`, `VALUE`, `N`   | a kind, a typed value, a whole number   | `kind`, `value`, `n`    |
 | `LIST`                 | quoted strings, separated by commas     | `items`                 |
+| `FORMATS`              | how to decode, as `gzip then YAML`      | `formats`               |
 | `[words]`, `(a|b)`     | an optional part, alternatives          |                         |
 | `(name=a|b)`           | alternatives                            | `name`, the one written |
 """
@@ -19,6 +20,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, cast
 
+from gherkube.checks.decoding import Formats
 from gherkube.documents.variables import Variables, expand_text, sole_name
 from gherkube.errors import InputError
 from gherkube.scenario.target import Quantifier, Target
@@ -28,7 +30,7 @@ _KIND = r"(?!(?:system|file)\s)[A-Za-z][\w.-]*(?:\$\{[^{}]*\}[\w.-]*)*"
 _NAMESPACE = rf"(?:\s+in\s+namespace\s+{QUOTED})?"
 _NUMBER = r"-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?"
 _TOKEN = re.compile(
-    r'"(?P<quoted>[\w.-]+)"|\{(?P<word>\w+)\}|\b(?P<slot>OBJECT|SUBJECT|KIND|VALUE|N|LIST)\b'
+    r'"(?P<quoted>[\w.-]+)"|\{(?P<word>\w+)\}|\b(?P<slot>OBJECT|SUBJECT|KIND|VALUE|N|LIST|FORMATS)\b'
     r"|\((?P<choice>\w+)=|(?P<space>\s+)|(?P<other>.)"
 )
 _PUNCTUATION = {"[": "(?:", "]": ")?", "(": "(?:", ")": ")", "|": "|", ":": r"\s*:"}
@@ -75,6 +77,7 @@ _SLOTS: dict[str, tuple[str, str, Reader]] = {
     "SUBJECT": ("target", _targets(r"the\s+only|every|some"), _target),
     "KIND": ("kind", _KIND, expand_text),
     "VALUE": ("value", rf"{QUOTED}|{_NUMBER}|true|false|null|\$\{{[^{{}}]*\}}", _value),
+    "FORMATS": ("formats", r"\w+(?:\s+\w+)*", lambda written, _: str(Formats(written))),
     "N": ("n", r"\d{1,9}", lambda written, _: int(written)),
     "LIST": (
         "items",

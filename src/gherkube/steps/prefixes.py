@@ -4,7 +4,7 @@ import contextlib
 import functools
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from gherkube.documents.variables import Variables
 from gherkube.rbac.permissions import account_user
@@ -33,6 +33,7 @@ class Prefix:
     seconds: float = 0
     name: str = ""
     namespace: str | None = None
+    written: str = field(default="", compare=False)
 
 
 @functools.lru_cache(maxsize=256)
@@ -49,6 +50,7 @@ def split_prefixes(text: str) -> tuple[tuple[Prefix, ...], str]:
             prefixes.append(Prefix("cluster", name=found["cluster"]))
         else:
             prefixes.append(Prefix("precondition"))
+        prefixes[-1] = replace(prefixes[-1], written=found[0])
         text = text[found.end() :]
     return tuple(prefixes), text
 

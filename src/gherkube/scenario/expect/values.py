@@ -6,7 +6,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from gherkube.checks import conditions, fields
+from gherkube.checks.decoded import ValueCheck, decoded_key
+from gherkube.checks.decoding import Formats
+from gherkube.checks.mismatch import Mismatch
 from gherkube.checks.paths import FieldPath
+from gherkube.checks.reads import ReadingCheck
 from gherkube.checks.segments import Segments, format_path
 from gherkube.checks.staleness import main_conditions
 from gherkube.kube.objects import Object
@@ -43,6 +47,37 @@ class ValueChecks(StateChecks):
         if self._lookup.kind(target.kind).name == "Secret":
             self._masker.learn_value(value)
         self.expect(target, fields.key_is(key, value), seen=FieldPath.of(("data", key)).locate)
+
+    def expect_decoded(self, target: Target, key: str, formats: str, check: ValueCheck) -> None:
+        """Wait until a Secret's or ConfigMap's key can be decoded, and a check holds for it.
+
+        `formats` is as in `decoded as gzip then YAML`. The check is given the map or list of JSON
+        or YAML, and else the text. A failure shows nothing of a Secret's value.
+
+        Example:
+            from gherkube.checks.decoded import text_does_not_contain
+
+            web = scenario.target("ConfigMap", "web")
+            scenario.expect_decoded(web, "text", "text", text_does_not_contain("wrong"))
+        """
+        decoding = Formats(formats)
+        if isinstance(check, ReadingCheck):
+            decoding.require_fields()
+        learn = None if self._masker.reveals else self._masker.learn_value
+        self.expect(target, decoded_key(key, decoding, check, learn))
+
+    def read_decoded(self, target: Target, key: str, formats: str) -> Any:
+        """Wait until a key can be decoded, and return its map or list, or else its text."""
+        values: list[Any] = []
+
+        def keep(value: Any) -> list[Mismatch]:
+            values[:] = [value]
+            return []
+
+        self.get(target)  # refuses `every` and `some`
+        learn = self._masker.learn_value
+        self._await(target, decoded_key(key, Formats(formats), keep, learn))
+        return values[0]
 
     def expect_match(self, target: Target, partial: Object, *, exactly: bool = False) -> None:
         """Wait until the object matches a partial one, as `matches:` or `matches exactly:` do."""

@@ -10,7 +10,7 @@ from gherkube.scenario.scenario import Scenario
 from gherkube.scenario.target import Target
 from gherkube.steps.definition import check
 
-_RELATIONS: dict[str, Callable[[FieldPath, Any], Check]] = {
+RELATIONS: dict[str, Callable[[FieldPath, Any], Check]] = {
     "is": fields.field_is,
     "is not": fields.field_is_not,
     "is greater than": fields.field_greater,
@@ -20,13 +20,13 @@ _RELATIONS: dict[str, Callable[[FieldPath, Any], Check]] = {
 
 
 @check(
-    f'SUBJECT field "path" (relation={"|".join(_RELATIONS)}) VALUE',
+    f'SUBJECT field "path" (relation={"|".join(RELATIONS)}) VALUE',
     example='Deployment "web" field ".spec.replicas" is 1',
 )
 def compare(scenario: Scenario, target: Target, path: str, relation: str, value: Any) -> None:
     """The field must exist. `contains` means a substring of a string, or a member of a list."""
     field = FieldPath(path)
-    scenario.expect(target, _RELATIONS[relation](field, value), seen=field.locate)
+    scenario.expect(target, RELATIONS[relation](field, value), seen=field.locate)
 
 
 @check(
