@@ -14,18 +14,18 @@ Feature: Claims bind
     When PersistentVolumeClaim "data" is deleted
     Then PersistentVolume "${volume}" does not exist
 
-  Scenario: A claim without a class gets the volume that was made for it
+  Scenario: A claim that refuses the default class gets the volume that was made for it
     When resources are applied:
       """
       apiVersion: v1
       kind: PersistentVolume
       metadata: {name: "disk-${ID}"}
-      spec: {accessModes: [ReadWriteOnce], capacity: {storage: 3Gi}, volumeMode: Block, hostPath: {path: /nowhere}}
+      spec: {accessModes: [ReadWriteOnce], capacity: {storage: 3Gi}, hostPath: {path: /nowhere}}
       ---
       apiVersion: v1
       kind: PersistentVolumeClaim
       metadata: {name: data}
-      spec: {accessModes: [ReadWriteOnce], volumeMode: Block, resources: {requests: {storage: 1Gi}}}
+      spec: {accessModes: [ReadWriteOnce], storageClassName: "", resources: {requests: {storage: 1Gi}}}
       """
     Then PersistentVolumeClaim "data" field ".status.phase" is "Bound"
     And PersistentVolumeClaim "data" field ".spec.volumeName" is "disk-${ID}"
