@@ -49,7 +49,7 @@ def test_a_reverted_annotation_is_traced_to_the_operator(demo):
     assert says(ran, 'test.feature:14: Then ConfigMap "web" annotation "on-call" is'), ran.output
     assert says(ran, 'ConfigMap "web": ...on-call...: expected "blue", found nothing'), ran.output
     # The next step's write to the Widget may come between these two.
-    added = says(ran, 'ConfigMap "web" changed by gherkube\n... + ...on-call...: "blue"')
+    added = says(ran, 'ConfigMap "web" changed by the scenario\n... + ...on-call...: "blue"')
     removed = says(ran, 'ConfigMap "web" changed by system "demo"\n... - ...on-call...: "blue"')
     assert added and removed and added.end() < removed.start(), ran.output
     assert says(ran, "Rerun: gherkube run .../test.feature:2"), ran.output

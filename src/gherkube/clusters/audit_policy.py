@@ -2,19 +2,30 @@
 
 from typing import Any
 
+from gherkube.kube.audit import CONTROLLERS_USER
+
 _WRITES = ["create", "update", "patch", "delete", "deletecollection"]
 _SERVICE_ACCOUNTS = ["system:serviceaccounts"]
-_CONTROL_PLANE_USERS = [
-    "system:apiserver",
-    "system:kube-controller-manager",
-    "system:kube-scheduler",
-    "system:kube-proxy",
+_CONTROL_PLANE_USERS = ["system:apiserver", "system:kube-scheduler", "system:kube-proxy"]
+_CHATTER = [
+    {"group": "", "resources": ["events", "serviceaccounts/token"]},
+    {"group": "events.k8s.io"},
+    {"group": "coordination.k8s.io"},
 ]
-_CONTROL_PLANE_GROUPS = ["system:nodes", "system:serviceaccounts:kube-system"]
 _CONFIDENTIAL = [
     {"group": "", "resources": ["secrets", "serviceaccounts/token"]},
     {"group": "authentication.k8s.io", "resources": ["tokenreviews"]},
 ]
+
+
+def _only_writes(**who: list[str]) -> list[dict[str, Any]]:
+    """Of Kubernetes' controllers, just enough for a timeline to name the one that wrote."""
+    return [
+        {"level": "None", **who, "resources": _CHATTER},
+        {"level": "Metadata", **who, "verbs": ["create", "update", "patch", "delete"]},
+        {"level": "None", **who},
+    ]
+
 
 AUDIT_POLICY: dict[str, Any] = {
     "apiVersion": "audit.k8s.io/v1",
@@ -23,7 +34,9 @@ AUDIT_POLICY: dict[str, Any] = {
     "omitStages": ["RequestReceived"],
     "rules": [
         {"level": "None", "users": _CONTROL_PLANE_USERS},
-        {"level": "None", "userGroups": _CONTROL_PLANE_GROUPS},
+        {"level": "None", "userGroups": ["system:nodes"]},
+        *_only_writes(users=[CONTROLLERS_USER]),
+        *_only_writes(userGroups=["system:serviceaccounts:kube-system"]),
         {"level": "Metadata", "verbs": _WRITES, "resources": _CONFIDENTIAL},
         {"level": "Request", "verbs": _WRITES, "userGroups": _SERVICE_ACCOUNTS},
         {"level": "Metadata", "userGroups": _SERVICE_ACCOUNTS},

@@ -1,32 +1,62 @@
-"""Finds in the audit log who removed a field or an object, which managedFields do not record."""
+"""Finds in the audit log who made each change.
+
+managedFields give only the name that a client chose, and none for a removal or a deletion.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
-from urllib.parse import parse_qs, urlsplit
 
+from gherkube.diagnostics.actors import Actors
 from gherkube.kube.audit import Request
 from gherkube.report.entries import ObjectChange
 from gherkube.scenario.state import ScenarioState
 
-_WRITE_VERBS = ("create", "update", "patch", "delete")
-
 
 def with_authors(state: ScenarioState, changes: list[ObjectChange]) -> list[ObjectChange]:
-    """Return the changes, with every possible author added to those that name no manager."""
-    writes: dict[str, list[Request]] = {}
-    for request in state.systems.requests(partial=True) if state.systems.has_audit_log else ():
-        if request.verb in _WRITE_VERBS and request.status < 300 and not request.is_dry_run:
-            for subject in _subjects(state, request):
-                writes.setdefault(subject, []).append(request)
+    """Return the changes, with each possible author in place of the field managers."""
+    actors = Actors(state)
+    writes: dict[tuple[str, str | None], list[Request]] = {}
+    for write in actors.writes:
+        for kind in _kinds(state, write):
+            writes.setdefault((kind, write.name), []).append(write)
+    positions: dict[str, list[int]] = {}
+    for position, change in enumerate(changes):
+        positions.setdefault(change.subject, []).append(position)
     attributed = list(changes)
-    for subject, requests in writes.items():
-        positions = [n for n, change in enumerate(changes) if change.subject == subject]
-        candidates = candidate_writes([changes[n] for n in positions], requests)
-        for position, found in zip(positions, candidates, strict=True):
-            if authors := dict.fromkeys(_author(state, write) for write in found):
-                attributed[position] = replace(changes[position], managers=[" or ".join(authors)])
+    for subject, places in positions.items():
+        kind, name = subject.removesuffix('"').split(' "', 1)
+        own, named = [changes[n] for n in places], writes.get((kind, name), [])
+        # The log has no name for an object that was created with generateName.
+        unnamed = [write for write in writes.get((kind, None), []) if write.status == 201]
+        for place, change, found in zip(places, own, candidate_writes(own, named), strict=True):
+            authors = [_either(actors, found)] if found else []
+            for manager in change.managers:
+                found = writes_by(manager, change, own, named)
+                if not found and change.what == "created":
+                    found = writes_by(manager, change, [], unnamed)
+                status_of = kind if _part_changed(change) == "status" else None
+                authors.append(_either(actors, found) or actors.of_manager(manager, status_of))
+            attributed[place] = replace(change, managers=list(dict.fromkeys(authors)))
     return attributed
+
+
+def writes_by(
+    manager: str, change: ObjectChange, changes: Sequence[ObjectChange], writes: Sequence[Request]
+) -> list[Request]:
+    """Return the writes that can have made one of an object's changes under a manager's name.
+
+    Several may use one name, as Kubernetes' controllers and any two kubebuilder projects do.
+    """
+    part = _part_changed(change)
+    own = [write for write in writes if write.manager == manager and write.verb != "delete"]
+    alike = [write for write in own if _part_written(write) == part]
+    versions = [c for c in changes if manager in c.managers and _part_changed(c) == part]
+    if len(alike) == len(versions) and versions:  # none of them left the object as it was
+        alike = [alike[versions.index(change)]]
+    elif not alike and part != "all":  # a kind may have its status in the main resource
+        alike = own
+    return [write for write in alike if _came_before(write, change)]
 
 
 def candidate_writes(
@@ -38,47 +68,57 @@ def candidate_writes(
     made, so such changes are matched with their writes first, which rules those writes out.
     """
     matched: dict[int, int] = {}
-    managers, start = [_manager(write) for write in writes], 0
+    start = 0
     for index, change in enumerate(changes):
-        own = next((n for n in range(start, len(writes)) if managers[n] in change.managers), None)
+        own = next((n for n in range(start, len(writes)) if _fits(writes[n], change)), None)
         if own is not None:
-            matched[index], start = own, own + 1
+            start = own + 1
+            if change.managers:
+                matched[index] = own
     taken, start = set(matched.values()), 0
     for index, change in enumerate(changes):
         start = matched.get(index, start - 1) + 1
-        verbs = _possible_verbs(change)
-        yield [
-            write
-            for number, write in enumerate(writes[start:] if verbs else [], start)
-            if number not in taken
-            and write.verb in verbs
-            and datetime.fromisoformat(write.received).timestamp() <= change.time
-        ]
+        later = enumerate([] if change.managers else writes[start:], start)
+        yield [write for number, write in later if number not in taken and _fits(write, change)]
+
+
+def _fits(write: Request, change: ObjectChange) -> bool:
+    if change.managers:
+        return write.manager in change.managers and write.verb != "delete"
+    return write.verb in _possible_verbs(change) and _came_before(write, change)
+
+
+def _came_before(write: Request, change: ObjectChange) -> bool:
+    return datetime.fromisoformat(write.received).timestamp() <= change.time
 
 
 def _possible_verbs(change: ObjectChange) -> tuple[str, ...]:
-    if change.managers:
-        return ()
     if change.what == "deleted" or any(".deletionTimestamp: " in line for line in change.lines):
         return ("delete",)
     return ("update", "patch") if change.what == "changed" and change.lines else ()
 
 
-def _subjects(state: ScenarioState, request: Request) -> set[str]:
+def _part_changed(change: ObjectChange) -> str:
+    if change.what == "created":
+        return "all"
+    return "status" if any(line[2:].startswith(".status") for line in change.lines) else "rest"
+
+
+def _part_written(write: Request) -> str:
+    if write.status == 201 and "/" not in write.resource:
+        return "all"
+    return "status" if write.resource.endswith("/status") else "rest"
+
+
+def _either(actors: Actors, writes: Sequence[Request]) -> str:
+    return " or ".join(dict.fromkeys(map(actors.of_write, writes)))
+
+
+def _kinds(state: ScenarioState, request: Request) -> set[str]:
+    """The name of the kind that a request is about, if the scenario has looked there."""
     return {
-        f'{query.kind.name} "{request.name}"'
+        query.kind.name
         for query in state.lookup.watched
         if (query.kind.group, query.kind.plural) == (request.group, request.resource.split("/")[0])
         and query.namespace in (None, request.namespace)
     }
-
-
-def _author(state: ScenarioState, request: Request) -> str:
-    for monitor in state.systems:
-        if request.user in state.systems.accounts(monitor.name):
-            return f'system "{monitor.name}"'
-    return _manager(request) or request.impersonated or request.user
-
-
-def _manager(request: Request) -> str | None:
-    return next(iter(parse_qs(urlsplit(request.uri).query).get("fieldManager", [])), None)

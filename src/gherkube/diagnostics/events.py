@@ -3,6 +3,7 @@
 from collections.abc import Container, Iterable, Iterator
 from datetime import datetime
 
+from gherkube.diagnostics.actors import Actors, component_of
 from gherkube.kube.discovery import EVENTS
 from gherkube.kube.objects import Object
 from gherkube.report.entries import ObjectChange, TimelineEntry
@@ -21,7 +22,7 @@ def event_entries(
     times: dict[tuple[str, ...], list[float]] = {}
     for change in ordered:
         times.setdefault((change.subject, *change.lines), []).append(change.time)
-    entries = []
+    entries, actors = [], Actors(state)
     for event in _recent_events(state, uids):
         about = event.get("involvedObject", {})
         subject = f'{about.get("kind", "")} "{about.get("name", "")}"'
@@ -29,7 +30,7 @@ def event_entries(
             when = known.pop(0) + 0.0001
         else:
             when = max(datetime.fromisoformat(time_of(event)).timestamp(), began)
-        entries.append(_entry(event, subject, when))
+        entries.append(_entry(event, subject, when, actors.of_component(component_of(event))))
     return sorted(entries, key=lambda entry: entry.time)
 
 
@@ -44,11 +45,11 @@ def _recent_events(state: ScenarioState, uids: Container[str]) -> Iterator[Objec
                 yield event
 
 
-def _entry(event: Object, subject: str, when: float) -> TimelineEntry:
+def _entry(event: Object, subject: str, when: float, reporter: str) -> TimelineEntry:
     count = f" ({event['count']} times)" if (event.get("count") or 1) > 1 else ""
     return TimelineEntry(
         "warning" if event.get("type") == "Warning" else "event",
         when,
-        event.get("reportingComponent") or event.get("source", {}).get("component", ""),
+        reporter,
         f"{subject} {event.get('reason', '')}: {event.get('message', '')}{count}",
     )

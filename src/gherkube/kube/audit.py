@@ -6,13 +6,17 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
 
 from gherkube.kube.objects import Object
 
 AUDIT_LIMIT = 128 * 2**20
 """Bytes of the log that one scenario reads."""
 
+CONTROLLERS_USER = "system:kube-controller-manager"
+_SYSTEM_ACCOUNTS = "system:serviceaccount:kube-system:"
 _WRITE = re.compile(rb'"verb":"(create|update|patch)"')
 
 
@@ -35,6 +39,20 @@ class Request:
     denied: bool
     """Refused by authorization, not by admission."""
     body: object
+    user_agent: str = ""
+
+    @property
+    def client(self) -> str:
+        return self.user_agent.partition("/")[0]
+
+    @cached_property
+    def manager(self) -> str:
+        given = parse_qs(urlsplit(self.uri).query).get("fieldManager")
+        return given[0] if given else self.client  # as the API server decides it
+
+    @property
+    def is_of_kubernetes(self) -> bool:
+        return self.user == CONTROLLERS_USER or self.user.startswith(_SYSTEM_ACCOUNTS)
 
     @property
     def is_dry_run(self) -> bool:
@@ -56,7 +74,11 @@ class AuditReader:
         """Whether a line was cut short, as a full disk does."""
 
     def requests(self) -> list[Request]:
-        """Every request so far, in the order of their arrival."""
+        """Every request so far, in the order of their arrival, but for Kubernetes' own."""
+        return [request for request in self.with_controllers() if not request.is_of_kubernetes]
+
+    def with_controllers(self) -> list[Request]:
+        """As `requests`, with the writes of Kubernetes' controllers and others in kube-system."""
         if self._file.exists():
             with self._file.open("rb") as log:
                 log.seek(self._offset)
@@ -79,7 +101,7 @@ class AuditReader:
 
 
 def successful_writes(file: Path) -> Iterator[Request]:
-    """Yield each request of a whole log that created or changed an object, in order."""
+    """Yield each request that created or changed an object, in order, but for Kubernetes' own."""
     with file.open("rb") as log:
         for line in filter(_WRITE.search, log):
             try:
@@ -87,7 +109,7 @@ def successful_writes(file: Path) -> Iterator[Request]:
             except (ValueError, KeyError):
                 continue  # it is being written, or a full disk cut it short
             is_write = request.verb in ("create", "update", "patch") and not request.is_dry_run
-            if is_write and request.status in (200, 201):
+            if is_write and request.status in (200, 201) and not request.is_of_kubernetes:
                 yield request
 
 
@@ -106,4 +128,5 @@ def _request(event: Object) -> Request:
         status=event.get("responseStatus", {}).get("code", 0),
         denied=event.get("annotations", {}).get("authorization.k8s.io/decision") == "forbid",
         body=event.get("requestObject"),
+        user_agent=event.get("userAgent", ""),
     )

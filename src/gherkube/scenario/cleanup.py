@@ -81,11 +81,15 @@ class Cleanup:
         self.shared.scripts = self.shared.scripts or contextlib.ExitStack()
         return self.shared.scripts
 
+    @property
+    def has_run_scripts(self) -> bool:
+        return self.shared.scripts is not None
+
     def kill_scripts(self) -> bool:
         """Kill what scripts left in the background, and tell whether any script has run."""
         if self.shared.scripts:
             self.shared.scripts.close()
-        return self.shared.scripts is not None
+        return self.has_run_scripts
 
     def run(self, systems: list[System]) -> None:
         """Clean up. Systems are restored first, since they may have to finalize what is deleted."""

@@ -255,6 +255,12 @@ class InstalledSystems:
         accounts = self.accounts(name)
         return [request for request in requests if request.user in accounts]
 
+    def writes_of_all(self) -> list[Request]:
+        """Return the successful writes that are logged so far, also those of Kubernetes itself."""
+        requests = self._audit.with_controllers() if self._audit else []
+        writes = (r for r in requests if r.verb in ("create", "update", "patch", "delete"))
+        return [write for write in writes if write.status < 300 and not write.is_dry_run]
+
     def denials(self) -> list[str]:
         """Say what each system has been denied, and which rule would grant it."""
         on = self.shared.by_cluster
