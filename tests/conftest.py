@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from kit import Suite
+from report.browser import Browser, find_chromium
 
 from gherkube.config.model import ClusterSettings
 
@@ -71,6 +72,18 @@ def demo(tmp_path_factory):
     assert up.status == 0, up.output
     yield made
     made.command("down")
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory, request):
+    if os.geteuid() != 0:  # then Chromium keeps its own sandbox, which needs namespaces too
+        request.getfixturevalue("sandbox")
+    if not (program := find_chromium()):
+        end = pytest.fail if os.environ.get("CI") in ("1", "true") else pytest.skip
+        end("There is no chromium on PATH. Install it, or name it in GHERKUBE_CHROMIUM.")
+    opened = Browser(program, tmp_path_factory.mktemp("profile"))
+    yield opened
+    opened.close()
 
 
 @pytest.fixture(autouse=True)

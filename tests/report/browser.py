@@ -17,6 +17,8 @@ FLAGS = [
     "--disable-sync",
     "--remote-debugging-pipe",
 ]
+A4_INCHES = {"paperWidth": 8.27, "paperHeight": 11.69}
+KEYS = {"Tab": {"windowsVirtualKeyCode": 9}, "Enter": {"windowsVirtualKeyCode": 13, "text": "\r"}}
 
 
 def find_chromium():
@@ -47,7 +49,7 @@ class Browser:
         for domain in ("Page", "Network", "Log"):
             self.call(f"{domain}.enable")
 
-    def open(self, file, *, width=1100, height=800, media="screen", scheme="light"):
+    def open(self, file, *, width=1100, height=800, media="", scheme="light"):
         size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
         self.call("Emulation.setDeviceMetricsOverride", **size)
         features = [{"name": "prefers-color-scheme", "value": scheme}]
@@ -73,11 +75,22 @@ class Browser:
     def click(self, selector):
         self.value(f"document.querySelector({json.dumps(selector)}).click()")
 
+    def press(self, key):
+        for type_ in ("keyDown", "keyUp"):
+            self.call("Input.dispatchKeyEvent", type=type_, key=key, **KEYS[key])
+
+    def tab_to(self, selector):
+        for _ in range(100):
+            self.press("Tab")
+            if self.value(f"document.activeElement.matches({json.dumps(selector)})"):
+                return
+        raise AssertionError(f"The Tab key does not lead to {selector}.")
+
     def screenshot(self):
         return base64.b64decode(self.call("Page.captureScreenshot")["data"])
 
     def pdf(self):
-        return base64.b64decode(self.call("Page.printToPDF", preferCSSPageSize=True)["data"])
+        return base64.b64decode(self.call("Page.printToPDF", **A4_INCHES)["data"])
 
     def call(self, method, **params):
         message = {"id": next(self._ids), "method": method, "params": params, **self._session}

@@ -1,8 +1,5 @@
-import os
-
 import pytest
 from kit import TESTS
-from report.browser import Browser, find_chromium
 
 from gherkube.cli import main
 from gherkube.report.record import load
@@ -29,15 +26,3 @@ def run_in_process(suite, monkeypatch):
     # It would send the progress lines of later tests to this test's captured output.
     monkeypatch.setattr("gherkube.progress.keep_terminal", lambda: None)
     return lambda *arguments: main(["run", *arguments])
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory, request):
-    if os.geteuid() != 0:  # then Chromium keeps its own sandbox, which needs namespaces too
-        request.getfixturevalue("sandbox")
-    if not (program := find_chromium()):
-        end = pytest.fail if os.environ.get("CI") in ("1", "true") else pytest.skip
-        end("There is no chromium on PATH. Install it, or name it in GHERKUBE_CHROMIUM.")
-    opened = Browser(program, tmp_path_factory.mktemp("profile"))
-    yield opened
-    opened.close()

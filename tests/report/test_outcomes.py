@@ -1,5 +1,6 @@
 """One run with every outcome, read back from every format."""
 
+import functools
 import re
 import shlex
 import shutil
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+from report.paper import assert_readable
 from report.readers import Page, cucumber_scenarios, cucumber_status, junit_cases
 
 OUTCOMES = Path(__file__).with_name("outcomes")
@@ -21,16 +23,14 @@ EXPECTED = {  # the record, JUnit, Cucumber
 }
 
 
-@pytest.mark.parametrize("workers", ["0", "2"])
-def test_each_outcome_shows_as_such_in_every_format(demo, tmp_path, workers):
+def run_outcomes(demo, workers):
     directory = Path(tempfile.mkdtemp(prefix="outcomes-", dir=demo.directory))
     shutil.copy(OUTCOMES / "widgets.feature", directory)
     shutil.copy(OUTCOMES / "steps.py", directory / "conftest.py")
     config = yaml.safe_load((demo.directory / "gherkube.yaml").read_text())
     config["systems"]["demo"]["knownDefects"] = [{"id": "W4", "says": ".status.text"}]
     demo.write("with-defect.yaml", yaml.safe_dump(config))
-    own_junit = tmp_path / "own.xml"
-
+    own_junit = directory.with_suffix(".xml")
     ran = demo.run(
         directory,
         "--config=with-defect.yaml",
@@ -39,7 +39,21 @@ def test_each_outcome_shows_as_such_in_every_format(demo, tmp_path, workers):
         workers,
         f"--junitxml={own_junit}",
     )
+    return ran, own_junit
 
+
+@pytest.fixture(scope="module")
+def outcomes(demo):
+    return functools.cache(functools.partial(run_outcomes, demo))
+
+
+def test_a_failing_run_is_readable(outcomes, browser):
+    assert_readable(browser, outcomes("0")[0].report)
+
+
+@pytest.mark.parametrize("workers", ["0", "2"])
+def test_each_outcome_shows_as_such_in_every_format(demo, outcomes, workers):
+    ran, own_junit = outcomes(workers)
     assert ran.status == 1, ran.output
     junit = junit_cases(ran.report / "junit.xml")
     cucumber = cucumber_scenarios(ran.report / "cucumber.json")
@@ -55,9 +69,9 @@ def test_each_outcome_shows_as_such_in_every_format(demo, tmp_path, workers):
     for name, (status, _, _) in EXPECTED.items():
         assert (name, status) in html.neighbours()
         assert ((status, name) in markdown.neighbours()) == (status != "passed")
-    tally = "6 scenarios: 1 passed, 2 failed, 1 skipped, 1 known defect, 1 flaky"
-    assert tally in markdown.texts
-    assert f"{tally}; 1 warning" in ran.output.splitlines()  # of the scenario that is skipped
+    tally = "scenarios: 1 passed, 2 failed, 1 skipped, 1 known defect, 1 flaky"
+    assert any(tally in text for text in markdown.texts)  # other tests' features did not run
+    assert f"6 {tally}; 1 warning" in ran.output.splitlines()  # of the scenario that is skipped
     assert re.search(r"^flaky: .*It answers at once: .*no answer yet", ran.output, re.M)
     assert "\x1b" not in ran.output
     assert junit_cases(own_junit)["An annotation is kept"] == ["failure"]

@@ -26,7 +26,7 @@ from gherkube.plugin.feature_files import (
     left_out_files,
     left_out_warnings,
 )
-from gherkube.plugin.items import ScenarioItem, planned_result, traits_of
+from gherkube.plugin.items import ScenarioItem, node_name, planned_result, traits_of
 from gherkube.plugin.options import Options
 from gherkube.plugin.run_metadata import scope_of
 from gherkube.plugin.worker_input import CollectedScenarios, WorkerInput
@@ -216,8 +216,7 @@ class FeatureNode(pytest.File):
             linted.warnings = masked(linted.warnings, plugin.masker)
             plugin.problems += linted.problems
             for each in _repeated(shown, plugin.options.repeat):
-                # "::" separates the parts of a node id, and the environment can contain no NUL.
-                name = each.name.replace("::", ":\u200b:").replace("\0", " ")
+                name = node_name(each.name)
                 named = dataclasses.replace(case, name=each.name)
                 yield ScenarioItem.from_parent(
                     self, name=name, case=named, shown_steps=each.steps, linted=linted

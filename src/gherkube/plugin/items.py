@@ -77,7 +77,13 @@ def planned_result(item: pytest.Item) -> ScenarioResult:
     headings = (case.feature.name, case.rule.name if case.rule else None)
     result = ScenarioResult(*identity, *headings, list(case.tags), item.linted.systems, steps)
     result.warnings = [acknowledged(item, warning) for warning in item.linted.warnings]
+    result.description = case.scenario.description
     return result
+
+
+def node_name(name: str) -> str:
+    """A scenario's name as pytest's: "::" separates an id's parts, and no NUL can be in one."""
+    return name.replace("::", ":\u200b:").replace("\0", " ")
 
 
 def _calls(case: Case, step: Step) -> list[StepCall]:

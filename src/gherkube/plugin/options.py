@@ -35,6 +35,12 @@ class Options:
     repeat: int = 1
     pause_on_failure: bool = False
     fail_on_warning: bool = False
+    baseline: Path | None = None
+
+    @property
+    def reports(self) -> Path | None:
+        """A directory of reports, if there is any reason to describe the run in full."""
+        return self.report or self.baseline
 
     @classmethod
     def read(cls, pytest_config: pytest.Config, file: Path | None) -> Options:

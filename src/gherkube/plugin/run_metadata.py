@@ -20,6 +20,7 @@ from gherkube.errors import GherkubeError, GherkubeWarning, shown_path
 from gherkube.plugin.feature_files import collectable_files, feature_files, real_path
 from gherkube.plugin.items import ScenarioItem, planned_result
 from gherkube.plugin.options import Options
+from gherkube.plugin.suite_outline import outline_suite
 from gherkube.report.entries import (
     ClusterInfo,
     Environment,
@@ -47,9 +48,9 @@ _MOST_PATHS = 5
 
 
 def run_info(id_: str, provider: str, root: Path, options: Options) -> RunInfo:
-    """Describe the run. The commit and versions are looked up only for a report."""
+    """Describe the run. The commit and versions are looked up only for a report or baseline."""
     info = RunInfo(id_, time.time(), provider)
-    if options.report:
+    if options.reports:
         info.harness, info.suite = version("gherkube"), root.name
         info.config = _within(root, options.config.file) if options.config.file else None
         if file := options.config.file:  # as text, since Git may convert the ends of lines
@@ -57,7 +58,7 @@ def run_info(id_: str, provider: str, root: Path, options: Options) -> RunInfo:
         info.timeout, variables = options.config.timeout, options.config.variables
         info.variables = {name: _short_digest(repr((name, v))) for name, v in variables.items()}
         with contextlib.suppress(GherkubeError):  # no Git, no repository or no commit
-            info.commit, info.dirty = _commit(root, options.report)
+            info.commit, info.dirty = _commit(root, options.reports)
     return info
 
 
@@ -74,14 +75,14 @@ def scope_of(
     `left_out` are the feature files below the given paths that pytest passed over.
     """
     scope = shard_scope(options)
-    if not options.report:
+    if not options.reports:
         return scope
     read = {item.path.resolve() for item in collected if isinstance(item, ScenarioItem)}
     root = config.rootpath.resolve()
     features = _suite_features(config, read)
     files = {*features, *shared_step_files(root, options.config.directory)}
     if (directory := root / "features").is_dir():
-        files |= set(_files_below(directory, options.report.resolve()))
+        files |= set(_files_below(directory, options.reports.resolve()))
         left_out = list(feature_files(directory))
     digest = hashlib.sha256()
     for name, file in sorted((_within(root, file), file) for file in files):
@@ -93,6 +94,7 @@ def scope_of(
     scope.hidden_files = [_within(root, f) for f in left_out if real_path(f) not in features]
     if scope.left_out and not scope.filters:
         scope.filters = [f"{len(selected)} of {len(collected)} scenarios"]
+    outline_suite(scope, config, collected, features, options.config.variables)
     return scope
 
 
@@ -203,7 +205,7 @@ def _filters(config: pytest.Config, read: set[Path], features: set[Path]) -> Ite
 def _stubs(items: Sequence[pytest.Item], kept: Sequence[pytest.Item]) -> list[ScenarioResult]:
     known = set(kept)
     others = (planned_result(item) for item in items if item not in known)
-    return [dataclasses.replace(result, steps=[], warnings=[]) for result in others]
+    return [dataclasses.replace(result, steps=[], warnings=[], description="") for result in others]
 
 
 def _within(root: Path, file: Path) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from gherkube.errors import InputError
 from gherkube.files import write_atomically
+from gherkube.report.baseline import SET_ASIDE_NAME, is_report_in
 from gherkube.report.cucumber import render_cucumber
 from gherkube.report.html import render_html
 from gherkube.report.junit import render_junit
@@ -37,10 +38,17 @@ class ReportDirectory:
     def __init__(self, path: Path) -> None:
         self.path = path
 
-    def clear(self) -> None:
-        """Remove what an earlier run wrote, so that none of it can be taken for this run's."""
+    def clear(self, baseline: str | None = None) -> None:
+        """Remove what an earlier run wrote, so that none of it can be taken for this run's.
+
+        If this directory is also the `baseline`, its record is only set aside.
+        """
         with self._as_input_error():
             self.path.mkdir(parents=True, exist_ok=True)
+            if not (baseline and is_report_in(Path(baseline), self.path)):
+                (self.path / SET_ASIDE_NAME).unlink(missing_ok=True)
+            elif (self.path / RECORD_NAME).is_file():
+                (self.path / RECORD_NAME).replace(self.path / SET_ASIDE_NAME)
             for name in _FORMATS:
                 (self.path / name).unlink(missing_ok=True)
             self._remove(_DIAGNOSTICS)
@@ -55,6 +63,7 @@ class ReportDirectory:
                 self._add(name, content)
             for name, render in _FORMATS.items():
                 write_atomically(self.path / name, render(record), mode=_MODE)
+            (self.path / SET_ASIDE_NAME).unlink(missing_ok=True)
 
     def add_logs(self, source: Path, mask: Callable[[str], str] = str, *, part: str = "") -> None:
         """Copy the cluster's own logs."""

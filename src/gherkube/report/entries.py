@@ -289,8 +289,8 @@ class Environment:
 class Section:
     """An extra part of report.html and summary.md: a finding, and a table of plain text.
 
-    The finding also stands beside the verdict. If a cell is long or has several lines, or there
-    are many columns, each row becomes a card, headed by its first cell and without its empty ones.
+    The finding also stands beside the verdict. If a cell has several lines, or there are more than
+    four columns, each row becomes a card, headed by its first cell and its "Verdict".
     """
 
     title: str

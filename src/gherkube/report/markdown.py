@@ -5,9 +5,11 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from gherkube.report.comparison import Comparison, comparison_of
 from gherkube.report.entries import Status
-from gherkube.report.outline import all_scenarios, failed_attempts, features_of, run_details
+from gherkube.report.outline import all_scenarios, failed_attempts, run_details
 from gherkube.report.record import Record
+from gherkube.report.requirements import left_out_of, requirements_of
 from gherkube.report.terminal import full_failure_text
 from gherkube.report.text import counted, printable, tally
 from gherkube.report.verdict import Level, verdict_of
@@ -37,7 +39,14 @@ def _blocks(record: Record) -> Iterator[str]:
     yield verdict.meaning
     if results:
         yield f"**{counted(len(results), 'scenario')}: {tally(counts)}**"
-    yield "\n".join(f"- {_escape(reason.text)}" for reason in verdict.reasons[:_MAX_ROWS])
+    if comparison := comparison_of(record):
+        yield from _comparison_blocks(comparison)
+        yield "### This run"
+    lines = [reason.text for reason in verdict.reasons]
+    lines += [f"{s.title}: {s.finding}" for s in record.sections.values() if s.holds]
+    if left_out := left_out_of(record):
+        lines.append(f"Left out: {'; '.join(left_out)}.")
+    yield "\n".join(f"- {_escape(line)}" for line in lines[:_MAX_ROWS])
     warnings = [[w.where, w.message, w.remark] for w in verdict.warnings]
     yield _table(["Where", "Warning", "Note"], warnings)
     systems = [
@@ -51,8 +60,9 @@ def _blocks(record: Record) -> Iterator[str]:
         rows = []
         for result in not_passed:
             note = "clean-up failed" if result.cleanup_failure else result.reason
-            rows.append([result.status, result.name, f"{result.file}:{result.line}", note])
-        yield _table(["Result", "Scenario", "Where", "Note"], rows)
+            ids, where = ", ".join(result.requirements), f"{result.file}:{result.line}"
+            rows.append([result.status, result.name, ids, where, note])
+        yield _table(["Result", "Scenario", "Id", "Where", "Note"], rows)
 
     failures = failed_attempts(record)
     for failed in failures[:_MAX_FAILURES]:
@@ -69,13 +79,24 @@ def _blocks(record: Record) -> Iterator[str]:
         yield _table(section.columns, [section.rows[index] for index in section.bad_rows])
 
     requirements = [
-        [feature.name, ", ".join(each.ids), each.title, tally(each.counts)]
-        for feature in features_of(record)
-        for each in feature.requirements
+        [each.id, "; ".join(each.titles), "; ".join(each.features), tally(each.counts)]
+        for each in requirements_of(record)
     ]
     if requirements:
         yield "### Requirements"
-        yield _table(["Feature", "Id", "Requirement", "Scenarios"], requirements)
+        yield _table(["Id", "Requirement", "Feature", "Scenarios"], requirements)
+
+
+def _comparison_blocks(comparison: Comparison) -> Iterator[str]:
+    yield f"### {_escape(comparison.headline)}"
+    yield from map(_escape, comparison.notes)
+    rows = [
+        [kind, change.name, ", ".join(change.requirements), change.where, change.note]
+        for kind, changes in comparison.changes.items()
+        for change in changes
+    ]
+    yield _table(["Change", "Scenario", "Id", "Where", "Note"], rows)
+    yield _table(["Differs", "Before", "Now"], comparison.differences)
 
 
 def _table(columns: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

@@ -46,6 +46,7 @@ def merge(parts: Parts) -> Record:
     )
     for record in records:
         merged.scenarios |= record.scenarios
+        merged.baseline = merged.baseline or record.baseline
         merged.warnings = _distinct([*merged.warnings, *record.warnings])
         # A passed section never replaces a failed one.
         merged.sections |= {
@@ -98,6 +99,8 @@ def _scope(records: list[Record], present: set[str]) -> Scope:
         left_out=list(left_out.values()),
         is_merged=True,
         hidden_files=_distinct(file for scope in scopes for file in scope.hidden_files),
+        lists_unread_files=any(scope.lists_unread_files for scope in scopes),
+        descriptions=_distinct(each for scope in scopes for each in scope.descriptions),
         disagreements=_distinct([*(d for s in scopes for d in s.disagreements), *disagreements]),
     )
 

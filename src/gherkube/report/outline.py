@@ -1,12 +1,10 @@
-"""Groups a record's results as the reports show them: by feature, requirement and failure."""
+"""Groups a record's results as the reports show them: by file and by failure."""
 
-from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from gherkube.report.entries import ScenarioResult, Status
 from gherkube.report.record import Record
 from gherkube.report.text import counted, date, duration, slug
-from gherkube.report.warnings import unacknowledged
 
 WORST_FIRST: tuple[Status, ...] = (
     "failed",
@@ -16,36 +14,6 @@ WORST_FIRST: tuple[Status, ...] = (
     "flaky",
     "passed",
 )
-
-
-@dataclass
-class Requirement:
-    """The scenarios of one Rule; outside Rules, those of one `@id:`, or else a single one."""
-
-    ids: list[str]
-    title: str
-    scenarios: list[ScenarioResult] = field(default_factory=list)
-
-    @property
-    def counts(self) -> Counter[Status]:
-        return Counter(result.status for result in self.scenarios)
-
-    @property
-    def has_warning(self) -> bool:
-        return any(unacknowledged(result.warnings) for result in self.scenarios)
-
-    @property
-    def status(self) -> Status:
-        return next(status for status in WORST_FIRST if self.counts[status])
-
-
-@dataclass
-class Feature:
-    """The requirements of one feature file."""
-
-    name: str
-    file: str
-    requirements: list[Requirement]
 
 
 @dataclass(frozen=True)
@@ -82,22 +50,6 @@ def by_file(record: Record) -> dict[str, list[ScenarioResult]]:
     for result in _in_file_order(list(record.scenarios.values())):
         files.setdefault(result.file, []).append(result)
     return files
-
-
-def features_of(record: Record) -> list[Feature]:
-    """Group all scenarios by feature, and then by requirement."""
-    features: dict[str, Feature] = {}
-    found: dict[tuple[object, ...], Requirement] = {}
-    for result in all_scenarios(record):
-        name = result.feature or result.file
-        feature = features.setdefault(result.file, Feature(name, result.file, []))
-        ids = result.requirements
-        key = (result.file, result.rule, *(ids or ([] if result.rule else [str(result.line)])))
-        if key not in found:
-            found[key] = Requirement(ids, result.rule or result.name)
-            feature.requirements.append(found[key])
-        found[key].scenarios.append(result)
-    return list(features.values())
 
 
 def failed_attempts(record: Record) -> list[FailedAttempt]:

@@ -6,15 +6,18 @@ import textwrap
 from pathlib import Path
 
 from gherkube.errors import shown_path
+from gherkube.report.comparison import comparison_of
 from gherkube.report.entries import Diagnostics, ObjectChange, ScenarioResult, on_cluster
 from gherkube.report.record import Record
 from gherkube.report.text import clock, counted, printable, tally
+from gherkube.report.timeline import is_named_in
 from gherkube.report.verdict import Level, verdict_of
 from gherkube.report.warnings import warning_count, warnings_of
 
 _MAX_CHANGES = 12
 _MAX_LINES = 8
 _MAX_HINTS = 5
+_MAX_OF_A_CHANGE = 10
 _ERROR_LINE = re.compile(r"\b(error|warn|warning|fatal|panic)\b|^[EWF]\d{4} ", re.IGNORECASE)
 _MARKS = {"passed": "ok", "failed": "FAILED", "skipped": "skipped", "not run": "-"}
 
@@ -81,7 +84,7 @@ def _hints(diagnostics: Diagnostics, shown_objects: set[str]) -> list[str]:
 
 def _changes_text(changes: list[ObjectChange], message: str) -> str:
     """Show the latest versions, and the last change of a field that the message names."""
-    causes = [n for n, change in enumerate(changes) if _is_named_in(message, change)]
+    causes = [n for n, change in enumerate(changes) if is_named_in(message, change)]
     shown = sorted({*causes[-1:], *range(len(changes))[-_MAX_CHANGES:]})
     lines = []
     for previous, number in itertools.pairwise([-1, *shown]):
@@ -96,11 +99,6 @@ def _changes_text(changes: list[ObjectChange], message: str) -> str:
     return "\n".join(lines)
 
 
-def _is_named_in(message: str, change: ObjectChange) -> bool:
-    paths = (line[2:].partition(": ")[0] for line in change.lines)
-    return any(f"{change.subject}: {path}: " in message for path in paths)
-
-
 def summary_lines(record: Record) -> list[str]:
     """List skips, known defects and flakes, so that none is taken for a pass; then the counts."""
     lines = [
@@ -113,6 +111,20 @@ def summary_lines(record: Record) -> list[str]:
     if warnings := warnings_of(record):
         counts += f"; {warning_count(warnings)}"
     return [*lines, counts] if total else []
+
+
+def comparison_lines(record: Record) -> list[str]:
+    """Say what is new since the baseline, if the run has one."""
+    if (comparison := comparison_of(record)) is None:
+        return []
+    lines = [*comparison.notes]
+    for kind, changes in comparison.changes.items():
+        for change in changes[:_MAX_OF_A_CHANGE]:
+            lines.append(": ".join(filter(None, [kind, change.where, change.name, change.note])))
+        if more := changes[_MAX_OF_A_CHANGE:]:
+            lines.append(f"{kind}: {len(more)} more")
+    lines += [f"{each.what}: was {each.before}, is {each.now}" for each in comparison.differences]
+    return [comparison.headline, *(printable(f"  {line}") for line in lines)]
 
 
 def verdict_lines(record: Record, page: Path) -> list[str]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from gherkube.report.entries import ScenarioResult, TimelineEntry
+from gherkube.report.entries import ObjectChange, ScenarioResult, TimelineEntry
 
 
 @dataclass(frozen=True)
@@ -19,18 +19,36 @@ class TimelineRow:
 
 def timeline_of(result: ScenarioResult) -> list[TimelineRow]:
     """Merge the steps and the diagnostics. Log lines without a timestamp are left out."""
-    steps = [step for step in result.steps if step.started]
-    zero = steps[0].started if steps else result.started
+    steps, zero = [step for step in result.steps if step.started], _start_of(result)
     rows = [TimelineRow(s.started - zero, "step", f"{s.keyword} {s.text}") for s in steps]
     if diagnostics := result.evidence:
-        for change in diagnostics.changes:
-            title, by = change.title, ", ".join(change.managers)
-            rows.append(TimelineRow(change.time - zero, "change", title, by, change.lines))
+        rows += [_row_of(change, zero) for change in diagnostics.changes]
         timed = [entry for entry in diagnostics.sightings if entry.time]
         rows += [TimelineRow(e.time - zero, e.kind, e.text, e.origin) for e in timed]
     failed_at = [step.started + step.seconds for step in steps if step.status == "failed"]
     rows += [TimelineRow(time - zero, "failure", "The step failed") for time in failed_at]
     return sorted(rows, key=lambda row: row.offset)
+
+
+def likely_cause(result: ScenarioResult) -> list[TimelineRow]:
+    """Return the last change of a field that the failure's message names, if there is one."""
+    failure = result.failure
+    named = [c for c in failure.changes if is_named_in(failure.message, c)] if failure else []
+    return [_row_of(change, _start_of(result)) for change in named[-1:]]
+
+
+def is_named_in(message: str, change: ObjectChange) -> bool:
+    paths = (line[2:].partition(": ")[0] for line in change.lines)
+    return any(f"{change.subject}: {path}: " in message for path in paths)
+
+
+def _start_of(result: ScenarioResult) -> float:
+    return next((step.started for step in result.steps if step.started), result.started)
+
+
+def _row_of(change: ObjectChange, zero: float) -> TimelineRow:
+    by = ", ".join(change.managers)
+    return TimelineRow(change.time - zero, "change", change.title, by, change.lines)
 
 
 def log_of(result: ScenarioResult) -> list[TimelineEntry]:

@@ -1,0 +1,54 @@
+"""Lays out an extra section's rows: as a table, or as cards where a table would be too wide."""
+
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from gherkube.report.entries import Section
+
+_MOST_COLUMNS = 4
+_LONGEST_FACT = 160
+_VERDICT = "Verdict"
+
+
+@dataclass(frozen=True)
+class Card:
+    """One row, without its empty cells."""
+
+    title: str
+    verdict: str
+    tone: str
+    facts: list[tuple[str, str]]
+    """The short cells, with the names of their columns."""
+    texts: list[tuple[str, str]]
+    """The others, whose layout is kept."""
+
+
+def tone_of(section: Section) -> str:
+    """Name the colour of a section's finding, as that of a scenario's status."""
+    return "failed" if not section.holds else "skipped" if section.doubtful_rows else "passed"
+
+
+def fits_a_table(section: Section) -> bool:
+    has_lines = any("\n" in cell for row in section.rows for cell in row)
+    return len(section.columns) <= _MOST_COLUMNS and not has_lines
+
+
+def cards_of(section: Section) -> list[Card]:
+    """Make a card of each row. The bad ones come first, and the doubtful ones last."""
+    bad, doubtful = set(section.bad_rows), set(section.doubtful_rows)
+    cards = []
+    for index in sorted(range(len(section.rows)), key=lambda n: (n not in bad, n in doubtful)):
+        row = zip_longest(section.columns, section.rows[index], fillvalue="")
+        cells = [(column, cell) for column, cell in row if cell]
+        title = cells.pop(0)[1] if cells else ""
+        verdict = next((cell for column, cell in cells if column == _VERDICT), "")
+        cells = [each for each in cells if each != (_VERDICT, verdict)]
+        tone = "failed" if index in bad else "skipped" if index in doubtful else "passed"
+        facts = [each for each in cells if _is_short(each[1])]
+        texts = [each for each in cells if not _is_short(each[1])]
+        cards.append(Card(title, verdict, tone, facts, texts))
+    return cards
+
+
+def _is_short(cell: str) -> bool:
+    return len(cell) <= _LONGEST_FACT and "\n" not in cell
