@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from gherkube.cli import signals
-from gherkube.plugin.flags import RUN_FLAGS
+from gherkube.plugin.flags import DEVELOP_FLAGS, RUN_FLAGS
 
 _EXIT_STATUS = (
     "exit status: 0 all passed; 1 a scenario or its clean-up failed; 2 bad usage, config or "
@@ -31,20 +31,22 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
             name, help=help, description=help, allow_abbrev=False, **settings
         )
         added.set_defaults(handler=lambda args: _call(handler, args), takes_rest=takes_rest)
-        for flag in RUN_FLAGS:
+        for flag in [*RUN_FLAGS, *DEVELOP_FLAGS]:
             if flag.name in flags:
                 added.add_argument(f"--{flag.name}", **flag.settings)
         return added
 
-    command(
+    run = command(
         "run",
         "run.run",
         "Run feature files (default: features/); FILE:LINE picks one scenario.",
-        *(flag.name for flag in RUN_FLAGS),
+        *(flag.name for flag in [*RUN_FLAGS, *DEVELOP_FLAGS]),
         takes_rest=True,
         epilog="Other options go to pytest: -n, -k, -x, -v, --lf, --reruns, --junitxml. "
         + _EXIT_STATUS,
     )
+    about = "keep the cluster, and rerun what a change to features, manifests or code touches"
+    run.add_argument("--watch", action="store_true", help=about)
 
     about = "Check features and config without a cluster."
     command("lint", "lint.lint", about, "config", "set", "fail-on-warning", takes_rest=True)
@@ -88,6 +90,20 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     )
     up.add_argument("--kubeconfig", metavar="FILE", help="write the cluster's kubeconfig there")
     command("down", "keep.down", "Remove that cluster, and what killed runs left behind.", "config")
+    about = "Print a system's log on the kept or paused cluster."
+    logs = command("logs", "logs.logs", about, "config", "show-secrets")
+    logs.add_argument("system", metavar="SYSTEM")
+    logs.add_argument("-f", "--follow", action="store_true", help="go on, also across restarts")
+    execute = command(
+        "exec",
+        "exec.exec_command",
+        "Run a command with KUBECONFIG and kubectl, on the kept cluster or a throw-away one.",
+        *("cluster", "config", *(flag.name for flag in DEVELOP_FLAGS)),
+        usage="gherkube exec [--system NAME]... [options] -- COMMAND...",
+        epilog="exit status: the command's; 2 or 3 as for run, if it did not get to run",
+    )
+    execute.add_argument("--system", action="append", metavar="NAME", help="install it first")
+    execute.add_argument("words", nargs=argparse.REMAINDER, metavar="COMMAND")
     about = "Say what this machine can run, and how to fix the rest."
     command("doctor", "doctor.run_doctor", about, "cluster", "config")
 

@@ -12,13 +12,17 @@ from gherkube.clusters.lifecycle import directory_key
 from gherkube.clusters.programs import cache_directory
 from gherkube.errors import ExitStatus
 from gherkube.files import full_disk, is_out_of_space
-from gherkube.plugin.flags import RUN_FLAGS
+from gherkube.plugin.flags import DEVELOP_FLAGS, RUN_FLAGS
 from gherkube.report.directory import ReportDirectory
 
 _INTERNAL_ERROR = 70
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.watch:
+        from gherkube.cli.watch import watch
+
+        return watch(args)
     if args.report:  # pytest may refuse its arguments before the plugin could do this
         ReportDirectory(Path(args.report)).clear()
     return run_pytest(pytest_arguments(args))
@@ -36,11 +40,11 @@ def pytest_arguments(args: argparse.Namespace) -> list[str]:
         arguments += ["-c", str(root / "pytest.ini")]
     arguments += ["-p", "no:unraisableexception"]  # it ends each run with full garbage collections
     arguments += ["-o", f"cache_dir={cache_directory() / 'pytest' / directory_key(root)}"]
-    for flag in RUN_FLAGS:
+    for flag in [*RUN_FLAGS, *DEVELOP_FLAGS]:
         value = file if flag.name == "config" else getattr(args, flag.name.replace("-", "_"), None)
         if value is True:
             arguments.append(f"--gherkube-{flag.name}")
-        elif value not in (None, False):
+        elif value is not None and value is not False:
             values = value if isinstance(value, list) else [value]
             arguments += [f"--gherkube-{flag.name}={each}" for each in values]
     return [*arguments, *args.rest]

@@ -47,6 +47,13 @@ def was_signalled() -> bool:
     return _signalled_at is not None
 
 
+def has_terminal() -> bool:
+    """Whether this process is in the foreground of a terminal, and so gets its Ctrl-C."""
+    with contextlib.suppress(OSError), open("/dev/tty", "rb", buffering=0) as terminal:  # noqa: PTH123
+        return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
+    return False
+
+
 def _interrupt(*_: object) -> None:
     global _signalled_at, _is_lost
     if not _is_working:

@@ -135,8 +135,8 @@ def _refuse_other_tools(obj: dict[str, Any], at: Location) -> None:
     if group in ("kuttl.dev", "kudo.dev") and kind in _KUTTL_KINDS:
         raise InputError(
             f"A {kind} is an instruction to KUTTL, which gherkube does not read. Remove this "
-            "document, and say the same in steps; or run KUTTL itself on the cluster of "
-            "`gherkube up --kubeconfig FILE`.",
+            "document, and say the same in steps; or run KUTTL itself, with "
+            "`gherkube exec --system NAME -- kubectl kuttl test`.",
             at=at,
         )
     is_named_so = at.file.stem.lower() == "kustomization"

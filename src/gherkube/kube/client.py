@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from urllib.parse import urlencode
 
 from gherkube.errors import GherkubeError, SetupError
+from gherkube.interruption import INTERRUPTED
 from gherkube.kube.connection import Connection
 from gherkube.kube.objects import Object
 
@@ -21,6 +22,9 @@ if TYPE_CHECKING:
 JSON = "application/json"
 REQUEST_SECONDS = 35.0  # an admission webhook may take 30
 RETRY_SECONDS = 20.0  # an API server restarts within this
+_LATE_WEBHOOK = re.compile(
+    "failed calling webhook.*(deadline exceeded|handshake timeout|Timeout exceeded)"
+)
 _ECHO_OF_PATCHED = re.compile(r'^ *"" is invalid: patch: Invalid value: "(?:[^"\\]|\\.)*": ')
 
 
@@ -114,6 +118,8 @@ class Client:
         self._resend_writes = resend_writes
         self._user_agent = user_agent
         self.guard: Guard | None = None
+        self.outwaits_webhooks = False
+        """Whether to send a request again and again while its webhook answers too late."""
 
     def request(
         self,
@@ -140,9 +146,14 @@ class Client:
         if self.guard:
             self.guard.before(outgoing)
 
-        def attempt() -> Reply:
+        def send() -> Reply:
             response = self._send(method, path, query, data, all_headers, timeout or self._timeout)
-            reply = Reply(response.status, response.data, response.headers)
+            return Reply(response.status, response.data, response.headers)
+
+        def attempt() -> Reply:
+            reply = send()
+            while self.outwaits_webhooks and _is_late_webhook(reply) and not INTERRUPTED.is_set():
+                reply = send()
             if reply.status >= 400 and reply.status not in tolerate:
                 error = reply.error()
                 error.details.setdefault("retryAfterSeconds", reply.headers.get("Retry-After"))
@@ -223,6 +234,11 @@ def cut_off(stream: urllib3.BaseHTTPResponse) -> None:
     """End a stream that another thread may be reading, or have finished."""
     with contextlib.suppress(ValueError, RuntimeError, OSError):
         stream.shutdown()  # type: ignore[attr-defined, unused-ignore]
+
+
+def _is_late_webhook(reply: Reply) -> bool:
+    """Whether admission gave up waiting, in which case nothing was stored."""
+    return reply.status == 500 and bool(_LATE_WEBHOOK.search(reply.text))
 
 
 def _retrying(may_resend: bool, patience: float) -> tenacity.Retrying:

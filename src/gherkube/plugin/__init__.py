@@ -6,7 +6,7 @@ import pytest
 
 from gherkube.errors import GherkubeError
 from gherkube.platforms import refuse_windows
-from gherkube.plugin.flags import RUN_FLAGS
+from gherkube.plugin.flags import DEVELOP_FLAGS, RUN_FLAGS
 
 _CONFIG_NAMES = ("gherkube.yaml", "gherkube.yml")
 
@@ -15,7 +15,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     # Prefixed, since --config or --timeout would clash with other people's plugins.
     group = parser.getgroup("gherkube")
     group.addoption("--gherkube", action="store_true", help="run features without a gherkube.yaml")
-    for flag in RUN_FLAGS:
+    for flag in [*RUN_FLAGS, *DEVELOP_FLAGS]:
         group.addoption(f"--gherkube-{flag.name}", **flag.settings)
 
 

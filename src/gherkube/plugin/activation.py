@@ -12,6 +12,7 @@ from gherkube import progress
 from gherkube.errors import GherkubeError, SetupError
 from gherkube.plugin.collection import CollectionPlugin
 from gherkube.plugin.console import send_progress
+from gherkube.plugin.flags import DEVELOP_FLAGS
 from gherkube.plugin.free_memory import FreeMemoryPlugin
 from gherkube.plugin.main_process import MainProcessPlugin
 from gherkube.plugin.options import Options
@@ -66,6 +67,10 @@ def activate(config: pytest.Config, file: Path | None) -> None:
         run = worker_input.make_run(options)
         is_shared = any(each.cluster.is_shared for each in run.on_each_cluster)
         signals.link_processes(run.files, has_long_cleanup=is_shared and not from_xdist)
+        if any(config.getoption(f"--gherkube-{flag.name}") is not None for flag in DEVELOP_FLAGS):
+            from gherkube.plugin.developing import DevelopingPlugin
+
+            plugins.register(DevelopingPlugin(config, run), "gherkube-developing")
         collection = CollectionPlugin(config, options, worker_input, run.masker)
     except SetupError as error:
         pytest.exit(str(error), error.exit_status)

@@ -12,6 +12,7 @@ from typing import Any
 import pytest
 
 from gherkube import progress
+from gherkube.clusters import paused
 from gherkube.clusters.programs import program
 from gherkube.errors import GherkubeError
 from gherkube.files import RunFiles
@@ -67,15 +68,18 @@ def send_progress(files: RunFiles) -> None:
 
 def pause(item: pytest.Item, state: ScenarioState, failure: str) -> None:
     """Pause a failed scenario until Enter is pressed, or the input ends."""
-    commands = "\n  ".join(map(_look_around, state.on_each_cluster))
+    logs = (shlex.join(["gherkube", "logs", name]) for name in state.systems.names)
+    commands = "\n  ".join([*map(_look_around, state.on_each_cluster), *logs])
+    clusters = {name: each.run.cluster for name, each in state.by_cluster.items()}
     capture: Any = item.config.pluginmanager.get_plugin("capturemanager")
     _end_line(item.config)
     if capture:
         capture.suspend_global_capture(in_=True)
     try:
-        print(f"\n{failure}\n\nPaused before clean-up. Look around with:\n  {commands}")
-        print("Press Enter to go on, or Ctrl-C to end the run.", flush=True)
-        sys.stdin.readline()
+        with paused.announced(state.run.config.directory, clusters):
+            print(f"\n{failure}\n\nPaused before clean-up. Look around with:\n  {commands}")
+            print("Press Enter to go on, or Ctrl-C to end the run.", flush=True)
+            sys.stdin.readline()
     except KeyboardInterrupt:  # the scenario is still cleaned up and reported
         item.session.shouldstop = "ended at a pause"
     finally:

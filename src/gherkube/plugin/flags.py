@@ -35,3 +35,10 @@ RUN_FLAGS = [
     Flag("show-secrets", "do not mask the values of Secrets", action="store_true"),
     Flag("traceback", "show Python tracebacks", action="store_true"),
 ]
+
+DEVELOP_FLAGS = [
+    Flag("coverage", "collect the coverage of Go and Python operators there", metavar="DIR"),
+    Flag("debugger", "run this system under Delve or debugpy, with no time-outs", metavar="SYSTEM"),
+    Flag("debugger-port", "where it listens (default: 2345 or 5678)", metavar="PORT", type=int),
+]
+"""Those that only `run` and `exec` have."""

@@ -29,6 +29,9 @@ from gherkube.report.terminal import headline_of, summary_lines, verdict_lines
 from gherkube.report.warnings import strict_problem, warning_lines, warnings_of
 from gherkube.run.run import Run
 
+RUN_ID = pytest.StashKey[str]()
+"""Continues an earlier run, whose systems are then used without being built or compared again."""
+
 
 class MainProcessPlugin:
     """The hooks of pytest's main process, with or without xdist."""
@@ -49,7 +52,7 @@ class MainProcessPlugin:
         self._directory, self._owner_lock = lifecycle.make_run_directory()
         config.add_cleanup(self._remove_run_directory)
         self.worker_input = WorkerInput(
-            id=secrets.token_hex(4),
+            id=config.stash.get(RUN_ID, None) or secrets.token_hex(4),
             directory=str(self._directory),
             cluster_directory=str(kept.directory if kept else self._directory),
             provider=kept.provider if kept else settings.provider,

@@ -134,7 +134,8 @@ class ScenarioBase:
 
     def within(self, seconds: float) -> AbstractContextManager[None]:
         """Give the waits in a `with` block another time-out, as `within N seconds,` does."""
-        timeout = min(_positive(seconds), self._step.longest_timeout)
+        timeout = max(_positive(seconds), self._step.shortest_timeout)
+        timeout = min(timeout, self._step.longest_timeout)
         return self._state.steps.prefixed(timeout=timeout)
 
     def during(self, seconds: float) -> AbstractContextManager[None]:

@@ -22,6 +22,8 @@ class RunningStep:
     timeout: float
     longest_timeout: float = float("inf")
     """What `within` may ask for at most."""
+    shortest_timeout: float = 0.0
+    """What `within` gets at least."""
     window: float | None = None
     """The seconds of `for N seconds,`."""
     actor: Actor = HARNESS
@@ -71,6 +73,11 @@ class Steps:
     def mark_guard(self) -> None:
         """Note that the current step says that something did not happen."""
         self._change(is_guard=True)
+
+    def extend_timeout(self, seconds: float) -> None:
+        """Let no wait end sooner from now on, whatever a step asks for."""
+        self._timeout = max(self._timeout, seconds)
+        self._change(shortest_timeout=seconds, timeout=self._timeout)
 
     def limit_timeout(self, seconds: float) -> None:
         """Let no wait take longer from now on, whatever a step asks for."""

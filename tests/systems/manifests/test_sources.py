@@ -155,7 +155,7 @@ def test_an_empty_file_is_an_error_only_by_itself(read, tmp_path):
     [
         ("kustomization.yml", "resources: [a-one.yaml]", "is a kustomization.*`kustomize:`"),
         ("x.yaml", "{apiVersion: kustomize.config.k8s.io/v1alpha1, kind: Component}", "kustomize:"),
-        ("00.yaml", "{apiVersion: kuttl.dev/v1beta1, kind: TestStep}", "KUTTL.*`gherkube up"),
+        ("00.yaml", "{apiVersion: kuttl.dev/v1beta1, kind: TestStep}", "KUTTL.*`gherkube exec"),
     ],
 )
 def test_another_tools_file_is_named(read, tmp_path, name, text, says):

@@ -29,14 +29,14 @@ _SYSTEM_PATH = ("/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/
 def prepare(command: Sequence[str], repository: str, workdir: Path) -> None:
     """Run an image's `prepare` command."""
     progress.say(f"preparing image {repository}")
-    process.run(_resolved(command, workdir), cwd=workdir, timeout=_PREPARE_SECONDS)
+    process.run(resolve_command(command, workdir), cwd=workdir, timeout=_PREPARE_SECONDS)
 
 
 def resolve_image(
     reference: str, image: Image, workdir: Path, settings: ClusterSettings
 ) -> HostImage:
     """Work out the command, environment and visible paths with which an image's pods run."""
-    command = _resolved(image.command or [], workdir)
+    command = resolve_command(image.command or [], workdir)
     bwrap, why_no_sandbox = find_sandbox(settings)
     directories = [str(Path(path).parent) for path in (sys.executable, command[0]) if "/" in path]
     search_path = [*directories, *_SYSTEM_PATH]
@@ -100,13 +100,19 @@ def code_id(image: Image, workdir: Path, digests: Path) -> str:
     if image.visible or image.without_sandbox:
         start += image.model_dump_json(include={"visible", "without_sandbox"})
     digest = hashlib.sha256(start.encode())
-    for file in sorted({file for root in _sources(image, workdir) for file in _files(root)}):
+    for file in source_files(image, workdir):
         with contextlib.suppress(OSError):
             digest.update(os.fsencode(file) + file_digest(file, digests))
     return digest.hexdigest()
 
 
-def _resolved(command: Sequence[str], workdir: Path) -> list[str]:
+def source_files(image: Image, workdir: Path) -> list[Path]:
+    """Return the files whose change restarts an image's pods."""
+    return sorted({file for root in _sources(image, workdir) for file in _files(root)})
+
+
+def resolve_command(command: Sequence[str], workdir: Path) -> list[str]:
+    """Return a command with the absolute path of its program, if that can be found."""
     name, *rest = command
     if name in PYTHONS:
         return [sys.executable, *rest]
@@ -127,7 +133,7 @@ def _sources(image: Image, workdir: Path) -> Iterator[Path]:
         yield from (workdir / path for path in found)
     if image.sources:
         return
-    command = _resolved(image.command or [], workdir)
+    command = resolve_command(image.command or [], workdir)
     program_and_script = _named_files(command, workdir)[:2]
     yield from (path for path in program_and_script if str(path) != sys.executable)
     if Path(command[0]).name.startswith("python") and "-m" in command[:-1]:

@@ -1,6 +1,6 @@
 """The pods of a system's workloads, and their logs."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 
 from gherkube.checks.selectors import Selector
 from gherkube.clusters.base import Cluster, LogEnding
@@ -89,12 +89,14 @@ class Pods:
                     yield (uid_of(pod), name, run - 1), previous
                 yield (uid_of(pod), name, run), self._cluster.pod_log(pod, name)
 
-    def follow_logs(self) -> Iterator[tuple[ContainerRun, LogEnding]]:
+    def follow_logs(
+        self, but: Container[ContainerRun] = ()
+    ) -> Iterator[tuple[ContainerRun, LogEnding]]:
         """Start following the log of each running container."""
         for pod in self.all:
             for status in statuses_of(pod):
-                if "running" in status.get("state", {}):
-                    run = uid_of(pod), status["name"], status["restartCount"]
+                run = uid_of(pod), status["name"], status["restartCount"]
+                if "running" in status.get("state", {}) and run not in but:
                     yield run, self._cluster.follow_log(pod, status["name"])
 
     def describe_exit(self, pod: Object) -> str:

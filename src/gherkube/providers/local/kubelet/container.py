@@ -17,7 +17,7 @@ from gherkube.errors import GherkubeError
 from gherkube.kube.objects import Object, uid_of
 from gherkube.kube.workloads import UNSANDBOXED
 from gherkube.providers.local.image_records import find_image
-from gherkube.providers.local.kubelet import hidden_paths, status
+from gherkube.providers.local.kubelet import development, hidden_paths, status
 from gherkube.providers.local.kubelet.launch import Launch, how_to_fix
 from gherkube.providers.local.kubelet.node import Node, PodEnvironment
 from gherkube.providers.local.kubelet.probes import Prober
@@ -132,9 +132,8 @@ class Container:
         with log.open("ab") as output, tempfile.TemporaryFile(dir=environment.directory) as report:
             child = launch.spawn(launch.command, output, report)
             program = _find_program(child, sandboxed=bool(image.bwrap))
-            prober = Prober(
-                self.spec, environment.network, launch.execute, self._changed, self._fail
-            )
+            probed = development.probed(image, self.spec)
+            prober = Prober(probed, environment.network, launch.execute, self._changed, self._fail)
             if program and prober.ready and _exits_at_once(child):
                 program = None
             with self._lock:

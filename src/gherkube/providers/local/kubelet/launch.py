@@ -13,7 +13,7 @@ from gherkube.files import write_atomically
 from gherkube.kube.objects import Object, name_of
 from gherkube.process import CommandFailed
 from gherkube.providers.local.image_records import PYTHONS, HostImage
-from gherkube.providers.local.kubelet import unsandboxed
+from gherkube.providers.local.kubelet import development, unsandboxed
 from gherkube.providers.local.kubelet.env_vars import expand, resolve_variables
 from gherkube.providers.local.kubelet.node import PodEnvironment
 from gherkube.providers.local.kubelet.status import CannotStart
@@ -56,7 +56,8 @@ class Launch:
                 name: expand(value, self._variables) for name, value in fallback.env.items()
             }
             args += [expand(word, self._variables) for word in fallback.args]
-        self.command = [*image.command, *args]
+        self.command = [*image.command, *development.arguments(image, args)]
+        self._coverage = development.coverage_mounts(image)
         self._sandbox = self._sandbox_arguments(image.bwrap, container) if image.bwrap else []
 
     def spawn(
@@ -137,6 +138,7 @@ class Launch:
         if isinstance(environment.network, PrivateNetwork):
             mounts.append(Mount(Path("/etc/hosts"), environment.hosts_file, read_only=True))
         mounts += environment.volumes.mounts(container, self._variables)
+        mounts += self._coverage
         hidden = [environment.node.layout.directory, Path(os.environ.get("HOME", "/"), ".kube")]
         return [
             *(bwrap, *ISOLATION, "--hostname", self._hostname[:_LONGEST_HOSTNAME]),

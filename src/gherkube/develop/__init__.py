@@ -1,0 +1,1 @@
+"""Runs an operator under a debugger, or so that it records its coverage."""

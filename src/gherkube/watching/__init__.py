@@ -1,0 +1,1 @@
+"""`gherkube run --watch`: notices changes, and chooses the scenarios that they touch."""

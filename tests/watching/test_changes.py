@@ -1,0 +1,98 @@
+"""Which files are watched, and which scenarios a change makes due."""
+
+import pytest
+
+from gherkube.config.loading import load_config
+from gherkube.watching.files import ANY, Files
+from gherkube.watching.inputs import Inputs, inputs_of
+from gherkube.watching.ledger import Entry, Ledger
+
+CONFIG = """
+systems:
+  go:
+    install: [{kustomize: ../config/default}]
+    images: {go: {prepare: [make], command: [bin/manager]}}
+  script:
+    install: [{manifests: "deploy/*.yaml"}]
+    images: {script: {command: [python, main.py]}}
+  chart:
+    install: [{helm: {chart: chart, valuesFiles: [values.yaml, "https://example.com/v.yaml"]}}]
+"""
+EVERY = {"go", "script", "chart", "unknown"}
+
+
+@pytest.fixture
+def config(suite):
+    for name in ("../go.mod", "../config/crd/crd.yaml", "main.py", "chart/Chart.yaml"):
+        suite.write(name, "")
+    suite.write("../config/default/kustomization.yaml", "resources: [../crd]")
+    suite.write("../config/crd/kustomization.yaml", "resources:\r\n- crd.yaml\r\n- ../default\r\n")
+    return load_config(suite.write("gherkube.yaml", CONFIG))
+
+
+@pytest.fixture
+def ledger(config):
+    made = Ledger(unread=set(), modules={config.directory / "conftest.py"})
+    for name in EVERY:
+        file, systems = config.directory / f"{name}.feature", {name} - {"unknown"}
+        made.entries[name] = Entry(file, name, "", systems, Inputs(), is_due=False)
+    made.entries["chart"].inputs.add_pattern("fixtures/*.yaml", config.directory)
+    return made
+
+
+@pytest.mark.parametrize(
+    ("name", "due", "builds", "restarts"),
+    [
+        ("../internal/new.go", {"go", "unknown"}, True, set()),
+        ("../config/crd/crd.yaml", {"go", "unknown"}, True, set()),
+        ("deploy/new.yaml", {"script", "unknown"}, True, set()),
+        ("main.py", {"script", "unknown"}, True, set()),
+        ("chart/templates/_helpers.tpl", {"chart", "unknown"}, True, set()),
+        ("values.yaml", {"chart", "unknown"}, True, set()),
+        ("fixtures/a.yaml", {"chart"}, False, set()),
+        ("go.feature", set(), False, set()),
+        ("gherkube.yaml", EVERY, True, set()),
+        ("conftest.py", EVERY, True, set()),
+        ("steps/shared.steps", EVERY, True, set()),
+        ("imported_by_main.py", EVERY, True, {"script"}),
+    ],
+)
+def test_a_change_makes_due_what_it_touches(config, ledger, name, due, builds, restarts):
+    run_id = ledger.run_id
+    assert not ledger.has_work
+    ledger.note_changes([(config.directory / name).resolve()], config, during_run=False)
+    assert ledger.has_work
+    assert {name for name, entry in ledger.entries.items() if entry.is_due} == due
+    assert (ledger.run_id != run_id, ledger.restarts) == (builds, restarts)
+
+
+def test_what_a_run_writes_starts_no_further_run(config, ledger):
+    assert config.directory / "bin/manager" not in inputs_of(config.systems["go"], config)
+    assert not ledger.note_changes([config.directory / "out.json"], config, during_run=True)
+    assert not ledger.has_work
+
+
+def test_only_other_content_is_a_change(suite):
+    same, other, gone = (suite.write(f"{name}.yaml", "one") for name in ("same", "other", "gone"))
+    (suite.directory / "loop").symlink_to(".")
+    files = Files([suite.directory / "report"])
+    files.watch({suite.directory: ANY})
+    assert files.changes() == set()
+
+    same.write_text("one")
+    other.write_text("two")
+    gone.unlink()
+    new = suite.write("deep/new.yaml", "")
+    for name in (".x.swp", "x~", "#x#", ".git/x", "report/x", "env/pyvenv.cfg", "vendor/x"):
+        suite.write(name, "")
+    assert files.changes() == {other, gone, new}
+    assert files.changes() == set()
+
+
+def test_a_change_survives_the_adding_of_a_place(suite):
+    first, second = suite.write("a/x", "one"), suite.write("b/x", "one")
+    files = Files()
+    files.watch({first.parent: ANY})
+    first.write_text("two")
+    files.watch({first.parent: ANY, second.parent: ANY})
+    assert files.changes() == {first}
