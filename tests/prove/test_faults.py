@@ -3,6 +3,7 @@
 import signal
 
 import pytest
+from report.paper import assert_readable
 
 from gherkube.kube.client import Client
 from gherkube.kube.connection import from_kubeconfig
@@ -70,6 +71,15 @@ def test_verdict_on_a_fault(proved, fault, verdict, why):
     assert why in proved.faults[fault]["Why"]
 
 
+def test_the_page_has_the_result_on_top_and_the_scenario_beside_its_fault(proved, browser):
+    assert_readable(browser, proved.report)
+    browser.open(proved.report / "report.html")
+    assert browser.texts("#verdict .finding")[0].startswith("12 faults: 4 caught, 2 survived")
+    rows = {text.split("\n")[1]: text for text in browser.texts("#section-1 .row > :first-child")}
+    assert next(iter(rows)) == "harmless"  # which survived
+    assert "Caught by: renders (W1)" in rows["wrong-text"]
+
+
 def test_a_survivor_is_named_and_fails_the_run(proved):
     assert proved.status == 1
     assert "survived: demo/harmless" in proved.output
@@ -88,20 +98,31 @@ def test_nothing_of_a_fault_stays(proved, kept):
     assert widgets.json()["items"] == []
 
 
-def test_shards_divide_the_work_and_merge(kept):
+@pytest.fixture(scope="module")
+def shards(kept):
+    """Two shards of a whole `prove`, and what merging them gave."""
     faults = {
         "elsewhere": misbehaving("ignore", "A1"),
         "wrong-text": {"env": {"MISBEHAVE": "wrong-text"}},
     }
     arguments = [kept.with_faults("two", faults), "features/can_fail.feature", "-k", "defi or rend"]
     first, second = (kept.prove(*arguments, f"--shard={n}/2") for n in (1, 2))
+    out = kept.directory.parent / "merged"
+    return first, second, kept.command("report", first.report, second.report, "--out", out), out
+
+
+def test_the_page_of_a_whole_proof_is_readable(shards, browser):
+    assert_readable(browser, shards[-1])
+    titles = {title.split()[0] for title in browser.texts(".extra h2")}
+    assert titles == {"Faults", "Scenarios", "Permissions"}
+
+
+def test_shards_divide_the_work_and_merge(shards):
+    first, second, merged, _ = shards
     assert (first.status, second.status) == (0, 0), first.output + second.output
     verdicts = [{n: row["Verdict"] for n, row in ran.faults.items()} for ran in (first, second)]
     assert verdicts == [{"elsewhere": "not tried"}, {"wrong-text": "caught"}]
     assert (list(first.scenarios), list(second.scenarios)) == (["renders"], ["defines"])
-    merged = kept.command(
-        "report", first.report, second.report, "--out", kept.directory.parent / "m"
-    )
     assert merged.status == 0, merged.output
 
 
