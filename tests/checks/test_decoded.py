@@ -2,6 +2,7 @@
 
 import base64
 import gzip
+import re
 
 import pytest
 
@@ -113,6 +114,12 @@ def test_what_was_decoded_is_masked_in_other_text():
     masker = Masker()
     assert problems(gzip.compress(YAML), "gzip then YAML", NEGATIVE[0], "Secret", masker) == ""
     assert "opensesame" not in masker.text("logging in with opensesame")
+
+
+def test_each_of_many_lines_that_begin_alike_is_masked_whole():
+    masker, lines = Masker(), [f"{'job: a long shared beginning ' * 6}{n}." for n in range(300)]
+    assert problems("\n".join(lines).encode(), "text", NEGATIVE[0], "Secret", masker) == ""
+    assert re.fullmatch(r"(<secret[^>]*> \| ){300}", masker.text(" | ".join([*lines, ""])))
 
 
 @pytest.mark.parametrize(("formats", "says"), [("gzp", '"gzip"?'), ("YAML then gzip", "outermost")])

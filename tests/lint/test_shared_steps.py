@@ -66,21 +66,21 @@ BAD_CALLS = {
     "typo": ('Then check of "a"', 'nearest is:\n  checks of "<n>"'),
     "file": ("Given a lost file", "steps/none.yaml"),
     "direct": ("Then ouroboros", "itself: `ouroboros` -> `ouroboros`"),
-    "runaway": ("Then level 9", "limit of 1,000 steps"),
+    "runaway": ("Then level 4", "limit of 1,000 steps"),
     "deep": ("Then depth 10", "limit of 10"),
-    "long": ('Then growth 6 of "abcdefgh"', "limit of 64 MiB"),
+    "long": ('Then growth 2 of "abcdefgh"', "limit of 64 MiB"),
 }
 CALLED = ["Feature: f", "Scenario: ouroboros", "Then ouroboros"]
 CALLED += ["Scenario: a lost file", 'Given file "none.yaml" is applied']
 for word in ("level", "depth"):
     CALLED += [f"Scenario: {word} 0", 'Then Pod "a" exists']
 CALLED += ['Scenario: growth 0 of "<n>"', CHECK]
-for n in range(9):
+for n in range(4):
     CALLED += [f"Scenario: level {n + 1}", *[f"Then level {n}"] * 9]
 for n in range(10):
     CALLED += [f"Scenario: depth {n + 1}", f"Then depth {n}"]
-for n in range(6):
-    CALLED += [f'Scenario: growth {n + 1} of "<n>"', f'Then growth {n} of "{"<n>" * 400}"']
+for n in range(2):
+    CALLED += [f'Scenario: growth {n + 1} of "<n>"', f'Then growth {n} of "{"<n>" * 9000}"']
 # Each: what follows `Feature:`, the line that must be named, and what must be said.
 BAD_DEFINITIONS = {
     "empty": ("Scenario: nothing", 2, "has no steps"),
@@ -155,3 +155,6 @@ def test_they_are_listed(suite):
         'both for "<n>"  (shared)',
         "    Deletes, and then looks.",
     ]
+    suite.write("steps/broken.steps", "Scenario: s")
+    ran = gherkube(suite, "steps")
+    assert (ran.status, "steps/broken.steps:1: " in ran.output) == (2, True), ran.output

@@ -14,6 +14,9 @@ def steps(args: argparse.Namespace) -> int:
     args.rest = [str(features)] if features.is_dir() else [str(directory), "--ignore-glob=*"]
     if (suite := collect(args)) is None:
         return ExitStatus.BAD_INPUT
+    files = suite.collection.shared.files if suite.collection else []
+    if problems := [problem for file in files for problem in file.problems]:
+        raise problems[0]  # or the list would lack its sentences without a word
     words = " ".join(args.words).casefold().split()
     entries = [entry for entry in suite.entries if all(entry.mentions(word) for word in words)]
     if not entries:

@@ -66,7 +66,7 @@ class SharedPart:
     """Where each argument begins and ends in the text of the call."""
     at: Location
     type: StepType
-    reasons: Mapping[str, str]
+    reasons: Mapping[str, str] = field(hash=False)
     """For the warnings that are acknowledged there, or at a call in another shared step."""
 
 

@@ -1,5 +1,6 @@
 """Finds any of many texts in another, at a cost that hardly grows with their number."""
 
+import bisect
 import os
 from collections.abc import Iterator
 
@@ -17,22 +18,38 @@ class TextSearch:
     def __init__(self) -> None:
         self._lengths: dict[str, set[int]] = {}
         self._by_head: dict[str, list[str]] = {}
+        self._unsorted: set[str] = set()
 
     def add(self, wanted: str) -> None:
         """Add a text of at least four characters."""
         head = wanted[:_HEAD]
         self._lengths.setdefault(head[:_KEY], set()).add(len(head))
         self._by_head.setdefault(head, []).append(wanted)
+        self._unsorted.add(head)
 
     def find(self, text: str) -> Iterator[tuple[int, int, str]]:
         """Yield start, end and wanted text: from left to right, and the longest first."""
         for start in self._starts(text):
             for length in sorted(self._lengths[text[start : start + _KEY]], reverse=True):
                 head = text[start : start + length]
-                candidates = self._by_head.get(head) if len(head) == length else None
-                if candidates and (length >= _WORD or _is_word(text, start, start + length)):
-                    shared, wanted = max((_shared(text, start, each), each) for each in candidates)
+                is_known = len(head) == length and head in self._by_head
+                if is_known and (length >= _WORD or _is_word(text, start, start + length)):
+                    shared, wanted = self._longest(head, text, start)
                     yield start, start + shared, wanted
+
+    def _longest(self, head: str, text: str, start: int) -> tuple[int, str]:
+        """Bisect, since thousands of a config file's lines may begin alike."""
+        if head in self._unsorted:
+            self._by_head[head] = sorted(self._by_head[head])
+            self._unsorted.discard(head)
+        candidates, length = self._by_head[head], _HEAD
+        while True:
+            part = text[start : start + (length := 4 * length)]
+            at = bisect.bisect(candidates, part)
+            neighbours = candidates[max(at - 1, 0) : at + 1]
+            best = max((_shared(part, each), each) for each in neighbours)
+            if best[0] < length:
+                return best
 
     def _starts(self, text: str) -> list[int]:
         if len(self._lengths) > min(_FEW_KEYS, len(text)):
@@ -45,10 +62,10 @@ class TextSearch:
         return sorted(starts)
 
 
-def _shared(text: str, start: int, wanted: str) -> int:
-    if text.startswith(wanted, start):
-        return len(wanted)
-    return len(os.path.commonprefix([text[start : start + len(wanted)], wanted]))  # noqa: RUF071
+def _shared(text: str, wanted: str) -> int:
+    if text.startswith(wanted) or wanted.startswith(text):
+        return min(len(text), len(wanted))
+    return len(os.path.commonprefix([text, wanted]))  # noqa: RUF071
 
 
 def _is_word(text: str, start: int, end: int) -> bool:

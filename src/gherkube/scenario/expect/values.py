@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from gherkube.checks import conditions, fields
-from gherkube.checks.decoded import ValueCheck, decoded_key
+from gherkube.checks.decoded import decoded_key
 from gherkube.checks.decoding import Formats
 from gherkube.checks.mismatch import Mismatch
 from gherkube.checks.paths import FieldPath
@@ -48,7 +48,9 @@ class ValueChecks(StateChecks):
             self._masker.learn_value(value)
         self.expect(target, fields.key_is(key, value), seen=FieldPath.of(("data", key)).locate)
 
-    def expect_decoded(self, target: Target, key: str, formats: str, check: ValueCheck) -> None:
+    def expect_decoded(
+        self, target: Target, key: str, formats: str, check: Callable[[Any], list[Mismatch]]
+    ) -> None:
         """Wait until a Secret's or ConfigMap's key can be decoded, and a check holds for it.
 
         `formats` is as in `decoded as gzip then YAML`. The check is given the map or list of JSON
@@ -67,7 +69,11 @@ class ValueChecks(StateChecks):
         self.expect(target, decoded_key(key, decoding, check, learn))
 
     def read_decoded(self, target: Target, key: str, formats: str) -> Any:
-        """Wait until a key can be decoded, and return its map or list, or else its text."""
+        """Wait until a key can be decoded, and return its map or list, or else its text.
+
+        Example:
+            assert scenario.read_decoded(scenario.target("ConfigMap", "web"), "text", "text")
+        """
         values: list[Any] = []
 
         def keep(value: Any) -> list[Mismatch]:
