@@ -1,8 +1,5 @@
 Feature: The operator may read cluster scopes, and fails loudly when it may not
 
-  A scenario that takes the grant away takes all three verbs. A client that fills its cache from a
-  streaming list needs only "watch", and would not miss "list".
-
   @id:K22 @static
   Rule: The operator's account reads scopes cluster-wide, and cannot write them
 
@@ -41,9 +38,7 @@ Feature: The operator may read cluster scopes, and fails loudly when it may not
       Given system "clusterscope" is installed
       And a KollectProfile "settings" for ConfigMaps
       When system "clusterscope" is stopped
-      And system "clusterscope" loses permission to "get" "kollectclusterscopes.kollect.dev"
-      And system "clusterscope" loses permission to "list" "kollectclusterscopes.kollect.dev"
-      And system "clusterscope" loses permission to "watch" "kollectclusterscopes.kollect.dev"
+      And the operator loses its grant to read cluster scopes
       And system "clusterscope" is reconfigured with args "--tenant-mode"
       And system "clusterscope" is started
       Then a KollectClusterTarget is refused with "tenantMode"
@@ -60,9 +55,7 @@ Feature: The operator may read cluster scopes, and fails loudly when it may not
       When system "clusterscope" is stopped
       # This gives it work. Its own kinds cannot be written while their webhooks are down.
       And the workload namespace "shop-${ID}"
-      And system "clusterscope" loses permission to "get" "kollectclusterscopes.kollect.dev"
-      And system "clusterscope" loses permission to "list" "kollectclusterscopes.kollect.dev"
-      And system "clusterscope" loses permission to "watch" "kollectclusterscopes.kollect.dev"
+      And the operator loses its grant to read cluster scopes
       And system "clusterscope" is started without waiting
       Then system "clusterscope" crashes with a non-zero status
       And system "clusterscope" log contains "kollectclusterscopes.kollect.dev is forbidden"
@@ -83,9 +76,7 @@ Feature: The operator may read cluster scopes, and fails loudly when it may not
       And a KollectClusterTarget "present-${ID}"
       And a KollectClusterInventory is admitted
       When system "clusterscope" is stopped
-      And system "clusterscope" loses permission to "get" "kollectclusterscopes.kollect.dev"
-      And system "clusterscope" loses permission to "list" "kollectclusterscopes.kollect.dev"
-      And system "clusterscope" loses permission to "watch" "kollectclusterscopes.kollect.dev"
+      And the operator loses its grant to read cluster scopes
       And system "clusterscope" is started without waiting
       Then system "clusterscope" log contains "kollectclusterscopes.kollect.dev is forbidden"
       # A webhook that is not yet behind its Service refuses too, hence the window.
@@ -111,9 +102,7 @@ Feature: The operator may read cluster scopes, and fails loudly when it may not
     Scenario: It starts without the grant, and is not refused
       Given system "clusterscope" is installed
       When system "clusterscope" is stopped
-      And system "clusterscope" loses permission to "get" "kollectclusterscopes.kollect.dev"
-      And system "clusterscope" loses permission to "list" "kollectclusterscopes.kollect.dev"
-      And system "clusterscope" loses permission to "watch" "kollectclusterscopes.kollect.dev"
+      And the operator loses its grant to read cluster scopes
       And system "clusterscope" is reconfigured with args "--tenant-mode"
       And system "clusterscope" is started
       Then for 2 seconds, system "clusterscope" log does not contain "kollectclusterscopes.kollect.dev is forbidden"

@@ -9,12 +9,8 @@ Feature: An extension outlives a new release of the operator
       And ClusterCatalog "test-${ID}" offers:
         | package    | version | channel | replaces | contents   |
         | demo-${ID} | 1.0.0   | stable  |          | Deployment |
-      And file "extension.yaml" is applied
-      And ClusterExtension "ext-${ID}" has condition "Installed" = "True" with reason "Succeeded"
-      And Deployment "test-operator-${ID}" is annotated with "example.com/on-call" = "blue"
-      And Deployment "test-operator-${ID}" is labelled with "example.com/team" = "payments"
-      And Deployment "test-operator-${ID}" is restarted
-      And Deployment "test-operator-${ID}" finishes rolling out
+      And the extension of "extension.yaml" is installed
+      And a user has annotated, labelled and restarted Deployment "test-operator-${ID}"
       And Deployment "test-operator-${ID}" is remembered
       When system "olm" is upgraded
       And ClusterExtension "ext-${ID}" is reconciled

@@ -10,8 +10,7 @@ Feature: Users' edits to an extension's Deployment survive the operator
       | package    | version | channel | replaces | contents   |
       | demo-${ID} | 1.0.0   | stable  |          | Deployment |
       | demo-${ID} | 1.1.0   | stable  | 1.0.0    | Deployment |
-    And file "extension.yaml" is applied
-    And ClusterExtension "ext-${ID}" has condition "Installed" = "True" with reason "Succeeded"
+    And the extension of "extension.yaml" is installed
     And Deployment "test-operator-${ID}" finishes rolling out
     And Deployment "test-operator-${ID}" is remembered
 
@@ -80,10 +79,7 @@ Feature: Users' edits to an extension's Deployment survive the operator
   Rule: Additions survive an operator restart and an upgrade of the bundle
 
     Background:
-      Given Deployment "test-operator-${ID}" is annotated with "example.com/on-call" = "blue"
-      And Deployment "test-operator-${ID}" is labelled with "example.com/team" = "payments"
-      And Deployment "test-operator-${ID}" is restarted
-      And Deployment "test-operator-${ID}" finishes rolling out
+      Given a user has annotated, labelled and restarted Deployment "test-operator-${ID}"
 
     Scenario: The operator restarts
       When system "olm" is restarted

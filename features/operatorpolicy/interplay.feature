@@ -53,9 +53,7 @@ Feature: Removal beside OLM, musthave and mistakes
       And OperatorPolicy "greeter" field ".status.conditions[?(@.type=='ValidPolicySpec')].message" is remembered as "error"
       And OperatorPolicy "greeter" field ".status.conditions[?(@.type=='Compliant')].message" is "NonCompliant; ${error}"
       When OperatorPolicy "greeter" is reconciled
-      Then OperatorGroup "greeter" is unchanged
-      And Subscription "greeter" is unchanged
-      And ClusterServiceVersion "greeter.v2" is unchanged
+      Then the OperatorGroup, Subscription and CSV of operator "greeter" are unchanged
 
       Examples:
         | subscription                  | error                                 |
@@ -77,9 +75,7 @@ Feature: Removal beside OLM, musthave and mistakes
       And OperatorPolicy "greeter" has condition "OperatorGroupCompliant" = "Unknown" with reason "InvalidPolicySpec"
       And OperatorPolicy "greeter" is NonCompliant
       When OperatorPolicy "greeter" is reconciled
-      Then OperatorGroup "greeter" is unchanged
-      And Subscription "greeter" is unchanged
-      And ClusterServiceVersion "greeter.v2" is unchanged
+      Then the OperatorGroup, Subscription and CSV of operator "greeter" are unchanged
       And CustomResourceDefinition "greetings.${ID}.example.com" is unchanged except ".status"
 
       Examples:

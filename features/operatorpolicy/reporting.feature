@@ -73,9 +73,7 @@ Feature: A mustnothave policy reports what is left of an operator
         | ClusterServiceVersion    | Present | greeter.v2                  |
         | CustomResourceDefinition | Present | greetings.${ID}.example.com |
       When OperatorPolicy "greeter" is reconciled
-      Then OperatorGroup "greeter" is unchanged
-      And Subscription "greeter" is unchanged
-      And ClusterServiceVersion "greeter.v2" is unchanged
+      Then the OperatorGroup, Subscription and CSV of operator "greeter" are unchanged
       And CustomResourceDefinition "greetings.${ID}.example.com" is unchanged except ".status"
 
     Scenario: No write is even tried
@@ -130,9 +128,7 @@ Feature: A mustnothave policy reports what is left of an operator
         | ClusterServiceVersion    | Kept  | greeter.v2                  |
         | CustomResourceDefinition | Kept  | greetings.${ID}.example.com |
       When OperatorPolicy "greeter" is reconciled
-      Then OperatorGroup "greeter" is unchanged
-      And Subscription "greeter" is unchanged
-      And ClusterServiceVersion "greeter.v2" is unchanged
+      Then the OperatorGroup, Subscription and CSV of operator "greeter" are unchanged
       And CustomResourceDefinition "greetings.${ID}.example.com" is unchanged except ".status"
 
       Examples:
