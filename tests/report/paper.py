@@ -77,6 +77,7 @@ def _of_failure(attempt):
     yield from (attempt.rerun, attempt.cleanup_failure or "")
     if attempt.failure:
         yield attempt.failure.message
+        yield from (line for change in attempt.failure.changes for line in change.lines)
     if diagnostics := attempt.evidence:
         yield from (line for change in diagnostics.changes for line in change.lines)
         yield from (entry.text for entry in diagnostics.sightings)

@@ -140,7 +140,7 @@ def _gaps(record: Record) -> list[str]:
     not_run = record.counts()["not run"]
     causes = {
         "was interrupted": end is None or end.exit_status == ExitStatus.INTERRUPTED,
-        f"was filtered ({'; '.join(scope.filters)})": scope.filters,
+        "was filtered": scope.filters,
         f"lacked {missing} of {scope.shard_count} shards": missing,
         f"did not reach {counted(not_run, 'scenario')}": not_run and not missing,
         "ran no scenario": not record.scenarios,

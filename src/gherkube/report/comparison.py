@@ -1,5 +1,6 @@
 """Says what is new in a run since its baseline. Nothing here bears on the verdict."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, get_args
@@ -30,6 +31,7 @@ Kind = Literal[
     "removed",
 ]
 
+_LONG_DIGEST = re.compile(r"\b([0-9a-f]{12})[0-9a-f]{28,}\b")
 _SLOWER_BY_FACTOR = 2
 _SLOWER_BY_SECONDS = 3
 
@@ -144,7 +146,7 @@ def _before(status: str) -> str:
 
 
 def _since(since: FailingSince) -> str:
-    commit = f"commit {since.commit[:10]}, " if since.commit else ""
+    commit = f"commit {since.commit[:12]}, " if since.commit else ""
     when = date(since.started) + ("" if since.is_exact else " or earlier")
     return f"since {when} ({commit}{counted(since.runs, 'run')})"
 
@@ -159,10 +161,16 @@ def _differences(baseline: Baseline, info: RunInfo, record: Record) -> list[Diff
             now[f"Variable {name}"] = record.info.variables.get(name, "not set")
     # What only one run knows is no difference: the other may have ended before it could tell.
     return [
-        Difference(what, before[what], value)
+        Difference(what, *_shortened(before[what], value))
         for what, value in now.items()
         if value and before.get(what) not in (None, "", value)
     ]
+
+
+def _shortened(before: str, now: str) -> tuple[str, str]:
+    """Cut commits and digests as Git and Docker do, if they still differ then."""
+    short_before, short_now = (_LONG_DIGEST.sub(r"\1", text) for text in (before, now))
+    return (before, now) if short_before == short_now else (short_before, short_now)
 
 
 def _facts(info: RunInfo, environment: Environment, features_digest: str) -> dict[str, str]:

@@ -98,6 +98,7 @@ def _template() -> jinja2.Template:
         "log": timeline.log_of,
         "quoted": shlex.quote,
         "timeline": timeline.timeline_of,
+        "rows": sections.rows_of,
         "slug": text.slug,
         "tally": text.tally,
         "tone": sections.tone_of,

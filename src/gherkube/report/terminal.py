@@ -123,7 +123,7 @@ def comparison_lines(record: Record) -> list[str]:
             lines.append(": ".join(filter(None, [kind, change.where, change.name, change.note])))
         if more := changes[_MAX_OF_A_CHANGE:]:
             lines.append(f"{kind}: {len(more)} more")
-    lines += [f"{each.what}: was {each.before}, is {each.now}" for each in comparison.differences]
+    lines += [f"{each.what}: {each.before} -> {each.now}" for each in comparison.differences]
     return [comparison.headline, *(printable(f"  {line}") for line in lines)]
 
 

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 from gherkube.report.entries import ObjectChange, ScenarioResult, TimelineEntry
 
+_FIRED = "fired"
+
 
 @dataclass(frozen=True)
 class TimelineRow:
@@ -21,8 +23,11 @@ def timeline_of(result: ScenarioResult) -> list[TimelineRow]:
     """Merge the steps and the diagnostics. Log lines without a timestamp are left out."""
     steps, zero = [step for step in result.steps if step.started], _start_of(result)
     rows = [TimelineRow(s.started - zero, "step", f"{s.keyword} {s.text}") for s in steps]
+    # A finding of `chaos` has its fault among the failure's changes.
+    sources = (source.changes for source in (result.failure, result.evidence) if source)
+    changes = {(c.time, c.title): c for source in sources for c in source}
+    rows += [_row_of(change, zero) for change in changes.values()]
     if diagnostics := result.evidence:
-        rows += [_row_of(change, zero) for change in diagnostics.changes]
         timed = [entry for entry in diagnostics.sightings if entry.time]
         rows += [TimelineRow(e.time - zero, e.kind, e.text, e.origin) for e in timed]
     failed_at = [step.started + step.seconds for step in steps if step.status == "failed"]
@@ -31,10 +36,13 @@ def timeline_of(result: ScenarioResult) -> list[TimelineRow]:
 
 
 def likely_cause(result: ScenarioResult) -> list[TimelineRow]:
-    """Return the last change of a field that the failure's message names, if there is one."""
-    failure = result.failure
-    named = [c for c in failure.changes if is_named_in(failure.message, c)] if failure else []
-    return [_row_of(change, _start_of(result)) for change in named[-1:]]
+    """Return a fault with the changes around it, or the last change that the message names."""
+    if (failure := result.failure) is None:
+        return []
+    changes = failure.changes
+    if not any(change.what == _FIRED for change in changes):
+        changes = [change for change in changes if is_named_in(failure.message, change)][-1:]
+    return [_row_of(change, _start_of(result)) for change in changes]
 
 
 def is_named_in(message: str, change: ObjectChange) -> bool:
@@ -47,8 +55,8 @@ def _start_of(result: ScenarioResult) -> float:
 
 
 def _row_of(change: ObjectChange, zero: float) -> TimelineRow:
-    by = ", ".join(change.managers)
-    return TimelineRow(change.time - zero, "change", change.title, by, change.lines)
+    by, kind = ", ".join(change.managers), "fault" if change.what == _FIRED else "change"
+    return TimelineRow(change.time - zero, kind, change.title, by, change.lines)
 
 
 def log_of(result: ScenarioResult) -> list[TimelineEntry]:
