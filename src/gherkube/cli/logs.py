@@ -14,6 +14,7 @@ from gherkube.clusters import lifecycle
 from gherkube.clusters.base import LogEnding, is_simulated
 from gherkube.clusters.paused import find_paused
 from gherkube.config.model import Config
+from gherkube.develop.systems import workloads_of
 from gherkube.errors import ExitStatus, InputError, SetupError
 from gherkube.files import RunFiles
 from gherkube.kube.objects import name_of, uid_of
@@ -68,7 +69,7 @@ def _show(run: Run, name: str, *, follow: bool) -> None:
     while True:
         began = time.monotonic()
         state = Installation.load(state_file)  # a run may reinstall it with other workloads
-        pods.follow(state.objects if state else [])
+        pods.follow(workloads_of(run.session, state) if state else [])
         pods.require_visible()
         before, notice = notice, _why_no_log(name, state, pods)
         if notice and not follow:

@@ -8,8 +8,10 @@ from pathlib import Path
 from filelock import FileLock
 
 from gherkube import process
+from gherkube.clusters.session import ClusterSession
 from gherkube.config.model import Image
 from gherkube.errors import InputError
+from gherkube.kube.objects import Object
 from gherkube.kube.workloads import is_workload
 from gherkube.providers.local import LocalCluster
 from gherkube.providers.local.host_command import resolve_command
@@ -66,6 +68,12 @@ def stop(run: Run, system: str) -> None:
     if state := installed_by(run, system):
         there = run.on(run.config.systems[system].cluster)
         there.cluster.files.system(system).changed.touch()
-        known = {identity_of(obj): obj for obj in [*state.objects, *state.pending]}
-        live = (find(there.session, obj) for obj in known.values() if is_workload(obj))
-        scaling.stop(there.session, system, list(filter(None, live)))
+        scaling.stop(there.session, system, workloads_of(there.session, state))
+
+
+def workloads_of(session: ClusterSession, state: Installation) -> list[Object]:
+    """A system's workloads, with those of an installation that has failed or not ended."""
+    known = set(map(identity_of, state.objects))
+    begun = {identity_of(obj): obj for obj in [*state.pending, *state.created] if is_workload(obj)}
+    live = (find(session, obj) for identity, obj in begun.items() if identity not in known)
+    return [*filter(is_workload, state.objects), *filter(None, live)]
