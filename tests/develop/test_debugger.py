@@ -3,14 +3,19 @@
 import json
 import os
 import re
+import select
 import shutil
 import socket
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
 from transcript import running
+
+from gherkube.develop.relay import Relay
+from gherkube.kube.client import Client
 
 pytestmark = pytest.mark.cluster
 
@@ -124,3 +129,48 @@ def test_delve_stops_at_a_breakpoint_and_leader_election_is_off(tiny):
         assert '"--leader-elect=false"' in session.stdout, session
         assert "optimized" not in session.stdout
         assert run.end()[0] == 0
+
+
+def test_a_request_is_sent_again_while_its_webhook_is_held_up(cluster):
+    hooks = "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations"
+    path, client = "/api/v1/namespaces/default/configmaps", Client(cluster.connect())
+    body = {"metadata": {"generateName": "held-up-", "labels": {"held-up": "yes"}}}
+    rule = {"apiGroups": [""], "apiVersions": ["v1"], "resources": ["configmaps"]}
+
+    def create():
+        return client.request("POST", path, body=body, query={"dryRun": "All"}, tolerate=[500])
+
+    with socket.create_server(("127.0.0.1", 0)) as silent, ThreadPoolExecutor() as pool:
+        hook = {
+            "name": "held-up.example.com",
+            "clientConfig": {"url": f"https://127.0.0.1:{silent.getsockname()[1]}"},
+            "rules": [rule | {"operations": ["CREATE"]}],
+            "objectSelector": {"matchLabels": body["metadata"]["labels"]},
+            "admissionReviewVersions": ["v1"],
+            "sideEffects": "None",
+            "timeoutSeconds": 1,
+        }
+        client.request("POST", hooks, body={"metadata": {"name": "held-up"}, "webhooks": [hook]})
+        try:
+            while create().status != 500:  # the server has yet to learn of the webhook
+                pass
+            client.outwaits_webhooks = True
+            reply = pool.submit(create)
+            calls = [silent.accept()[0] for _ in range(3)]  # the one above, this, and this again
+        finally:
+            client.request("DELETE", f"{hooks}/held-up")
+        assert reply.result().status == 201
+    for call in calls:
+        call.close()
+
+
+@pytest.mark.skipif(os.getuid() != 0, reason="only root can connect as another user")
+def test_another_user_is_turned_away(cluster):
+    relay = Relay(cluster, "example.com/none", 0, 1, announce=lambda: None)
+    relay.start()
+    wait_for_end = f"exec 3<>/dev/tcp/127.0.0.1/{relay.port}; cat <&3; echo closed"
+    with socket.create_connection(("127.0.0.1", relay.port)) as own:
+        other = subprocess.run(["bash", "-c", wait_for_end], user=65534, capture_output=True)
+        assert (other.stdout, other.stderr) == (b"closed\n", b"")
+        assert select.select([own], [], [], 0)[0] == []  # it is held until a pod listens
+    relay.close()
