@@ -86,10 +86,11 @@ class Client:
         return self.snapshot(kind, namespace, selector=selector)[0]
 
     def snapshot(
-        self, kind: Kind, namespace: str = "", *, selector: str = ""
+        self, kind: Kind, namespace: str = "", *, selector: str = "", version: str = ""
     ) -> tuple[Objects, str]:
-        """The objects, and the version to watch from."""
-        answer = self.request("GET", self._collection(kind, namespace), labelSelector=selector)
+        """The objects, and the version to watch from. With `version` "0", they may be stale."""
+        path = self._collection(kind, namespace)
+        answer = self.request("GET", path, labelSelector=selector, resourceVersion=version)
         typed = {"apiVersion": kind.api_version, "kind": kind.name}
         items = [typed | item for item in answer.get("items") or []]
         return items, answer["metadata"]["resourceVersion"]

@@ -98,7 +98,10 @@ class Informer:
                 delay = min(delay * 2, LAST_RETRY_SECONDS)
 
     def _relist(self) -> str:
-        items, version = self._client.snapshot(self.kind, self._namespace, selector=self._selector)
+        # As in client-go, only the first list accepts any version.
+        items, version = self._client.snapshot(
+            self.kind, self._namespace, selector=self._selector, version="" if self.synced else "0"
+        )
         for key in self._objects.keys() - {Key.of(obj) for obj in items}:
             self._record(self._objects[key], deleted=True)
         for obj in items:
