@@ -4,7 +4,7 @@ READY := .venv/.ready
 # More options for `gherkube run` or pytest, as in: make e2e ARGS="-n 2 --tags @id:O9"
 ARGS ?=
 
-.PHONY: e2e e2e-locked-down test-locked-down e2e-kind e2e-kind-offline signoff example example-go prove test test-unit test-generated test-kind-offline docs bench lint lint-go format clean
+.PHONY: e2e e2e-locked-down test-locked-down e2e-kind e2e-kind-offline signoff example example-go prove chaos test test-chaos test-unit test-generated test-kind-offline docs bench lint lint-go format clean
 
 e2e: $(READY)
 	$(BIN)/gherkube run $(ARGS)
@@ -31,8 +31,14 @@ example-go: $(READY)
 prove: $(READY)
 	$(BIN)/gherkube prove --strict $(ARGS)
 
+chaos: $(READY)
+	$(BIN)/gherkube chaos $(ARGS)
+
 test: $(READY)
 	$(BIN)/pytest tests -q -n 2 --dist loadfile $(ARGS)
+
+test-chaos: $(READY)
+	$(BIN)/pytest tests/chaos/seeded_bugs.py -q $(ARGS)
 
 test-locked-down: $(READY)
 	rig/locked-down $(MAKE) test

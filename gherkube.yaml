@@ -64,6 +64,7 @@ systems:
 
   catalog:
     description: Catalog and registry fixture
+    chaos: {exempt: It is a fixture.}
     install:
       - manifests: manifests/catalog
     certificates: generate
@@ -162,6 +163,13 @@ systems:
 
   lockedresource:
     description: Reference operator for the locked resources of operator-utils
+    chaos:
+      ignore:
+        - &last-error
+          kind: TemplatedEnforcingCRD
+          path: .status..[?(@.type=='ReconcileError')]
+          reason: In this API the last error stays beside the last success, and the newer one counts.
+        - {<<: *last-error, kind: EnforcingCRD}
     install:
       - manifests: manifests/lockedresource/operator
     images:
@@ -206,6 +214,7 @@ systems:
 
   racer:
     description: Webhook fixture that makes a release of ownership race another write
+    chaos: {exempt: It is a fixture.}
     install:
       - manifests: manifests/lockedresource/racer
     certificates: generate
@@ -222,6 +231,9 @@ systems:
 
   operatorpolicy:
     description: Reference operator for OperatorPolicy
+    chaos:
+      ignore:
+        - {kind: OperatorPolicy, path: .status.history, reason: It lists the states that the operator saw.}
     install:
       - manifests: manifests/operatorpolicy
     images:
@@ -263,6 +275,7 @@ systems:
 
   olmv0:
     description: Stand-in for OLM v0
+    chaos: {exempt: It stands in for what is not under test.}
     install:
       - manifests: manifests/olmv0
     images:

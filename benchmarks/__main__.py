@@ -1,4 +1,4 @@
-"""Prints each ratio beside its target. Name groups (suite, start, scale) to run only those."""
+"""Prints each ratio beside its target. Name groups (suite, start, scale, chaos) to run those."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ class Row:
     baseline: float
     unit: str
     relation: str
-    """faster, times, or more."""
+    """faster, times, more, or within."""
     target: float
 
     def __str__(self) -> str:
@@ -41,6 +41,9 @@ class Row:
         elif self.relation == "times":
             figure = self.ours / self.baseline
             result, goal, holds = f"{figure:.2f}x", f"<= {self.target:g}x", figure <= self.target
+        elif self.relation == "within":
+            result, goal = f"{self.ours:.1f} {self.unit}", f"<= {self.target:g} {self.unit}"
+            holds = self.ours <= self.target
         else:
             figure = self.ours - self.baseline
             result, goal = f"{figure:+.2g} {self.unit}", f"<= {self.target:+g} {self.unit}"
@@ -126,6 +129,11 @@ def scale(workspace: Workspace) -> Iterator[Row]:
     yield Row("Peak memory, 2,000 / 200", large, small, "MB", "times", 1.6)
 
 
+def chaos(workspace: Workspace) -> Iterator[Row]:
+    plans, clean = workspace.chaos_on_reference_operators()
+    yield Row("A plan of `chaos` / its clean run", median(plans), median(clean), "s", "within", 10)
+
+
 def _in_turn(
     ours: Callable[[], float], theirs: Callable[[], float], repeats: int
 ) -> tuple[float, float]:
@@ -134,7 +142,7 @@ def _in_turn(
 
 
 def main() -> None:
-    groups = {group.__name__: group for group in (suite, start, scale)}
+    groups = {group.__name__: group for group in (suite, start, scale, chaos)}
     if unknown := set(sys.argv[1:]) - set(groups):
         sys.exit(f"There is no group {unknown.pop()}; there are {', '.join(groups)}.")
     with tempfile.TemporaryDirectory() as directory:

@@ -66,11 +66,13 @@ class Workspace:
         (self.directory / f"changes-{count}.feature").write_text(head + "".join(scenarios))
         return f"changes-{count}.feature"
 
-    def command(self, *arguments: str) -> Timed:
+    def command(self, *arguments: str, cwd: Path | None = None) -> Timed:
         began, peak = time.perf_counter(), 0.0
         with tempfile.TemporaryFile("w+") as output:
             command = [sys.executable, "-m", "gherkube", *arguments]
-            child = subprocess.Popen(command, cwd=self.directory, stdout=output, stderr=output)
+            child = subprocess.Popen(
+                command, cwd=cwd or self.directory, stdout=output, stderr=output
+            )
             while child.poll() is None:
                 peak = max(peak, _peak_megabytes(child.pid))
                 time.sleep(0.01)
@@ -85,6 +87,16 @@ class Workspace:
         lines = (self.directory / "report/results.jsonl").read_text().splitlines()
         passed = [entry for entry in map(json.loads, lines) if entry.get("status") == "passed"]
         return Timed(timed.seconds, timed.peak_megabytes, passed)
+
+    def chaos_on_reference_operators(self) -> tuple[list[float], list[float]]:
+        """Returns the seconds of each plan whose fault fired, and of each first clean run."""
+        report = self.directory / "chaos"
+        self.command("chaos", "--shard=1/20", "--budget=3m", f"--report={report}", cwd=_ROOT)
+        entries = list(map(json.loads, (report / "results.jsonl").read_text().splitlines()))
+        (section,) = (entry for entry in entries if entry["type"] == "section")
+        plans = (dict(zip(section["columns"], row, strict=True)) for row in section["rows"])
+        fired = [float(p["Seconds"]) for p in plans if not p["Verdict"].startswith("not tried")]
+        return fired, [entry["seconds"] for entry in entries if entry.get("status") == "passed"]
 
     @contextlib.contextmanager
     def kept(self) -> Iterator[None]:

@@ -49,6 +49,7 @@ systems:
 
   catalog:
     description: Catalog and registry fixture
+    chaos: {exempt: It is a fixture.}
     install:
       - manifests: ../manifests/catalog
     certificates: generate

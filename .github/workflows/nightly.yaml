@@ -110,6 +110,43 @@ jobs:
           path: reports/nightly
           overwrite: true
 
+  chaos:
+    name: Faults, shard ${{ matrix.shard }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [1, 2, 3]
+    steps:
+      - *checkout
+      - *python
+      - name: Allow the local cluster's sandbox
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: make chaos ARGS="--shard ${{ matrix.shard }}/3 --budget 35m --report reports/nightly"
+      - *summary
+      - uses: actions/upload-artifact@v7
+        if: always()
+        with:
+          name: report-chaos-${{ matrix.shard }}
+          path: reports/nightly
+          overwrite: true
+
+  seeded-bugs:
+    name: Chaos finds the seeded bugs
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - *checkout
+      - *python
+      - uses: actions/setup-go@v6
+        with:
+          go-version-file: examples/go-workers/go.mod
+          cache-dependency-path: examples/go-workers/go.sum
+      - name: Allow the local cluster's sandbox
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: make test-chaos
+
   generated:
     name: Generated cases
     runs-on: ubuntu-24.04

@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import http.client
 import json
+import select
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing
@@ -177,6 +178,9 @@ class Client:
         self, method: str, url: str, data: bytes | None, headers: dict[str, str]
     ) -> tuple[int, bytes]:
         kept: http.client.HTTPSConnection | None = getattr(self._thread_state, "connection", None)
+        if kept and select.select([kept.sock], [], [], 0)[0]:  # the server has closed it
+            kept.close()
+            kept = None
         connection = kept or self.connection.open(REQUEST_SECONDS)
         self._thread_state.connection = None
         try:
@@ -185,9 +189,9 @@ class Client:
             content = response.read()
         except (OSError, http.client.HTTPException) as error:
             connection.close()
-            if kept is None or isinstance(error, TimeoutError):
+            # A write may have landed, and sending it again would undo what others did since.
+            if kept is None or method != "GET" or isinstance(error, TimeoutError):
                 raise
-            # The server closed an idle connection.
             return self._exchange(method, url, data, headers)
         if not response.will_close:
             self._thread_state.connection = connection

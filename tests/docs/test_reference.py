@@ -38,6 +38,7 @@ And Deployment "web" is restarted"""
 WIDGET = '''Given system "demo" is installed
 And file "widget.yaml" is applied
 And Widget "web" has condition "Ready" = "True"'''
+NEW_TEXT = 'And Widget "web" field ".spec.text" is set to "two"'
 RECREATED = '''Given resources are applied:
 """
 {apiVersion: demo.example.com/v1, kind: Widget, metadata: {name: NAME}, spec: {misbehave: recreate}}
@@ -62,6 +63,8 @@ PRELUDES = {
     r"is started": 'When system "demo" is stopped',
     r'"demo" log contains': 'When system "demo" is restarted',
     r"is upgraded": 'When system "demo" is installed at release "1.2"',
+    r"^When the held": f'When the watches of system "demo" for Widget are held\n{NEW_TEXT}',
+    r"^When system.*stale": f'When a stale view is kept for system "demo"\n{NEW_TEXT}',
     r"regains": 'When system "demo" loses permission to "delete" "configmaps"',
     r'"demo" crashes': 'When Widget "web" field ".spec.misbehave" is set to "crash"',
     r"script output": 'When the script runs:\n"""\nkubectl get configmaps\n"""',

@@ -5,6 +5,7 @@ import importlib
 from collections.abc import Sequence
 from typing import Any
 
+from gherkube.chaos.patterns import PATTERNS
 from gherkube.cli import signals
 from gherkube.plugin.flags import DEVELOP_FLAGS, RUN_FLAGS
 
@@ -72,6 +73,21 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     prove.add_argument(
         "--strict", action="store_true", help="exit 1 if a Then holds whatever the system does"
     )
+
+    chaos = command(
+        "chaos",
+        "chaos.chaos",
+        "Find crash and staleness bugs: rerun passing scenarios with one fault each.",
+        *("cluster", "config", "tags", "set", "timeout", "report", "shard", "keep"),
+        *("show-secrets", "traceback"),
+        takes_rest=True,
+        epilog="exit status: as for run; 1 also for a finding; 5 also if no fault fired",
+    )
+    about = f"try only these faults: {', '.join(PATTERNS)}"
+    chaos.add_argument("--pattern", action="append", choices=PATTERNS, metavar="NAME", help=about)
+    about = "begin no plan after this long (default: 10m)"
+    chaos.add_argument("--budget", default="10m", metavar="DURATION", help=about)
+    chaos.add_argument("--replay", metavar="ID", help="try that plan and nothing else")
 
     report = command(
         "report", "report.report", "Merge the results of shards into one report.", "fail-on-warning"

@@ -23,7 +23,9 @@ AUDIT = "audit"
 """The capability of having an `audit_log`."""
 SIMULATED_PODS = "simulated-pods"
 """The capability of having pods that `steer` moves."""
-CAPABILITIES = (REAL_PODS, AUDIT, SIMULATED_PODS)
+API_PROXY = "api-proxy"
+"""The capability of being `Interceptable`."""
+CAPABILITIES = (REAL_PODS, API_PROXY, AUDIT, SIMULATED_PODS)
 
 SIMULATED = "simulated://"
 """How the containerID of a container starts that is marked Ready without running."""

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import fnmatch
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -331,6 +333,28 @@ class Fault(Variation):
         return self
 
 
+class Ignored(Settings):
+    """Something that a fault may rightly change, so that `gherkube chaos` does not compare it."""
+
+    kind: Words
+    name: Words | None = None
+    """A name, or a glob. By default, every object of the kind."""
+    path: Words | None = None
+    """A field. By default, the whole object and its history."""
+    reason: Words
+
+    def covers(self, is_kind_called: Callable[[str], bool], name: str | None) -> bool:
+        return is_kind_called(self.kind) and fnmatch.fnmatchcase(name or "", self.name or "*")
+
+
+class ChaosSettings(Settings):
+    """How `gherkube chaos` treats a system."""
+
+    ignore: list[Ignored] = []
+    exempt: Words | None = None
+    """Why it gets no faults, as when it is only a fixture."""
+
+
 class ReleaseSettings(Settings):
     """Another release of a system. A key that is left out has the system's value."""
 
@@ -379,6 +403,7 @@ class SystemSettings(Settings):
     known_defects: list[KnownDefect] = []
     faults: dict[str, Fault] = {}
     """Seeded faults for `gherkube prove`."""
+    chaos: ChaosSettings = Field(default_factory=ChaosSettings)
 
     def at_release(self, release: str | None) -> SystemSettings:
         """The settings of one of `releases`; for None, those of the present release."""

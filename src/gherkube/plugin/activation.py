@@ -12,6 +12,7 @@ from gherkube import progress
 from gherkube.errors import GherkubeError, SetupError
 from gherkube.plugin.collection import CollectionPlugin
 from gherkube.plugin.console import send_progress
+from gherkube.plugin.faults import FaultsPlugin
 from gherkube.plugin.flags import DEVELOP_FLAGS
 from gherkube.plugin.free_memory import FreeMemoryPlugin
 from gherkube.plugin.main_process import MainProcessPlugin
@@ -79,6 +80,7 @@ def activate(config: pytest.Config, file: Path | None) -> None:
     config.stash[_PARTS] = Parts(options, run, record, collection)
     plugins.register(collection, "gherkube-collection")
     plugins.register(WorkerPlugin(options, run), "gherkube-worker")
+    plugins.register(FaultsPlugin(), "gherkube-faults")
     plugins.register(PlainStepsPlugin(), "gherkube-plain-steps")
     plugins.register(FreeMemoryPlugin(), "gherkube-free-memory")
     for module in sentence_modules():

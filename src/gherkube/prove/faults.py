@@ -10,7 +10,7 @@ from gherkube.kube.audit import AuditReader
 from gherkube.kube.objects import uid_of
 from gherkube.kube.removal import remove
 from gherkube.kube.workloads import exits_of
-from gherkube.prove.attempts import Attempt, AttemptRunner, reduced_timeouts
+from gherkube.plugin.attempts import Attempt, AttemptRunner, reduced_timeouts
 from gherkube.prove.proof import Cell, FaultProof
 from gherkube.prove.selection import ConfiguredFault
 from gherkube.run.run import Run

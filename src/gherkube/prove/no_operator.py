@@ -8,8 +8,8 @@ from gherkube.config.model import Patch, Variation
 from gherkube.kube.audit import AuditReader, Request
 from gherkube.kube.objects import name_of
 from gherkube.kube.polling import poll
+from gherkube.plugin.attempts import UNLIMITED, Attempt, AttemptRunner, reduced_timeouts
 from gherkube.plugin.items import ScenarioItem
-from gherkube.prove.attempts import UNLIMITED, Attempt, AttemptRunner, reduced_timeouts
 from gherkube.prove.history import History
 from gherkube.prove.proof import ScenarioVerdict
 from gherkube.prove.thens import vacuous_thens
@@ -84,7 +84,7 @@ class NoOperatorRunner:
                 f"It fails {without}, but not by a check or trial. Before this step, check what "
                 f"it relies on.\n{summary}"
             )
-        if clean.history and attempt.history:
+        if isinstance(clean.history, History) and isinstance(attempt.history, History):
             found = vacuous_thens(clean.item, clean.history.passed, attempt.history.passed)
             self.vacuous_thens[clean.item] = dict(found)
         return "can fail", summary

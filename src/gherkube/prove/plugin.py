@@ -10,8 +10,8 @@ from gherkube.clusters.base import AUDIT
 from gherkube.errors import GherkubeError, InputError, SetupError
 from gherkube.kube.audit import AuditReader
 from gherkube.plugin.activation import parts_of
+from gherkube.plugin.attempts import Attempt, AttemptRunner
 from gherkube.plugin.items import ScenarioItem, acknowledged
-from gherkube.prove.attempts import Attempt, AttemptRunner
 from gherkube.prove.faults import FaultRunner, PlannedFault
 from gherkube.prove.no_operator import NoOperatorRunner
 from gherkube.prove.permissions import permission_use

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
@@ -16,6 +17,7 @@ from gherkube.clusters.session import ClusterSession
 from gherkube.config.model import DEFAULT_CLUSTER, Config
 from gherkube.errors import GherkubeError, InputError, SetupError, suggest
 from gherkube.files import RunFiles, write_atomically
+from gherkube.interruption import INTERRUPTED
 from gherkube.kube.api import RUN_LABEL, Ref
 from gherkube.kube.discovery import NAMESPACES
 from gherkube.kube.objects import Object, is_terminating, name_of, uid_of
@@ -25,6 +27,9 @@ from gherkube.masking.masker import Masker
 from gherkube.masking.secret_watch import SecretWatch
 from gherkube.systems.manifests.sources import read_system
 from gherkube.systems.system import System
+
+if TYPE_CHECKING:
+    from gherkube.proxy.proxied_system import ProxiedSystem
 
 _NAMESPACE_SECONDS = 120
 
@@ -47,6 +52,8 @@ class Run:
     systems: dict[str, System] = field(default_factory=dict)
     """Those on this cluster that have been asked for."""
     cluster_name: str = DEFAULT_CLUSTER
+    proxies: dict[str, ProxiedSystem] = field(default_factory=dict)
+    """The systems, of any cluster, that stay behind a proxy from one scenario to the next."""
     _secrets: SecretWatch | None = None
     _by_cluster: dict[str, Run] = field(default_factory=dict, repr=False, compare=False)
     _changed: threading.Condition = field(default_factory=threading.Condition)
@@ -188,6 +195,12 @@ class Run:
         if self.cluster.is_shared:
             with self.cluster.files.early_namespaces.open("a") as file:
                 file.write(f"{name_of(namespace)} {uid_of(namespace)}\n")
+
+    def remove_proxies(self) -> None:
+        """Let the systems in `proxies` reach the API server directly again."""
+        while self.proxies:
+            with contextlib.suppress(GherkubeError):  # without its proxy, a pod still gets there
+                self.proxies.popitem()[1].close(wait=not INTERRUPTED.is_set())
 
     def close(self) -> None:
         """Close the watches and systems of every cluster."""

@@ -1,5 +1,6 @@
 """`Scenario`, put together from one class per topic."""
 
+from gherkube.scenario.actions.faults import FaultActions
 from gherkube.scenario.actions.fields import FieldActions
 from gherkube.scenario.actions.kubeconfig import KubeconfigActions
 from gherkube.scenario.actions.objects import ObjectActions
@@ -13,6 +14,7 @@ from gherkube.scenario.expect.counts import CountChecks
 from gherkube.scenario.expect.crashes import CrashChecks
 from gherkube.scenario.expect.events import EventChecks
 from gherkube.scenario.expect.http import HttpChecks
+from gherkube.scenario.expect.lifetimes import LifetimeChecks
 from gherkube.scenario.expect.logs import LogChecks
 from gherkube.scenario.expect.manifests import ManifestChecks
 from gherkube.scenario.expect.requests import RequestChecks
@@ -27,10 +29,12 @@ class Scenario(
     ReconcileActions,
     FieldActions,
     ScriptActions,
+    FaultActions,
     PodActions,
     ValueChecks,
     CountChecks,
     UnchangedChecks,
+    LifetimeChecks,
     EventChecks,
     RequestChecks,
     LogChecks,

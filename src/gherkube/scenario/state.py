@@ -17,6 +17,7 @@ from gherkube.scenario.last_action import LastAction
 from gherkube.scenario.leftovers import Leftovers
 from gherkube.scenario.lookup import Lookup
 from gherkube.scenario.namespace import ScenarioNamespace, missing_labels
+from gherkube.scenario.proxies import Proxies
 from gherkube.scenario.settling import Settling
 from gherkube.scenario.simulated_pods import time_out_hints
 from gherkube.scenario.step import Steps
@@ -82,6 +83,7 @@ class ScenarioState:
         self.cleanup: Cleanup = Cleanup(
             run, self.namespace, steps, first.cleanup if first else None, self.leftovers
         )
+        self.proxies: Proxies = first.proxies if first else Proxies(run, systems, self.cleanup)
         self.by_cluster[run.cluster_name] = self
         if first:
             last_action.join(journal, first.last_action, first.run.session.journal)

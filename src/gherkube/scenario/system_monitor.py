@@ -40,7 +40,8 @@ class SystemMonitor:
             self.pods.refresh()
         self.accounts = accounts_of(system.installation.objects)
         """The user names of its pods, in each release that this scenario has run."""
-        self._earlier_exits = {uid_of(pod): exits_of(pod) for pod in self.pods.all}
+        self._earlier_exits = {uid_of(pod): self._own_exits(pod) for pod in self.pods.all}
+        self._earlier_kills = system.kills.total()
         self._crash: Object | None = None
         self._pods_seen = {uid_of(pod): pod for pod in self.pods.live}
         self._history = RunHistory(system.session.journal, self.pods)
@@ -72,7 +73,7 @@ class SystemMonitor:
 
     def forget_pods(self) -> None:
         """Count crashes and deleted pods from now on."""
-        self._crash, self._pods_seen = None, {}
+        self._crash, self._pods_seen, self._earlier_kills = None, {}, self.system.kills.total()
 
     @contextlib.contextmanager
     def following_upgrade(self) -> Iterator[None]:
@@ -91,11 +92,19 @@ class SystemMonitor:
             live = {uid_of(pod) for pod in self.pods.live}
             gone = [pod for uid, pod in self._history.last_live.items() if uid not in live]
             self._crash = self._crash or next(filter(self._has_exited, gone), None)
-            self._earlier_exits |= {uid_of(pod): exits_of(pod) for pod in gone}
+            self._earlier_exits |= {uid_of(pod): self._own_exits(pod) for pod in gone}
             self._pods_seen = {uid_of(pod): pod for pod in self.pods.live}
 
     def _has_exited(self, pod: Object) -> bool:
-        return exits_of(pod) > self._earlier_exits.get(uid_of(pod), 0)
+        return self._own_exits(pod) > max(self._earlier_exits.get(uid_of(pod), 0), 0)
+
+    def _own_exits(self, pod: Object) -> int:
+        return exits_of(pod) - self.system.kills[uid_of(pod)]
+
+    @property
+    def was_killed(self) -> bool:
+        """Whether a fault has killed it since the scenario began or last started it."""
+        return self.system.kills.total() > self._earlier_kills
 
     def describe_crash(self, pod: Object) -> str:
         return f'System "{self.name}" crashed. {self.pods.describe_exit(pod)}'

@@ -46,6 +46,8 @@ class SentenceOptions(TypedDict, total=False):
     """The parameter that names a variable which the sentence sets."""
     needs_evidence: bool
     """It says that something did not happen, so `lint` looks for a reconcile before it."""
+    assumes_no_fault: bool
+    """It reads what a fault may rightly change, such as a log, so `chaos` leaves it out."""
     takes_window: bool
     """A trial that may begin with `for N seconds,`."""
     ignore_case: bool

@@ -1,6 +1,7 @@
 """One system on one cluster: installed once a run, changed by a scenario, and restored after."""
 
 import contextlib
+from collections import Counter
 from collections.abc import Iterator
 
 from filelock import FileLock
@@ -49,6 +50,8 @@ class System:
         self._applied: list[Object] = []
         self.usage = UsageLock(session, name)
         self.is_stopped = False
+        self.kills = Counter[str]()
+        """How many exits of each pod, by uid, were caused by a fault and so are no crashes."""
         self._is_kept_stopped = False
 
     @property

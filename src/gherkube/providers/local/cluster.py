@@ -6,6 +6,7 @@ import importlib
 import json
 import os
 import shutil
+import socket
 import subprocess
 import sys
 import threading
@@ -17,7 +18,8 @@ from urllib.parse import urlsplit
 
 from gherkube import platforms, process, progress
 from gherkube.clusters import programs
-from gherkube.clusters.base import AUDIT, SIMULATED_PODS, Cluster, LogEnding
+from gherkube.clusters.base import API_PROXY, AUDIT, SIMULATED_PODS, Cluster, LogEnding
+from gherkube.clusters.interception import Interceptable
 from gherkube.config.model import ClusterSettings, Image
 from gherkube.errors import DiskFull, Inconclusive, InputError, SetupError
 from gherkube.files import full_disk, write_atomically
@@ -35,7 +37,7 @@ _WORK_SECONDS = 300.0  # the supervisor gives up sooner, and says why
 _REPLY_SECONDS = 10.0
 
 
-class LocalCluster(Cluster):
+class LocalCluster(Interceptable, Cluster):
     """A handle on a local cluster. The supervisor process does the work."""
 
     routes_loopback = True
@@ -69,7 +71,7 @@ class LocalCluster(Cluster):
 
     @property
     def capabilities(self) -> frozenset[str]:
-        return frozenset({AUDIT, SIMULATED_PODS})
+        return frozenset({API_PROXY, AUDIT, SIMULATED_PODS})
 
     @property
     def audit_log(self) -> Path:
@@ -224,6 +226,20 @@ class LocalCluster(Cluster):
             return server
         with relay:
             return url._replace(netloc="{}:{}".format(*relay.getsockname())).geturl()
+
+    @property
+    def serving_certificate(self) -> tuple[Path, Path]:
+        return self._layout.plane / "serving.crt", self._layout.plane / "serving.key"
+
+    def divert(self, account: str) -> socket.socket:
+        self.end_diversion(account)  # that of a run that was killed
+        return rpc.listen(self._layout.proxy_socket(account))
+
+    def end_diversion(self, account: str) -> None:
+        self._layout.proxy_socket(account).unlink(missing_ok=True)
+
+    def kill(self, pod: Object) -> None:
+        rpc.call(self._layout.control_socket, "kill", timeout=_WORK_SECONDS, uid=uid_of(pod))
 
     def export_logs(self, destination: Path) -> None:
         if self._layout.logs.is_dir():

@@ -4,6 +4,7 @@ A kept cluster outlives the release that started it, so the names must not chang
 """
 
 import contextlib
+import hashlib
 import os
 import shutil
 from pathlib import Path
@@ -46,6 +47,10 @@ class Layout:
 
     def log_of(self, program: str) -> Path:
         return self.logs / f"{program}.log"
+
+    def proxy_socket(self, account: str) -> Path:
+        """Where a proxy listens, if it wants the API connections of a ServiceAccount's pods."""
+        return self.plane / f"proxy-{hashlib.sha256(account.encode()).hexdigest()[:16]}.sock"
 
     def container_logs(self, pod: Object, container: str) -> Path:
         """Give the directory of a container's logs: 0.log, 1.log and so on. It outlives the pod."""

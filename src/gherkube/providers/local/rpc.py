@@ -34,6 +34,18 @@ def listen(path: Path) -> socket.socket:
     return listener
 
 
+def connect(path: Path) -> socket.socket:
+    """Connect to a Unix socket, or raise OSError."""
+    connection = socket.socket(socket.AF_UNIX)
+    try:
+        with _address(path) as address:
+            connection.connect(address)
+    except OSError:
+        connection.close()
+        raise
+    return connection
+
+
 def call(path: Path, command: str, *, timeout: float, **arguments: Any) -> socket.socket | None:
     """Run a command in the supervisor, and return the socket that it passes back, if any."""
     data = b""

@@ -92,6 +92,7 @@ class Supervisor:
                 "restart_api_server": plane.restart_api_server,
                 "check": plane.await_api_server,
                 "dial": kubelet.dial,
+                "kill": kubelet.kill,
                 "steer": kubelet.steer,
                 "route": kubelet.routes.add,
             }

@@ -59,6 +59,8 @@ class CrashChecks(ScenarioBase):
 def _restarts(monitor: SystemMonitor) -> list[str]:
     if pod := monitor.crashed_pod():
         return [monitor.describe_crash(pod)]
+    if monitor.was_killed:
+        return [f'System "{monitor.name}" was killed by a fault']
     if deleted := monitor.deleted_pods():
         return [f'{title_of(pod)} of system "{monitor.name}" was deleted' for pod in deleted]
     return [] if monitor.pods.live else [f'System "{monitor.name}" has no pod']

@@ -15,7 +15,11 @@ def crashes(scenario: Scenario, system: str, n: int | None = None, failing: str 
     scenario.expect_crash(system, "non-zero" if failing else n)
 
 
-@check('system "system" has not restarted', example='system "demo" has not restarted')
+@check(
+    'system "system" has not restarted',
+    assumes_no_fault=True,
+    example='system "demo" has not restarted',
+)
 def has_not_restarted(scenario: Scenario, system: str) -> None:
     """The same processes run as when the scenario began, or last started the system."""
     scenario.expect_no_restart(system)

@@ -8,7 +8,11 @@ from gherkube.steps.definition import check
 _EVENT = '[(type=Normal|Warning) ]event[ "reason"][ containing "text"]'
 
 
-@check(f"OBJECT has {_EVENT}", example='Deployment "web" has event "ScalingReplicaSet"')
+@check(
+    f"OBJECT has {_EVENT}",
+    assumes_no_fault=True,
+    example='Deployment "web" has event "ScalingReplicaSet"',
+)
 def has_event(
     scenario: Scenario,
     target: Target,
@@ -23,6 +27,7 @@ def has_event(
 @check(
     f"OBJECT has no {_EVENT}",
     needs_evidence=True,
+    assumes_no_fault=True,
     example='for 0.2 seconds, Deployment "web" has no Warning event',
 )
 def has_no_event(
@@ -39,6 +44,7 @@ def has_no_event(
 @check(
     "OBJECT has these events in order:",
     columns=("type?", "reason?", "message?"),
+    assumes_no_fault=True,
     example='Deployment "web" has these events in order:\n'
     "| reason            | message   |\n| ScalingReplicaSet | Scaled up |",
 )

@@ -18,6 +18,7 @@ def mark_log(scenario: Scenario, system: str) -> None:
 @check(
     f'system "system" log contains "text"{_SINCE}',
     exclusive=True,
+    assumes_no_fault=True,
     example='system "demo" log contains "reconciling"',
 )
 def log_contains(scenario: Scenario, system: str, text: str, since: str = "") -> None:
@@ -29,6 +30,7 @@ def log_contains(scenario: Scenario, system: str, text: str, since: str = "") ->
     f'system "system" log does not contain "text"{_SINCE}[[,] except in lines containing LIST]',
     exclusive=True,
     needs_evidence=True,
+    assumes_no_fault=True,
     example='system "demo" log does not contain "ERROR" except in lines containing "conflict"',
 )
 def log_lacks(
@@ -40,6 +42,7 @@ def log_lacks(
 
 @check(
     'SUBJECT[ container "container"] log contains "text"',
+    assumes_no_fault=True,
     example='the only Pod labelled "app=demo" in namespace "demo-system" log contains "Starting"',
 )
 def pod_log_contains(
@@ -51,6 +54,7 @@ def pod_log_contains(
 
 @check(
     'system "system" serves "route"[ on port N] containing "text"',
+    assumes_no_fault=True,
     example='system "demo" serves "/metrics" containing "reconcile_total"',
 )
 def serves(scenario: Scenario, system: str, route: str, text: str, n: int | None = None) -> None:

@@ -12,7 +12,7 @@ _SENT = f'system "system" sent (a|an|N)[ (refused=refused)] "verb" request[s] {_
 _PATCH = 'system "demo" sent a "patch" request for ConfigMap "web"'
 
 
-@check(_SENT, requires="audit", example=_PATCH)
+@check(_SENT, requires="audit", assumes_no_fault=True, example=_PATCH)
 def sent(
     scenario: Scenario,
     system: str,
@@ -29,7 +29,10 @@ def sent(
 
 
 @check(
-    f"{_SENT} matching:", requires="audit", example=f'{_PATCH} matching:\n"""\nkind: ConfigMap\n"""'
+    f"{_SENT} matching:",
+    requires="audit",
+    assumes_no_fault=True,
+    example=f'{_PATCH} matching:\n"""\nkind: ConfigMap\n"""',
 )
 def sent_with_body(
     scenario: Scenario,
@@ -54,6 +57,7 @@ def sent_with_body(
     f'system "system" sent no ("verb" request[s]|write[s]) {_ABOUT}',
     requires="audit",
     needs_evidence=True,
+    assumes_no_fault=True,
     example='for 0.2 seconds, system "demo" sent no "delete" request for ConfigMap "web"',
 )
 def sent_none(
@@ -74,6 +78,7 @@ def sent_none(
     requires="audit",
     exclusive=True,
     needs_evidence=True,
+    assumes_no_fault=True,
     example='for 0.2 seconds, system "demo" sent no writes except for "cm", "widgets", "events"',
 )
 def sent_no_writes(scenario: Scenario, system: str, items: Sequence[str] = ()) -> None:
@@ -84,6 +89,7 @@ def sent_no_writes(scenario: Scenario, system: str, items: Sequence[str] = ()) -
 @check(
     'system "system" deleted OBJECT before OBJECT',
     requires="audit",
+    assumes_no_fault=True,
     example='system "demo" deleted ConfigMap "first" before ConfigMap "second"',
 )
 def deleted_in_order(scenario: Scenario, system: str, target: Target, other: Target) -> None:

@@ -1,10 +1,12 @@
 """Stops and starts a system by scaling its workloads, which works alike on every cluster."""
 
+import json
+
 from gherkube.checks.patches import merge_patch
 from gherkube.clusters.session import ClusterSession
 from gherkube.kube.api import Ref
 from gherkube.kube.client import ApiError
-from gherkube.kube.discovery import LEASES
+from gherkube.kube.discovery import LEASES, Kind
 from gherkube.kube.objects import Object, name_of, namespace_of, title_of, uid_of
 from gherkube.kube.rights import Right
 from gherkube.kube.wait import wait_until
@@ -12,6 +14,9 @@ from gherkube.kube.workloads import is_workload
 from gherkube.systems.runtime.pods import Pods, ref_of, rights_to_follow, view_of
 from gherkube.systems.runtime.readiness import holds_lease
 
+LOCK_ANNOTATION = "control-plane.alpha.kubernetes.io/leader"
+"""Older leader election has its lock in this annotation of a ConfigMap, as well as in a Lease."""
+_CONFIG_MAPS = Kind("", "v1", "ConfigMap", "configmaps", namespaced=True)
 _NO_NODE = "gherkube/stopped"
 
 
@@ -64,7 +69,16 @@ def release_leases(
     ]
     for lease in leases:
         session.api.patch(Ref.of(LEASES, lease), {"spec": {"holderIdentity": ""}})
+        _release_config_map(session, Ref.of(_CONFIG_MAPS, lease))
     return leases
+
+
+def _release_config_map(session: ClusterSession, ref: Ref) -> None:
+    if session.api.rights.allow(*Right.on(_CONFIG_MAPS, ref.namespace, "get", "patch")):
+        metadata = (session.api.get(ref) or {}).get("metadata", {})
+        if lock := metadata.get("annotations", {}).get(LOCK_ANNOTATION):
+            released = json.dumps({**json.loads(lock), "holderIdentity": ""})
+            session.api.patch(ref, {"metadata": {"annotations": {LOCK_ANNOTATION: released}}})
 
 
 def start(session: ClusterSession, objects: list[Object]) -> None:

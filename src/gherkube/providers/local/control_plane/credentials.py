@@ -44,11 +44,11 @@ class Credentials:
         )
         write_atomically(directory / "tokens.csv", "".join(rows))
 
-    def kubeconfig(self, token: str, namespace: str = "default") -> str:
+    def kubeconfig(self, token: str, namespace: str = "default", port: int | None = None) -> str:
         """Return the text of a kubeconfig that logs in with a token."""
         name = "gherkube-local"
         cluster = {
-            "server": self.server,
+            "server": f"https://127.0.0.1:{port or self.port}",
             "certificate-authority-data": base64.b64encode(self.ca).decode(),
         }
         context = {"cluster": name, "user": name, "namespace": namespace}

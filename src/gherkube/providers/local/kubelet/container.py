@@ -49,6 +49,7 @@ class Container:
         self._kill_timers: list[threading.Timer] = []
         self._why_killed: str | None = None
         self._plain = False
+        self._kills: list[threading.Event] = []
 
     def status(self) -> Object:
         with self._lock:
@@ -84,16 +85,34 @@ class Container:
                     self._prober, self._state = None, {"terminated": end}
                     self.exit_code = end["exitCode"]
                 break
-            failures = 0 if time.monotonic() - began > _HEALTHY_SECONDS else failures
+            if self._kills or time.monotonic() - began > _HEALTHY_SECONDS:
+                failures = 0
             pause = _BACK_OFF_SECONDS[min(failures, len(_BACK_OFF_SECONDS) - 1)]
             failures += 1
             message = f"back-off {pause:g}s restarting failed container={self.spec['name']}"
             with self._lock:
                 self._prober, self._last_state = None, {"terminated": end}
                 self._state = {"waiting": {"reason": "CrashLoopBackOff", "message": message}}
-            self._changed()
+            self._report_exit()
             self._stopping.wait(pause)
+        self._report_exit()
+
+    def kill(self) -> threading.Event:
+        """Send SIGKILL, and restart with no back-off. The event is set once that is reported."""
+        has_ended = threading.Event()
+        with self._lock:
+            if self._process is None:
+                has_ended.set()
+            else:
+                self._kills.append(has_ended)
+                self._why_killed = status.KILLED
+                self._kill(*self._process)
+        return has_ended
+
+    def _report_exit(self) -> None:
         self._changed()
+        while self._kills:
+            self._kills.pop().set()
 
     def stop(self, grace: float) -> None:
         """Send SIGTERM, and SIGKILL after the grace period."""

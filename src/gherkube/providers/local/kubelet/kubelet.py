@@ -14,6 +14,7 @@ from gherkube.kube.objects import Object, is_terminating, name_of, namespace_of,
 from gherkube.kube.workloads import has_ended
 from gherkube.providers.local.control_plane.credentials import NODE, Credentials
 from gherkube.providers.local.kubelet import status
+from gherkube.providers.local.kubelet.diversions import Diversions
 from gherkube.providers.local.kubelet.env_vars import capacity
 from gherkube.providers.local.kubelet.informer import Informer
 from gherkube.providers.local.kubelet.node import Node
@@ -42,7 +43,10 @@ class Kubelet:
         self.routes = self._services.routes
         self._api, self._storage = Api(client), Storage(client, layout)
         steering = Steering(self._api)
-        self._node = Node(client, credentials, layout, children, self._services, steering)
+        diversions = Diversions(layout, self.routes, credentials.port)
+        self._node = Node(
+            client, credentials, layout, children, self._services, diversions, steering
+        )
         self._pods: dict[str, SimulatedPod | RealPod] = {}
         self._numbers = itertools.count()
         self._workers = ThreadPoolExecutor(_WORKERS)
@@ -88,6 +92,11 @@ class Kubelet:
     def _pods_in(self, namespace: str | None) -> list[SimulatedPod | RealPod]:
         pods = list(self._pods.values())
         return [each for each in pods if namespace in (None, namespace_of(each.pod))]
+
+    def kill(self, uid: str) -> None:
+        """Send SIGKILL to a pod's running containers. Returns once its status shows that."""
+        if isinstance(pod := self._pods.get(uid), RealPod):
+            pod.kill()
 
     def _changed(self, pod: Object, gone: bool) -> None:
         uid = uid_of(pod)

@@ -37,6 +37,7 @@ class Launch:
         for name in ("tmp", "var-tmp"):
             (self._scratch / name).mkdir(parents=True)
         self._hostname = pod["spec"].get("hostname") or name_of(pod)
+        self._api_port = node.diversions.api_port_for(pod)
         identity = self._in_cluster_config() if image.bwrap else self._kubeconfig()
         own = {"HOSTNAME": self._hostname, "PYTHONUNBUFFERED": "1"}
         given, ip = image.default_env | own | identity, environment.network.ip
@@ -113,7 +114,7 @@ class Launch:
         return status == 0
 
     def _in_cluster_config(self) -> dict[str, str]:
-        port = str(self._environment.node.credentials.port)
+        port = str(self._api_port)
         return {
             "HOME": "/tmp",
             "KUBERNETES_SERVICE_HOST": HOST_IP,
@@ -125,7 +126,8 @@ class Launch:
         environment, file = self._environment, self._scratch / "kubeconfig"
         namespace = environment.current_pod()["metadata"]["namespace"]
         token = environment.volumes.token()
-        write_atomically(file, environment.node.credentials.kubeconfig(token, namespace))
+        credentials = environment.node.credentials
+        write_atomically(file, credentials.kubeconfig(token, namespace, self._api_port))
         temporary = str(self._scratch / "tmp")
         return {"KUBECONFIG": str(file), "HOME": temporary, "TMPDIR": temporary}
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from gherkube.kube.client import Client
 from gherkube.kube.objects import Object
 from gherkube.providers.local.control_plane.credentials import Credentials
+from gherkube.providers.local.kubelet.diversions import Diversions
 from gherkube.providers.local.kubelet.services import Services
 from gherkube.providers.local.kubelet.steering import Steering
 from gherkube.providers.local.kubelet.volumes import Volumes
@@ -24,6 +25,7 @@ class Node:
     layout: Layout
     children: Children
     services: Services
+    diversions: Diversions
     steering: Steering
 
 

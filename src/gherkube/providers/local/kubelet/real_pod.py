@@ -79,6 +79,10 @@ class RealPod:
             self._status_writer.ip = UNREACHABLE_PODS + self._host
             in_background(self._report)
 
+    def kill(self) -> None:
+        for has_ended in [container.kill() for container in self.containers.values()]:
+            has_ended.wait(_FORCED_GRACE_SECONDS * 5)
+
     def update(self, pod: Object) -> None:
         before, self.pod = self.pod, pod
         if is_terminating(pod):

@@ -12,6 +12,7 @@ SIMULATED = "simulated://"  # as in clusters.base, which is too heavy for the su
 PROCESS = "process://"
 STRATEGIC_MERGE = "application/strategic-merge-patch+json"
 PROBES = ("startupProbe", "readinessProbe", "livenessProbe")
+KILLED = "gherkube killed it, to cause a fault"
 CREATING = "ContainerCreating"
 CREATE_ERROR = "CreateContainerError"
 """The waiting reason of a container that will not start until the user fixes something."""

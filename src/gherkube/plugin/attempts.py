@@ -3,14 +3,13 @@
 import time
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, cast
+from typing import Any, Protocol, cast
 
 import pytest
 from _pytest.runner import runtestprotocol
 
 from gherkube.errors import CheckFailed, Inconclusive
 from gherkube.plugin.items import ScenarioItem, planned_result
-from gherkube.prove.history import History
 from gherkube.report.entries import ScenarioResult
 from gherkube.report.record import result_from
 from gherkube.scenario.state import ScenarioState
@@ -19,6 +18,16 @@ UNLIMITED = float("inf")
 _TIMEOUT_FACTOR = 3
 _MARGIN_SECONDS = 0.4
 _MAX_LINES = 6
+
+
+class StepRecorder(Protocol):
+    """Looks at a scenario around each step, and after the last."""
+
+    def before_step(self, state: ScenarioState, index: int) -> None: ...
+
+    def after_step(self, state: ScenarioState) -> None: ...
+
+    def finish(self, state: ScenarioState) -> None: ...
 
 
 def reduced_timeouts(clean: ScenarioResult, scale: float = 1) -> list[float]:
@@ -35,7 +44,7 @@ class Attempt:
     """The longest wait of each step. If empty, the scenario's own time-outs apply."""
     before_step: Callable[[ScenarioState, int], None] = lambda state, index: None
     before_clean_up: Callable[[ScenarioState], None] = lambda state: None
-    history: History | None = None
+    history: StepRecorder | None = None
 
     result: ScenarioResult = field(init=False)
     error: BaseException | None = None

@@ -1,0 +1,3 @@
+"""The names of the patterns. The command line needs them without the rest."""
+
+PATTERNS = ("kill", "fail", "lost-reply", "coalesce", "stale")

@@ -1,0 +1,47 @@
+"""Turns the results of `chaos` into entries of the record, from which every report is made."""
+
+import dataclasses
+from collections.abc import Iterator
+
+from gherkube.chaos.results import Finding, Results, Trial
+from gherkube.chaos.terminal import advice, difference_text, left_out, total
+from gherkube.report.entries import Failure, ScenarioResult, Section
+
+
+def entries_of(results: Results, suffix: str) -> Iterator[ScenarioResult | Section]:
+    """Yield each finding as a failed scenario, and a section that lists every plan."""
+    yield from map(_as_scenario, results.findings)
+    trials = sorted(results.trials, key=lambda trial: trial.verdict == "survived")
+    yield Section(
+        f"Scenarios with a fault{suffix}",
+        total(results),
+        not results.findings,
+        " ".join(
+            [
+                "A plan adds one fault to a passing scenario. It is judged by the scenario's "
+                "checks, and by each object's end state and history in the clean runs.",
+                left_out(results),
+                *results.notes,
+                *results.problems,
+            ]
+        ).strip(),
+        ["Plan", "Scenario and fault", "Verdict", "Seconds"],
+        list(map(_row, trials)),
+        [index for index, trial in enumerate(trials) if trial.verdict == "finding"],
+    )
+
+
+def _row(trial: Trial) -> list[str]:
+    verdict = ": ".join(filter(None, [trial.verdict, " ".join(trial.reason.split())]))
+    fault = f"{trial.scenario}: {trial.plan.fault}"
+    return [f"{trial.plan.pattern} {trial.id}", fault, verdict, f"{trial.seconds:.1f}"]
+
+
+def _as_scenario(finding: Finding) -> ScenarioResult:
+    result = finding.result
+    message = "\n".join([finding.trial.plan.fault, difference_text(finding), "", advice(finding)])
+    step = result.failure.step if result.failure else None
+    failure = Failure("ChaosFinding", message, step, changes=finding.timeline)
+    return dataclasses.replace(
+        result, status="failed", failure=failure, cleanup_failure=None, rerun=finding.replay
+    )

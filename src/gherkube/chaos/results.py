@@ -1,0 +1,70 @@
+"""What `gherkube chaos` has tried and found."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Literal, get_args
+
+from gherkube.chaos.oracles import Difference
+from gherkube.chaos.plans import Plan
+from gherkube.errors import ExitStatus
+from gherkube.report.entries import ObjectChange, ScenarioResult
+
+Verdict = Literal["survived", "finding", "not confirmed", "inconclusive", "not tried"]
+VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
+
+
+@dataclass
+class Trial:
+    """One plan, and what came of it."""
+
+    id: str
+    plan: Plan
+    scenario: str
+    """Its file, line and name."""
+    verdict: Verdict = "not tried"
+    reason: str = ""
+    seconds: float = 0
+    """Of its first run, with the clean-up."""
+
+
+@dataclass
+class Finding:
+    """Damage that a fault did twice, and that a clean run between the two did not."""
+
+    trial: Trial
+    fault: str
+    symptoms: set[str]
+    """By these two, a later plan's damage is taken to have the same cause."""
+    differences: list[Difference]
+    result: ScenarioResult
+    """That of the replay."""
+    timeline: list[ObjectChange]
+    notes: list[str]
+    replay: str
+    regression_test: str
+    also: list[Trial] = field(default_factory=list)
+
+
+@dataclass
+class Results:
+    trials: list[Trial] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    pruned: int = 0
+    """Plans whose trigger varies between clean runs."""
+    over_budget: int = 0
+    notes: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+    @property
+    def fired(self) -> list[Trial]:
+        return [trial for trial in self.trials if trial.verdict != "not tried"]
+
+    def counts(self, pattern: str | None = None) -> Counter[Verdict]:
+        return Counter(t.verdict for t in self.trials if pattern in (None, t.plan.pattern))
+
+    @property
+    def exit_status(self) -> int:
+        if self.findings:
+            return ExitStatus.FAILED
+        has_verdict = self.counts()["survived"] or self.counts()["not confirmed"]
+        return ExitStatus.PASSED if has_verdict else ExitStatus.NOTHING_SELECTED

@@ -1,0 +1,91 @@
+"""`gherkube chaos` and the single faults, on a real cluster. seeded_bugs.py has each pattern."""
+
+import json
+import signal
+
+import pytest
+from chaos.suites import make_suite
+
+from gherkube.kube.client import Client
+from gherkube.kube.connection import from_kubeconfig
+
+pytestmark = pytest.mark.cluster
+
+FAULTS = """
+    Feature: Single faults
+      Background:
+        Given system "demo" is installed
+
+      Scenario: never fires
+        Given system "demo" will be killed after it deletes Secret "web"
+        When file "../features/widget.yaml" is applied
+        Then ConfigMap "web" exists
+
+      Scenario: is no crash, but a restart
+        Given system "demo" will be killed after it creates Secret "web"
+        When file "../features/widget.yaml" is applied
+        Then ConfigMap "web" exists
+        And system "demo" has not restarted
+
+      Scenario: illegal
+        Given the next "patch" request of system "demo" for Secret "web" will fail with 404
+
+      Scenario: counts nothing
+        Then ConfigMap "web" was deleted at most 1 time
+"""
+
+
+def test_a_single_fault_cannot_pass_by_mistake(kept):
+    results = kept.run_text(FAULTS).scenarios
+    said = {name: result["failure"]["message"] for name, result in results.items()}
+    assert 'never fired, since system "demo" made no write by which' in said["never fires"]
+    assert "was killed by a fault" in said["is no crash, but a restart"]
+    assert "Use 429, 500, 503, 504" in said["illegal"]
+    assert "was not created in this scenario" in said["counts nothing"]
+
+
+def test_damage_that_healed_is_found_and_its_regression_test_fails(kept):
+    config = kept.with_bug("regenerates-key")
+    ran = kept.chaos(config, "--tags=@id:new", "--pattern=kill", "--budget=0.1s")
+    assert ran.status == 1, ran.output
+    ((plan,), (finding,)) = ran.plans, ran.findings
+    assert plan["Scenario and fault"].endswith('is killed after it creates Secret "web".')
+    assert 'Secret "web" key "key" had 2 values; in the clean runs, 1.' in ran.output
+    assert "The fault fired" in ran.output
+    assert "plans beyond the --budget" in ran.output
+    assert finding.rerun.endswith(f"--replay {plan['Plan'].removeprefix('kill ')}")
+    for name in ("junit.xml", "report.html"):
+        assert "had 2 values" in (ran.report / name).read_text()
+
+    pasted = kept.run(config, kept.paste(ran))
+    assert pasted.status == 1
+    assert 'values of key "key": expected at most 1, found 2' in pasted.output
+
+
+def test_after_ctrl_c_the_system_works_without_the_proxy(kept):
+    with kept.spawn("chaos", "--tags=@id:again") as child:
+        assert any("[1/" in line for line in child.stdout)
+        child.send_signal(signal.SIGINT)
+        output = child.communicate()[0]
+    assert child.returncode == 130, output
+    assert "Traceback" not in output
+    ran = kept.run("--tags=@id:copy")
+    assert ran.status == 0, ran.output
+    client = Client(from_kubeconfig(kept.directory / "kubeconfig"))
+    assert (
+        json.loads(client.request("GET", "/apis/demo.example.com/v1/widgets").data)["items"] == []
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "says"),
+    [
+        (["--cluster=kind"], "which the kind cluster cannot have. Use --cluster local."),
+        (["--replay=abcdef-abcdef"], 'No selected scenario has the plan "abcdef-abcdef"'),
+        (["--budget=soon"], "--budget: "),
+    ],
+)
+def test_bad_usage_starts_nothing(tmp_path, arguments, says):
+    ran = make_suite(tmp_path).command("chaos", *arguments)
+    assert (ran.status, says in ran.output) == (2, True), ran.output
+    assert "starting" not in ran.output
