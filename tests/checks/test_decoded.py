@@ -14,6 +14,7 @@ from gherkube.masking.masker import Masker
 
 YAML = b"users: {quentin: {pin: 4711, word: opensesame}}\nlist: [{name: zebra}]\n"
 JSON = b'{"a": {"b": [1, 2]}}'
+CPU = {"resources": {"limits": {"cpu": "500m"}}}
 NEGATIVE = [
     decoded.text_does_not_contain("x"),
     decoded.value_does_not_match({"x": 1}),
@@ -85,6 +86,25 @@ def test_each_check_can_pass_and_fail(data, formats, make, right, wrong):
 def test_what_cannot_be_decoded_passes_no_negative_check(data, formats, says):
     for check in NEGATIVE:
         assert says in problems(data, formats, check)
+
+
+@pytest.mark.parametrize(
+    ("data", "check", "holds"),
+    [
+        (b"values: 'debug: true'", fields.field_absent(FieldPath(".values.debug")), False),
+        (b"jobs: {name: a}", fields.field_absent(FieldPath(".jobs[0]")), False),
+        (b"jobs: null", fields.field_absent(FieldPath(".jobs[0]")), True),
+        (b"jobs: [a, {name: b}]", fields.field_absent(FieldPath(".jobs[*].port")), True),
+        (b"port: 80", decoded.value_does_not_match({"port": "80"}), False),
+        (b"jobs: [{name: a}]", decoded.value_does_not_match({"jobs": {"name": "a"}}), False),
+        (b"jobs: [{a: 1}, {a: 2}]", decoded.value_does_not_match({"jobs": [{"a": "1"}]}), False),
+        (b"{port: 80, on_: a}", decoded.value_does_not_match({"port": "80", "on_": "b"}), True),
+        (b"port: null", decoded.value_does_not_match({"port": 80}), True),
+        (b"resources: {limits: {cpu: 1}}", decoded.value_does_not_match(CPU), True),
+    ],
+)
+def test_another_type_alone_passes_no_negative_check(data, check, holds):
+    assert (problems(data, "YAML", check) == "") == holds
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,8 @@ from gherkube.checks.keys import key_bytes, key_is
 from gherkube.checks.matching import match
 from gherkube.checks.mismatch import UNSET, Check, Mismatch, type_of
 from gherkube.checks.paths import FieldPath
+from gherkube.checks.quantities import is_quantity_path
+from gherkube.checks.reads import PathRead, ReadingCheck
 from gherkube.checks.segments import ABSENT, format_path
 from gherkube.errors import InputError
 from gherkube.kube.objects import Object
@@ -79,15 +81,41 @@ def value_matches(partial: Any, *, exactly: bool = False) -> ValueCheck:
 
 
 def value_does_not_match(partial: Any) -> ValueCheck:
-    """Check that `value_matches` fails, and not just because one is a list and the other a map."""
+    """Check that `value_matches` fails, and not just because a value has another type."""
     require_partial(partial)
 
     def check(value: Any) -> list[Mismatch]:
-        if type_of(value) != type_of(partial):
-            return [Mismatch((), expected=partial, actual=value)]
-        return [] if match(partial, value) else [Mismatch((), "", partial, relation="no match of")]
+        if not (found := match(partial, value)):
+            return [Mismatch((), "", partial, relation="no match of")]
+        found = [each for each in found if each.actual is not UNSET]
+        if not found or not all(map(_is_of_type, found)):
+            return []
+        first, label = found[0], format_path(found[0].path)
+        return [replace(first, problem=_types_differ(first), relation="anything but", label=label)]
 
     return check
+
+
+def _is_of_type(mismatch: Mismatch) -> bool:
+    types = {type_of(mismatch.expected), type_of(mismatch.actual)} - {None, "null"}
+    return len(types) == 2 and not is_quantity_path(mismatch.path)
+
+
+def _types_differ(mismatch: Mismatch) -> str:
+    return f"the type is {type_of(mismatch.actual)}, not {type_of(mismatch.expected)}"
+
+
+def _dead_end(check: ValueCheck, value: Any) -> list[Mismatch]:
+    """Refuse a path that could never find anything. For an object, its schema does that."""
+    if not (isinstance(check, ReadingCheck) and isinstance(check.read, PathRead)):
+        return []
+    hits, rest = check.read.path.reach(value)
+    fitting = (list,) if rest and isinstance(rest[0], int) else (list, dict)
+    if not rest or any(parent is None or isinstance(parent, fitting) for _, parent in hits):
+        return []
+    segments, parent = hits[0]
+    problem = f"{format_path(segments)} is a {type_of(parent)}, so the path can find nothing"
+    return [Mismatch(segments, problem, label=check.read.path.text)]
 
 
 def require_partial(partial: Any) -> None:
@@ -125,7 +153,7 @@ def decoded_key(
         if isinstance(found, bool):  # which `Scenario.expect` refuses
             return found
         located = []
-        for each in found or ():
+        for each in found or _dead_end(check, decoded.value):
             if is_hidden and learn:
                 for text in _scalars(each.expected):
                     learn(text)
@@ -144,7 +172,7 @@ def _hidden(mismatch: Mismatch) -> Mismatch:
     types = (type_of(actual), type_of(expected))
     problem = ""
     if None not in types and types[0] != types[1] and mismatch.relation != "something containing":
-        problem = f"the type is {types[0]}, not {types[1]}"
+        problem = _types_differ(mismatch)
     elif expected is UNSET and actual is UNSET:
         problem = "the check does not hold, and --show-secrets tells why"
     return replace(
