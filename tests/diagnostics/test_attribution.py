@@ -7,7 +7,7 @@ from types import SimpleNamespace
 from kit import TESTS
 
 from gherkube.diagnostics.actors import Actors
-from gherkube.diagnostics.attribution import candidate_writes, writes_by
+from gherkube.diagnostics.attribution import candidate_writes, writes_by_manager
 from gherkube.kube.audit import Request
 from gherkube.report.entries import ObjectChange
 
@@ -38,9 +38,15 @@ def test_a_removal_is_found_when_its_author_puts_the_field_back():
 def test_two_writers_of_one_name_are_told_apart_or_both_named():
     one, two, idle = (replace(write(n, "manager"), user=f"user {n}") for n in (1, 2, 3))
     changes = [ObjectChange(NOON + 5, "A", "changed", ["manager"], [line]) for line in "~+"]
-    assert [writes_by("manager", c, changes, [one, two]) for c in changes] == [[one], [two]]
+    assert writes_by_manager(changes, [one, two]) == [{"manager": [one]}, {"manager": [two]}]
     # One of three changed nothing, and the log does not say which.
-    assert writes_by("manager", changes[0], changes, [one, two, idle]) == [one, two, idle]
+    assert writes_by_manager(changes, [one, two, idle])[0] == {"manager": [one, two, idle]}
+
+
+def test_the_changes_of_a_hot_loop_are_not_each_compared_with_each_write():
+    writes = [write(1, "manager") for _ in range(30)]
+    changes = [ObjectChange(NOON + 5, "A", "changed", ["manager"], [f"~ {n}"]) for n in range(20)]
+    assert writes_by_manager(changes, writes) == [{"manager": writes[:1]}] * 20
 
 
 def test_without_an_audit_log_a_guess_says_that_it_is_one():

@@ -3,7 +3,7 @@
 managedFields give only the name that a client chose, and none for a removal or a deletion.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 
@@ -23,40 +23,60 @@ def with_authors(state: ScenarioState, changes: list[ObjectChange]) -> list[Obje
     positions: dict[str, list[int]] = {}
     for position, change in enumerate(changes):
         positions.setdefault(change.subject, []).append(position)
+    # The log has no name for an object that was created with generateName.
+    unnamed = {
+        kind: _first_of_each_writer(w for w in each if _part_written(w) == "all")
+        for (kind, name), each in writes.items()
+        if name is None
+    }
     attributed = list(changes)
     for subject, places in positions.items():
         kind, name = subject.removesuffix('"').split(' "', 1)
         own, named = [changes[n] for n in places], writes.get((kind, name), [])
-        # The log has no name for an object that was created with generateName.
-        unnamed = [write for write in writes.get((kind, None), []) if write.status == 201]
-        for place, change, found in zip(places, own, candidate_writes(own, named), strict=True):
-            authors = [_either(actors, found)] if found else []
+        candidates = candidate_writes(own, named), writes_by_manager(own, named)
+        for place, change, nameless, by_manager in zip(places, own, *candidates, strict=True):
+            authors = [_either(actors, nameless)] if nameless else []
             for manager in change.managers:
-                found = writes_by(manager, change, own, named)
+                found = by_manager[manager]
                 if not found and change.what == "created":
-                    found = writes_by(manager, change, [], unnamed)
+                    found = [w for w in unnamed.get(kind, []) if w.manager == manager]
+                    found = [write for write in found if _came_before(write, change)]
                 status_of = kind if _part_changed(change) == "status" else None
                 authors.append(_either(actors, found) or actors.of_manager(manager, status_of))
             attributed[place] = replace(change, managers=list(dict.fromkeys(authors)))
     return attributed
 
 
-def writes_by(
-    manager: str, change: ObjectChange, changes: Sequence[ObjectChange], writes: Sequence[Request]
-) -> list[Request]:
-    """Return the writes that can have made one of an object's changes under a manager's name.
+def writes_by_manager(
+    changes: Sequence[ObjectChange], writes: Sequence[Request]
+) -> list[dict[str, list[Request]]]:
+    """Return, for each change of one object and each of its managers, the possible writes.
 
     Several may use one name, as Kubernetes' controllers and any two kubebuilder projects do.
     """
-    part = _part_changed(change)
-    own = [write for write in writes if write.manager == manager and write.verb != "delete"]
-    alike = [write for write in own if _part_written(write) == part]
-    versions = [c for c in changes if manager in c.managers and _part_changed(c) == part]
-    if len(alike) == len(versions) and versions:  # none of them left the object as it was
-        alike = [alike[versions.index(change)]]
-    elif not alike and part != "all":  # a kind may have its status in the main resource
-        alike = own
-    return [write for write in alike if _came_before(write, change)]
+    versions: dict[tuple[str, str], list[int]] = {}
+    for index, change in enumerate(changes):
+        for manager in change.managers:
+            versions.setdefault((manager, _part_changed(change)), []).append(index)
+    found: list[dict[str, list[Request]]] = [{} for _ in changes]
+    for (manager, part), indexes in versions.items():
+        own = [write for write in writes if write.manager == manager and write.verb != "delete"]
+        alike = [write for write in own if _part_written(write) == part]
+        # A kind may have its status in the main resource.
+        writers = _first_of_each_writer(alike if alike or part == "all" else own)
+        for number, index in enumerate(indexes):
+            # With as many writes as versions, none of them left the object as it was.
+            possible = [alike[number]] if len(alike) == len(indexes) else writers
+            found[index][manager] = [w for w in possible if _came_before(w, changes[index])]
+    return found
+
+
+def _first_of_each_writer(writes: Iterable[Request]) -> list[Request]:
+    """Later ones would name nobody else, and a hot loop makes thousands."""
+    first: dict[object, Request] = {}
+    for write in writes:
+        first.setdefault((write.user, write.impersonated, write.user_agent, write.manager), write)
+    return list(first.values())
 
 
 def candidate_writes(
@@ -70,7 +90,8 @@ def candidate_writes(
     matched: dict[int, int] = {}
     start = 0
     for index, change in enumerate(changes):
-        own = next((n for n in range(start, len(writes)) if _fits(writes[n], change)), None)
+        numbers = range(start, len(writes)) if change.managers or _possible_verbs(change) else ()
+        own = next((n for n in numbers if _fits(writes[n], change)), None)
         if own is not None:
             start = own + 1
             if change.managers:
@@ -78,7 +99,8 @@ def candidate_writes(
     taken, start = set(matched.values()), 0
     for index, change in enumerate(changes):
         start = matched.get(index, start - 1) + 1
-        later = enumerate([] if change.managers else writes[start:], start)
+        is_open = not change.managers and _possible_verbs(change)
+        later = enumerate(writes[start:] if is_open else [], start)
         yield [write for number, write in later if number not in taken and _fits(write, change)]
 
 
