@@ -49,6 +49,12 @@ def test_a_long_value_that_was_cut_short():
     assert masker.text(f"key={value[:500]}...") == f"key={masker.mask_of(value)}..."
 
 
+def test_a_value_is_not_taken_for_a_longer_one_that_begins_with_it():
+    url = "postgres://user@db.example.com:5432/app"
+    masker = masker_of(url, f"{url}?sslmode=disable")
+    assert masker.text(f"{url} is down") == f"{masker.mask_of(url)} is down"
+
+
 def test_overlapping_values_leave_nothing_between_them():
     assert "-" not in masker_of("one-two-three", "three-four-five").text("one-two-three-four-five")
 

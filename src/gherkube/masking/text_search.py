@@ -49,7 +49,8 @@ class TextSearch:
             neighbours = candidates[max(at - 1, 0) : at + 1]
             best = max((_shared(part, each), each) for each in neighbours)
             if best[0] < length:
-                return best
+                # A whole text, rather than the beginning of a longer one.
+                return best[0], candidates[bisect.bisect_left(candidates, part[: best[0]])]
 
     def _starts(self, text: str) -> list[int]:
         if len(self._lengths) > min(_FEW_KEYS, len(text)):
