@@ -3,9 +3,13 @@
 import pytest
 
 from gherkube.config.loading import load_config
+from gherkube.documents.features import read_feature
+from gherkube.lint.definitions import StepDefinitions
+from gherkube.lint.shared_steps import SharedSteps
 from gherkube.watching.files import ANY, Files
 from gherkube.watching.inputs import Inputs, inputs_of
 from gherkube.watching.ledger import Entry, Ledger
+from gherkube.watching.selection import files_named_by
 
 CONFIG = """
 systems:
@@ -64,6 +68,21 @@ def test_a_change_makes_due_what_it_touches(config, ledger, name, due, builds, r
     assert ledger.has_work
     assert {name for name, entry in ledger.entries.items() if entry.is_due} == due
     assert (ledger.run_id != run_id, ledger.restarts) == (builds, restarts)
+
+
+def test_a_file_that_one_step_names_also_reruns_a_script_that_has_its_name(config, ledger):
+    ledger.entries["go"].text = "kubectl apply -f fixtures/a.yaml"
+    ledger.note_changes([config.directory / "fixtures/a.yaml"], config, during_run=False)
+    assert {name for name, entry in ledger.entries.items() if entry.is_due} == {"chart", "go"}
+
+
+def test_a_shared_step_names_the_files_beside_its_own(suite):
+    body = 'Feature: f\n Scenario: a widget\n  Given file "w.yaml" is applied'
+    shared = SharedSteps([suite.write("steps/a.steps", body)])
+    feature = suite.write("features/a.feature", "Feature: f\n Scenario: s\n  Given a widget")
+    ((case, _),) = shared.expand(read_feature(feature).cases, StepDefinitions([], shared.steps))
+    used, other = (suite.write(f"{each}/w.yaml", "") for each in ("steps", "features"))
+    assert (used in files_named_by(case), other in files_named_by(case)) == (True, False)
 
 
 def test_what_a_run_writes_starts_no_further_run(config, ledger):

@@ -84,6 +84,8 @@ class Ledger:
         elif changed or users:
             # One that names no system may still depend on any.
             users += [e for e in self.entries.values() if changed & (e.systems or changed)]
+            # A script has the name in its text, from whichever directory.
+            users += [e for e in self.entries.values() if file.name in e.text]
             for entry in users:
                 entry.is_due = True
         elif during_run and not is_python:  # a script may have written it

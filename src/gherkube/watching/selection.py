@@ -13,6 +13,7 @@ import pytest
 from filelock import FileLock
 
 import gherkube
+from gherkube.documents.features import Case
 from gherkube.plugin.activation import parts_of
 from gherkube.plugin.items import ScenarioItem, traits_of
 from gherkube.plugin.main_process import RUN_ID
@@ -106,10 +107,19 @@ def _entry_of(item: pytest.Item) -> Entry:
     if isinstance(item, ScenarioItem):
         steps = [dataclasses.replace(s, line=0, docstring_line=0) for s in item.case.steps]
         text = repr([item.case.tags, steps, [a.code for a in item.case.acknowledgements]])
-        for name in {name for step in item.case.steps for name in _QUOTED.findall(step.text)}:
-            if _names_files(name, item.path.parent):
-                inputs.add_pattern(name, item.path.parent)
+        inputs = files_named_by(item.case)
     return Entry(item.path, f"{traits.at}: {item.name}", text, set(traits.systems), inputs)
+
+
+def files_named_by(case: Case) -> Inputs:
+    """A path is relative to the file of its step, which may be that of a shared step."""
+    inputs = Inputs()
+    for step in case.steps:
+        base = case.location_of(step).file.parent
+        for name in _QUOTED.findall(step.text):
+            if _names_files(name, base):
+                inputs.add_pattern(name, base)
+    return inputs
 
 
 def _names_files(name: str, base: Path) -> bool:
