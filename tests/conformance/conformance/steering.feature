@@ -43,6 +43,16 @@ Feature: Workloads move as their controllers decide when simulated pods are stee
     Then StatefulSet "db" field ".status.readyReplicas" is 2
     And Endpoints "db" satisfies "size(self.subsets[0].addresses) == 2"
 
+  Scenario: Steering overrides a status that was written by hand
+    Given file "db.yaml" is applied
+    And Pod "db-0" has condition "Ready" = "True"
+    And the script runs:
+      """
+      kubectl patch pod db-0 --subresource status -p '{"status": {"conditions": [{"type": "Ready", "status": "False"}]}}'
+      """
+    When the pods of Pod "db-0" become ready
+    Then Pod "db-0" has condition "Ready" = "True"
+
   Scenario: A Deployment's pods crash, and recover
     Given resources are applied:
       """

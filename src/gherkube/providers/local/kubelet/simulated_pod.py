@@ -10,6 +10,7 @@ from gherkube.providers.local.image_records import simulation_of
 from gherkube.providers.local.kubelet import status
 from gherkube.providers.local.kubelet.node import Node
 from gherkube.providers.local.kubelet.simulated_container import SimulatedContainer
+from gherkube.providers.local.kubelet.steering import Told
 
 
 class SimulatedPod:
@@ -27,6 +28,7 @@ class SimulatedPod:
             lambda: SimulatedContainer(writer.since)
         )
         self._reported: object = None
+        self._told: Told | None = None
         self._has_ended = self._removed = False
         self._timer: threading.Timer | None = None
         self._lock = threading.RLock()
@@ -51,6 +53,9 @@ class SimulatedPod:
             self.forget()
             if self._has_ended or is_terminating(self.pod):
                 return
+            before, self._told = self._told, self._node.steering.of(self.pod)
+            if self._told and self._told is not before:  # a test may have changed the status
+                self._reported = self._status_writer.written = None
             phase, statuses, initialized = self._outcome()
             if due := [c.changes_in for c in self._containers.values() if c.changes_in is not None]:
                 self._timer = threading.Timer(min(due), self._resync, [self.pod])
@@ -67,7 +72,7 @@ class SimulatedPod:
     def _outcome(self) -> tuple[str, list[Object], bool]:
         """Return the pod's phase, its containers' statuses, and whether it is initialized."""
         pod, statuses, codes = self.pod, [], []
-        specs, steered = status.all_containers_of(pod), self._node.steering.of(pod)
+        specs, steered = status.all_containers_of(pod), self._told and self._told.how
         for spec in specs:
             how = simulation_of(self._node.layout, spec["image"])
             if steered:

@@ -81,7 +81,7 @@ class StatusWriter:
         self.since = now()
         self._client, self.ip = client, ip
         self._conditions: dict[str, Object] = {}
-        self._written: Object | None = None
+        self.written: Object | None = None
 
     def report(
         self, pod: Object, phase: str, statuses: Sequence[Object], *, initialized: bool = True
@@ -113,14 +113,14 @@ class StatusWriter:
             "initContainerStatuses": list(statuses[:inits]),
             "containerStatuses": list(statuses[inits:]),
         }
-        if status != self._written:
+        if status != self.written:
             # The uid keeps the write off a later pod of the same name.
             patch = {"metadata": {"uid": uid_of(pod)}, "status": status}
             path = f"{path_of(pod)}/status"
             self._client.request(
                 "PATCH", path, body=patch, content_type=STRATEGIC_MERGE, tolerate=(404, 409, 422)
             )
-            self._written = status
+            self.written = status
 
     def _condition(self, kind: str, why_not: Object | None) -> Object:
         status = "False" if why_not else "True"
