@@ -112,7 +112,6 @@ def remember_digest(scenario: Scenario, phase: str, target: Target, name: str) -
     if phase not in digests:
         raise InputError(f'{target} has no phase "{phase}". It has: {", ".join(digests)}.')
     scenario.variables[name] = digests[phase]
-    scenario.note(digests[phase])
 
 
 @check(
@@ -130,11 +129,13 @@ def had_digests_in_time(scenario: Scenario, target: Target) -> None:
         return None
 
     scenario.poll(lambda: [] if first_success() else [f"{target} has not succeeded"])
-    if (first := first_success()) and not first["status"].get("observedPhases"):
+    first = first_success() or {}
+    version, phases = first["metadata"]["resourceVersion"], first["status"].get("observedPhases")
+    if not phases:
         raise CheckFailed(
-            f"{target} showed Succeeded without .status.observedPhases, "
-            f"in version {first['metadata']['resourceVersion']}."
+            f"{target} showed Succeeded without .status.observedPhases, in version {version}."
         )
+    scenario.note(f"in version {version}, the first with Succeeded: {json.dumps(phases)}")
 
 
 @trial(

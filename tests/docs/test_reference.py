@@ -96,6 +96,9 @@ def test_each_sentence_has_an_example_that_passes(suite):
     assert [result["status"] for result in ran.scenarios.values()] == ["passed"] * len(examples), (
         ran.output
     )
+    steps = [step for result in ran.scenarios.values() for step in result["steps"]]
+    checks = [step for step in steps if step["role"] == "check" or step["type"] == "then"]
+    assert [step["text"] for step in checks if not step["seen"]] == []
 
 
 def test_generated_pages_are_current(suite):

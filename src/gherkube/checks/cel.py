@@ -147,15 +147,20 @@ def _problem(error: str, expression: str) -> str:
     return next(known, "gives a function a value that it cannot take")
 
 
+def paths_read(expression: str) -> list[FieldPath]:
+    """The fields of `self` that an expression names."""
+    return [FieldPath(text) for text in dict.fromkeys(filter(None, _FIELD.findall(expression)))]
+
+
 def _fields_read(expression: str, obj: Object) -> list[Mismatch]:
     found = []
-    for text in dict.fromkeys(filter(None, _FIELD.findall(expression))):
-        hits, rest = FieldPath(text).reach(obj)
+    for field in paths_read(expression):
+        hits, rest = field.reach(obj)
         path, value = hits[0]
         if rest:
-            found.append(Mismatch(path, missing(path, value, rest), label=f"self{text}"))
+            found.append(Mismatch(path, missing(path, value, rest), label=f"self{field}"))
         else:
-            found.append(Mismatch(path, actual=value, label=f"self{text}"))
+            found.append(Mismatch(path, actual=value, label=f"self{field}"))
     return found
 
 

@@ -33,7 +33,7 @@ def owned_by(path: FieldPath, manager: str, operation: str | None = None) -> Che
         shares = _shares(obj, segments)
         own = [fields for entry, fields in shares if _is(entry, manager, operation)]
         if not own:
-            return f"it is owned by {_describe_owners(obj, segments)}"
+            return f"it is owned by {describe_owners(obj, segments)}"
         parts = {part for fields in own for part in _parts(fields)}
         others = [entry for entry, fields in shares if not parts.issuperset(_parts(fields))]
         return f"parts of it are owned by {_describe(others)} instead" if others else None
@@ -51,7 +51,7 @@ def not_owned_by(path: FieldPath, manager: str, operation: str | None = None) ->
             e | {"manager": e.get("manager", "").casefold()} for e in owners_of(obj, segments)
         ]
         if any(_is(entry, manager.casefold(), operation) for entry in owners):
-            return f"it is owned by {_describe_owners(obj, segments)}"
+            return f"it is owned by {describe_owners(obj, segments)}"
         return None
 
     expectation = f"expected no ownership by {_name(manager, operation)}"
@@ -67,7 +67,7 @@ def managers_of(obj: Object, path: Segments) -> list[str]:
     return sorted({entry.get("manager", "") for entry in owners_of(obj, path)})
 
 
-def _describe_owners(obj: Object, path: Segments) -> str:
+def describe_owners(obj: Object, path: Segments) -> str:
     return _describe(owners_of(obj, path)) or "nobody"
 
 

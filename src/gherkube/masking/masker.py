@@ -135,9 +135,11 @@ class Masker:
 
     def variable(self, name: str, value: str) -> str:
         """Mask a variable's value, however short. Omit it if the name suggests a credential."""
-        if _SECRET_NAME.search(name):  # it may be of a Secret that this process never saw
+        if is_credential_name(name):  # it may be of a Secret that this process never saw
             return "..."
-        return self.mask_of(value) if self._is_value(value) else self.text(value)
+        self.learn_new_secrets()
+        is_secret = self._is_value(value) or self._is_plain(value)
+        return self.mask_of(value) if is_secret else self.text(value)
 
     def mask_of(self, text: str, *, encoded: bool = False) -> str:
         """Return the mask that stands for a value."""
@@ -188,6 +190,10 @@ class Masker:
                 parts += [text[done:start], self._masks[form]]
                 done = end
         return "".join([*parts, text[done:]])
+
+
+def is_credential_name(name: str) -> bool:
+    return bool(_SECRET_NAME.search(name))
 
 
 def _forms(plain: bytes) -> Iterator[str]:

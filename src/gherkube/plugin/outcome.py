@@ -11,14 +11,16 @@ from gherkube.diagnostics.collect import collect_diagnostics, step_changes
 from gherkube.documents.features import Step
 from gherkube.errors import GherkubeError, GherkubeWarning, Location, SetupError
 from gherkube.masking.records import masked
+from gherkube.masking.values import describe_variable
 from gherkube.plugin.items import ScenarioItem, acknowledged, planned_result
 from gherkube.plugin.known_defects import apply_defect, find_defect
 from gherkube.plugin.rerun import forbid_reruns, rerun_command
 from gherkube.plugin.tracebacks import traceback_text
-from gherkube.report.entries import Failure, ScenarioResult, Status
+from gherkube.report.entries import Failure, ScenarioResult, Status, StepResult
 from gherkube.report.terminal import cleanup_text, failure_text
 from gherkube.run.run import Run
 from gherkube.scenario.state import ScenarioState
+from gherkube.scenario.variables import BUILT_IN
 
 _MAX_CHANGES = 200
 _MAX_WARNINGS_OF_A_CODE = 10  # for each step, which may give one whenever it polls
@@ -53,8 +55,21 @@ class Outcome:
         if self._step_index is not None:
             step = self.result.steps[self._step_index]
             step.status, step.seconds = status, time.time() - step.started
-            step.seen = list(self.state.steps.current.notes) if self.state else []
+            if self.state:
+                self._keep_seen(step, self.state)
             self._step_index = None
+
+    def _keep_seen(self, step: StepResult, state: ScenarioState) -> None:
+        masker = self._run.masker
+        step.seen = state.steps.current.seen(masker, is_check=step.role in ("check", "trial"))
+        # Only those in the text as it is shown: one in a Secret's value is masked with that.
+        text = "\n".join([step.text, step.docstring or "", *map(" ".join, step.table or ())])
+        used = state.variables._take_used(text)  # noqa: SLF001 - the class is public API
+        for name, value in used.items():
+            if name not in BUILT_IN:
+                step.variables[name] = describe_variable(masker, name, value)
+            elif not any(name in each.variables for each in self.result.steps):
+                step.variables[name] = f'"{value}"'
 
     def keep_warnings(self) -> None:
         """Copy the current step's warnings into the result, before the next step drops them."""

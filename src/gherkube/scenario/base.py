@@ -5,11 +5,12 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import functools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, TypeVar, cast
 
 from gherkube.checks.mismatch import Mismatch
+from gherkube.checks.seen import Values
 from gherkube.clusters.session import ClusterSession
 from gherkube.documents.manifests import Manifest, read_manifests
 from gherkube.documents.variables import expand_text
@@ -18,6 +19,7 @@ from gherkube.kube.api import Api
 from gherkube.kube.discovery import Kind
 from gherkube.kube.objects import Object, title_of
 from gherkube.masking.masker import Masker
+from gherkube.masking.values import describe_each, describe_values
 from gherkube.run.run import require_on_cluster
 from gherkube.scenario.last_action import LastAction
 from gherkube.scenario.lookup import Lookup
@@ -237,6 +239,14 @@ class ScenarioBase:
         """Return a resourceVersion that is known to precede the next read or write of a kind."""
         watch = self._session.journal.watch(kind, self._lookup.namespace_for(kind, namespace))
         return watch.past_resource_version
+
+    def _note_values(
+        self, objects: Sequence[Object], values_of: Callable[[Object], Values]
+    ) -> None:
+        """Show some fields of each object in the reports."""
+        self._step.notes.extend(
+            describe_each(objects, lambda obj: describe_values(self._masker, obj, values_of(obj)))
+        )
 
     def _describe(self, obj: Object, mismatches: Iterable[Mismatch]) -> list[str]:
         return describe(self._masker, obj, mismatches)

@@ -1,13 +1,17 @@
 """The step that is running: where it is written, its prefixes, and what it has seen."""
 
 import contextlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from gherkube.errors import Location
 from gherkube.kube.api import HARNESS, Actor, Ref
+from gherkube.kube.objects import Object, uid_of
 from gherkube.kube.view import Query, View
+from gherkube.masking.masker import Masker
+from gherkube.masking.values import describe_each, describe_object, within_limits
 
 Expectation = tuple[Sequence[View], Callable[[], list[str]]]
 """The views that a check reads, and its function that finds problems. A poll has no views."""
@@ -33,6 +37,10 @@ class RunningStep:
     is_when: bool = False
     notes: list[str] = field(default_factory=list)
     """The values that it saw, for the reports."""
+    objects_read: dict[str, Object] = field(default_factory=dict)
+    """By uid. The reports show these for a check that has no notes."""
+    evidence: list[str] = field(default_factory=list)
+    """What showed that the system had its turn, if it says that something did not happen."""
     warnings: list[tuple[str, str]] = field(default_factory=list)
     """A code and a message for each thing that gherkube could not tell."""
     queries: list[Query] = field(default_factory=list)
@@ -48,6 +56,19 @@ class RunningStep:
     def queries_on(self, cluster: str) -> list[Query]:
         named = zip(self.queries, self.query_clusters, strict=True)
         return [query for query, where in named if where == cluster]
+
+    def record_read(self, objects: Iterable[Object]) -> None:
+        self.objects_read.update((uid_of(obj), obj) for obj in objects)
+
+    def seen(self, masker: Masker, *, is_check: bool) -> list[str]:
+        """Say what the step saw, once it has ended."""
+        notes = self.notes
+        if is_check and not notes:
+            notes = describe_each(
+                list(self.objects_read.values()), partial(describe_object, masker)
+            )
+        evidence = [f"the evidence: {what}" for what in dict.fromkeys(self.evidence)]
+        return within_limits(masker, notes) + evidence
 
     def warn(self, code: str, message: str) -> None:
         """Note a warning once, though a wait may evaluate its check many times."""
@@ -67,7 +88,8 @@ class Steps:
     ) -> None:
         """Start the next step. A prefix that a fixture holds open stays in force."""
         self._change(at=at, docstring_at=docstring_at, is_then=is_then, is_when=is_when)
-        self._change(notes=[], warnings=[], queries=[], query_clusters=[])
+        self._change(notes=[], objects_read={}, evidence=[])
+        self._change(warnings=[], queries=[], query_clusters=[])
         self._change(expectations=[], deleted=[], is_guard=self.current.window is not None)
 
     def mark_guard(self) -> None:

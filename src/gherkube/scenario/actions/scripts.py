@@ -17,6 +17,7 @@ from gherkube.documents.yaml import parse_one
 from gherkube.errors import CheckFailed, InputError, Location
 from gherkube.kube.api import MANAGER
 from gherkube.scenario.base import ScenarioBase
+from gherkube.scenario.expect.text import line_with
 
 OUTPUT_LIMIT = 16 * 2**20
 _SHELLS = ("sh", "bash", "dash", "ash", "ksh", "mksh", "zsh")
@@ -69,6 +70,11 @@ class ScriptActions(ScenarioBase):
             finally:
                 self._api.discovery.forget()
         self._take_in(script, self._script_output)
+        if not is_action:
+            output = process.last_lines(self._script_output, mask=self._masker.text)
+            self.note(
+                "exit status 0" + (f", and this end of its output:\n{output}" if output else "")
+            )
         return self._script_output
 
     def expect_script_output(self, fragment: str) -> None:
@@ -78,6 +84,7 @@ class ScriptActions(ScenarioBase):
         if not contains_fragment(self._script_output, fragment):
             shown = process.last_lines(self._script_output, mask=self._masker.text)
             raise CheckFailed(f'The output lacks "{fragment}". It was:\n{shown or "  (empty)"}')
+        self.note(self._masker.text(line_with(self._script_output, fragment)))
 
     def _take_in(self, script: str, output: str) -> None:
         """Note what a script may have created, and skip the scenario if it was denied something."""

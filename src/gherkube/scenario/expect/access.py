@@ -64,6 +64,7 @@ class AccessChecks(StateChecks):
             return [f"{user} can {what}" for user in permitted] + granted
 
         self._waits.poll(find_problems)
+        self._step.notes.extend(f"{user} {'can' if allowed else 'cannot'} {what}" for user in users)
         if grants:
             self.warn(NEAR_MISS, f"This holds only for other names: {grants[0]}.")
 

@@ -72,6 +72,7 @@ class AdmissionChecks(ScenarioBase):
 
         self._waits.poll(find_problems)
         for obj in objects:
+            self.note(f"{title_of(obj)} was accepted in a dry run")
             if unasked := self._unasked_webhook(obj):
                 doubt = f"{title_of(obj)} is accepted, but {unasked}."
                 if self._state.systems.running_and_not()[0]:  # the step may be about another

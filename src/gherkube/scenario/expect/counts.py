@@ -29,6 +29,7 @@ class CountChecks(StateChecks):
         if now and view.objects:
             self._waits.throughout([view], lambda: list(map(_presence, view.objects)))
         self._state.settling.expect([StateCheck(view, lambda state: list(map(_presence, state)))])
+        self.note(self._absence(view))
         if meant := lower_case_name(query.kind, query.name or ""):
             with suppress(ApiError, MissingRight):  # a warning is not worth a verdict
                 if obj := self._api.get(Ref(query.kind, query.namespace, meant)):
@@ -48,13 +49,19 @@ class CountChecks(StateChecks):
             self._lookup.require_namespace(kind, namespace)
         view, owned = self._owned_objects(kind, selector, namespace, owner)
 
+        names = ""
+
         def problems_in(state: list[Object]) -> list[str]:
+            nonlocal names
             found = counted(view, owned(state))
             names = f": {', '.join(sorted(map(name_of, found)))}" if found else ""
             wrong = f"expected {count} {view.query.kind.plural}, found {len(found)}{names}"
             return [] if len(found) == count else [wrong]
 
         self._state.settling.expect([StateCheck(view, problems_in)])
+        self.note(
+            f"{count} {view.query.kind.name if count == 1 else view.query.kind.plural}{names}"
+        )
         held = [
             obj
             for obj in owned(view.objects)

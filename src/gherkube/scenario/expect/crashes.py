@@ -37,7 +37,7 @@ class CrashChecks(ScenarioBase):
         statuses = exit_statuses_of(pod)
         if not (status is None or (any(statuses) if status == "non-zero" else status in statuses)):
             self._waits.fail(f"The exit status is not {status}:", [monitor.describe_crash(pod)])
-        self.note(monitor.describe_crash(pod).splitlines()[0])
+        self.note(monitor.describe_crash(pod).splitlines()[0].removesuffix(" Its last log lines:"))
 
     def expect_no_restart(self, system: str | SystemHandle) -> None:
         """Check that the same processes still run, now or throughout the window."""
@@ -52,6 +52,7 @@ class CrashChecks(ScenarioBase):
         monitor.pods.refresh()
         if problems := _restarts(monitor):
             self._waits.fail("It has not kept running:", problems)
+        self.note(f"no exit in {', '.join(map(title_of, monitor.pods.live))}")
         if window:
             self._waits.record_window()
 

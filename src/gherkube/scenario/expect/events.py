@@ -66,7 +66,9 @@ class EventChecks(EvidenceChecks):
         self._waits.eventually([subject], lambda: self._lookup.identity_problems(target, subject))
         with self._with_evidence(self._subject(self._lookup.last_seen(subject)[0])):
             self._waits.throughout([log, subject], find_problems)
-        if events := self._events_about(subject, log):
+        events = self._events_about(subject, log)
+        self.note(f"{target} had no such event. {_listing(events)}")
+        if events:
             near = near_event(pattern, events, self._masker)
         else:
             start, present = self._state.namespace, log.resource_version

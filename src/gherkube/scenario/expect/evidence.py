@@ -65,6 +65,8 @@ class EvidenceChecks(ScenarioBase):
         if not any(monitor.system.is_stopped for monitor in systems):
             refuse_simulated([pod for monitor in systems for pod in monitor.pods.live])
         evidence = self._evidence.require(subject)
+        if self._step.window is None:  # else the step says so itself
+            self._step.evidence.append(evidence.what)
         if evidence.stopped and not subject.systems:
             self.warn(
                 "system-not-running",
@@ -83,10 +85,11 @@ class EvidenceChecks(ScenarioBase):
         if evidence is None or evidence.repeat is None:
             return
         repeat, evidence.repeat = evidence.repeat, None
-        began = time.time()
+        began, earlier_notes = time.time(), list(self._step.notes)
         try:
             repeat()
             self._second_reconciles.append((began, time.time()))
+            self._step.notes[:] = earlier_notes  # they would stand before what the check saw
         except CheckFailed as error:
             cause = " ".join(error.message.split())
             why = f"{evidence.what}, but nothing shows that this has ended: a second one failed."

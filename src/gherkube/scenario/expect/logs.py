@@ -81,6 +81,7 @@ class LogChecks(TextChecks, EvidenceChecks):
                     f'`system "{system}" is restarted`, restart it only that way, or mark the log '
                     "after a pod has gone."
                 )
+        self.note(f"lines in {what}: {len(counted)}, and none with that text")
         if near := near_text("\n".join(counted), text, self._masker, what):
             self.warn(NEAR_MISS, near)
 

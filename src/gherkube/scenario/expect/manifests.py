@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 
 from gherkube.checks.fields import matches
+from gherkube.checks.seen import values_read
 from gherkube.errors import CheckFailed, InputError
 from gherkube.kube.objects import Object, name_of, title_of
+from gherkube.masking.values import describe_values
 from gherkube.rbac.grants import CLUSTER_ROLES, Grant, grants_of_roles, grants_to
 from gherkube.rbac.parse import parse_permission
 from gherkube.rbac.permissions import Permission
@@ -65,7 +68,7 @@ class ShippedManifests:
             fix = f"This rule, in a role bound to its account, would: {permission.rule}"
             narrow = [f"{grant} only" for grant in found]
             raise CheckFailed(_listed(f"{self._title} do not grant {what}:", [*narrow, fix]))
-        self._state.steps.current.notes.extend(map(str, wide))
+        self._note(*map(str, wide or [f"{self._title} do not grant {what}"]))
 
     def expect_none(self, kind: str) -> None:
         """Check that the manifests contain no object of a kind."""
@@ -78,23 +81,32 @@ class ShippedManifests:
         ]
         if present:
             raise CheckFailed(f"{self._title} hold {', '.join(present)}.")
+        kinds = Counter(obj["kind"] for obj in with_bundles_unpacked(self.objects))
+        self._note(f"{self._title} have " + ", ".join(f"{n} {k}" for k, n in sorted(kinds.items())))
 
     def expect_manifests(self, expectations: Sequence[Object]) -> None:
         """Check that each partial manifest matches its namesake or, if nameless, some object."""
         if not expectations:
             raise InputError("The list of manifests is empty, so it would prove nothing.")
         problems: list[str] = []
+        masker = self._state.run.masker
         for expected in expectations:
             check, name = matches(expected), (expected.get("metadata") or {}).get("name")
             results = [
-                describe(self._state.run.masker, obj, check(obj))
+                (describe(masker, obj, check(obj)), obj)
                 for obj in self.objects
                 if obj["kind"] == expected["kind"] and name in (None, name_of(obj))
             ]
             absent = f"there is no {expected['kind']}" + (f' "{name}"' if name else "")
-            problems.extend(sorted(results, key=len)[0] if results else [absent])
+            found, nearest = min(results, key=lambda each: len(each[0]), default=([absent], {}))
+            problems += found
+            if not found:
+                self._note(describe_values(masker, nearest, values_read(check, nearest) or []))
         if problems:
             raise CheckFailed(_listed(f"{self._title} do not match:", problems))
+
+    def _note(self, *texts: str) -> None:
+        self._state.steps.current.notes.extend(texts)
 
     def _grants(self, permission: Permission) -> list[Grant]:
         objects = with_bundles_unpacked(self.objects)

@@ -15,12 +15,14 @@ from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
 from gherkube.checks.matching import match
+from gherkube.checks.seen import values_matching
 from gherkube.checks.selectors import Selector
 from gherkube.errors import Inconclusive, InputError, suggest
 from gherkube.kube.audit import Request
 from gherkube.kube.discovery import LEASES, Kind, UnknownKind
 from gherkube.kube.objects import Object, name_of
 from gherkube.kube.view import Query
+from gherkube.masking.values import describe_values
 from gherkube.scenario.base import on_systems_cluster
 from gherkube.scenario.evidence import Subject
 from gherkube.scenario.expect.evidence import EvidenceChecks
@@ -163,6 +165,10 @@ class RequestChecks(EvidenceChecks):
             with self._without_second_reconcile(subject):
                 self._expect_never_sent(subject, too_many)
         self._step.notes.extend(map(describe_request, found[:_MOST_SHOWN]))
+        if body is not None:
+            named = {"kind": scope().query.kind.name, "metadata": {"name": found[0].name or ""}}
+            values = describe_values(self._masker, named, values_matching(body, found[0].body))
+            self.note(f"in the body, {values}")
         return found
 
     @on_systems_cluster
@@ -184,6 +190,8 @@ class RequestChecks(EvidenceChecks):
             return _unwanted(system, filter(current.may_be_meant_by, filter(has_verb, sent)))
 
         self._expect_never_sent(self._request_subject(system, scope()), find_problems)
+        near = list(filter(scope().is_named_by, sent))
+        self.note(f'System "{system}" sent no such request for {about}.{_listing(near)}')
         if verb in NEAR_VERBS:
             self._warn_of_near_verb(system, verb, scope(), status, sent)
 
@@ -213,6 +221,8 @@ class RequestChecks(EvidenceChecks):
             ]
 
         self._expect_never_sent(self._request_subject(system, None), find_problems)
+        count = sum(len(self._requests_of(system, each)) for each in states)
+        self.note(f'requests of system "{system}": {count}, and no such write among them')
 
     @on_systems_cluster
     def expect_deletion_order(self, system: str, first: Target, second: Target) -> None:

@@ -6,18 +6,20 @@ import time
 from collections.abc import Callable, Sequence
 from copy import deepcopy
 from functools import partial
+from itertools import islice
 from typing import Any, TypeVar
 
 from gherkube.checks.differences import differences, without_bookkeeping
 from gherkube.checks.fields import matches
 from gherkube.checks.mismatch import Check, Mismatch
+from gherkube.checks.seen import named, values_read
 from gherkube.checks.segments import Segments, format_path
 from gherkube.checks.selectors import Selector
 from gherkube.clusters.base import stays_running
 from gherkube.errors import CheckFailed, InputError
 from gherkube.kube.api import Listing, Ref
 from gherkube.kube.discovery import PODS
-from gherkube.kube.objects import Object, is_terminating, name_of, namespace_of, title_of
+from gherkube.kube.objects import Object, is_terminating, name_of, namespace_of, resource_version_of
 from gherkube.kube.view import Query, View
 from gherkube.kube.workloads import is_ready
 from gherkube.scenario.base import ScenarioBase
@@ -58,7 +60,9 @@ class StateChecks(ScenarioBase):
         """
         if bystanders := self._state.bystanders:
             bystanders.accept(self._lookup.query(target))
-        return self._expect(target, check, self._state.settling.expect, seen, terminating)
+        objects = self._expect(target, check, self._state.settling.expect, terminating)
+        self._note_checked(objects, check, seen)
+        return deepcopy(objects)
 
     def _await(
         self, target: Target, check: Check, *, seen: Seen | None = None, terminating: bool = False
@@ -69,14 +73,25 @@ class StateChecks(ScenarioBase):
             (only,) = checks
             self._waits.expect([only.view], lambda: only.problems_in(only.view.objects))
 
-        return self._expect(target, check, wait, seen, terminating)
+        objects = self._expect(target, check, wait, terminating)
+        if seen:
+            self._note_checked(objects, check, seen)
+        return deepcopy(objects)
+
+    def _note_checked(self, objects: list[Object], check: Check, seen: Seen | None = None) -> None:
+        """Show in the reports the values by which a check passed."""
+        if seen:
+            self._note_values(objects, lambda obj: named(seen(obj)))
+        elif objects and values_read(check, objects[0]) is not None:
+            self._note_values(objects, lambda obj: values_read(check, obj) or [])
+        else:
+            self._step.record_read(objects)
 
     def _expect(
         self,
         target: Target,
         check: Check,
         wait: Callable[[Sequence[StateCheck]], None],
-        seen: Seen | None,
         terminating: bool,
     ) -> list[Object]:
         view = self._lookup.view(self._lookup.query(target))
@@ -96,13 +111,7 @@ class StateChecks(ScenarioBase):
             return [line for obj, found in results for line in self._describe(obj, found)]
 
         wait([StateCheck(view, problems_in)])
-        for obj in satisfied[:3] if seen else ():
-            show = self._masker.formatter_for(obj)
-            self._step.notes.extend(
-                f"{title_of(obj)} {format_path(path)}: {show(path, value)}"
-                for path, value in (seen(obj) if seen else ())
-            )
-        return deepcopy(satisfied)
+        return satisfied
 
     def get(self, target: Target) -> Object:
         """Wait until the object exists, and return it."""
@@ -116,6 +125,7 @@ class StateChecks(ScenarioBase):
 
         self._waits.eventually([view], find_problems)
         self._masker.learn(counted(view)[0])
+        self._step.record_read(counted(view))
         return deepcopy(counted(view)[0])  # the journal keeps the original
 
     def find(self, target: Target) -> Object | None:
@@ -126,6 +136,7 @@ class StateChecks(ScenarioBase):
             raise CheckFailed(f"{target} could be any of {names}")
         for obj in objects:
             self._masker.learn(obj)
+        self._step.record_read(objects)
         return deepcopy(next(iter(objects), None))
 
     def versions(self, target: Target) -> list[Object]:
@@ -164,18 +175,22 @@ class StateChecks(ScenarioBase):
         """Check that each partial manifest matches its namesake or, if nameless, some object."""
         if not expectations:
             raise InputError("No manifest is expected, so this would prove nothing.")
-        wanted = []
+        wanted, checks = [], []
         for expected in expectations:
             ref, located = self._api.locate(expected, self.namespace)
             query = Query(ref.kind, ref.namespace, ref.name or None)
             view = self._lookup.view(self._lookup.confine(query, namespace_of(expected)))
-            wanted.append((view, self._lookup.validator.validated(ref.kind, matches(located))))
+            checks.append(check := matches(located))
+            wanted.append((view, self._lookup.validator.validated(ref.kind, check)))
 
         def problems_of(view: View, check: Check, state: list[Object]) -> list[str]:
             results = [self._describe(obj, check(obj)) for obj in counted(view, state)]
             return min(results, key=len) if results else [self._absence(view)]
 
         self._state.settling.expect([StateCheck(v, partial(problems_of, v, c)) for v, c in wanted])
+        for (view, _), check in zip(wanted, checks, strict=True):
+            matching = (obj for obj in counted(view) if not check(obj))
+            self._note_checked(list(islice(matching, 1)), check)
 
     def expect_settled(self, target: Target) -> None:
         """Wait until the object has not changed for a second; in a window, allow no change."""
@@ -186,6 +201,7 @@ class StateChecks(ScenarioBase):
             self._waits.throughout(
                 [view], lambda: [] if view.objects == start else [f"{ref} changed"]
             )
+            self.note(f"{ref} stayed at resourceVersion {resource_version_of(last)}")
             return
         if not view.feed.is_watchable:
             refuse_gap(view)
@@ -215,6 +231,8 @@ class StateChecks(ScenarioBase):
             if time.monotonic() - changed >= _QUIET_SECONDS:
                 self._waits.catch_up([view], take_arrivals)
         self._last_action.settle()
+        quiet = f"for {_QUIET_SECONDS:g} s"
+        self.note(f"{ref} stayed at resourceVersion {resource_version_of(last)} {quiet}")
 
     def _count_problem(self, target: Target, view: View, objects: list[Object]) -> str | None:
         if not objects:

@@ -31,8 +31,12 @@ class TextChecks(ScenarioBase):
         return last_lines(text, _SHOWN_LINES, mask=self._masker.text)
 
     def _note_line_with(self, whole: str, text: str) -> None:
-        if line := next(_lines_with(whole, text), None):
-            self.note(self._masker.text(line)[:300])
+        self.note(self._masker.text(line_with(whole, text)))
+
+
+def line_with(whole: str, text: str) -> str:
+    """Return the first line that has a text which is known to be there."""
+    return next(_lines_with(whole, text), f"over several lines: {text}")
 
 
 def _lines_with(whole: str, text: str) -> Iterator[str]:

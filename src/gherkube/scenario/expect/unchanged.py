@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from gherkube.checks.differences import differences, without_bookkeeping
 from gherkube.checks.fields import field_present
@@ -10,10 +11,11 @@ from gherkube.checks.matching import same_value
 from gherkube.checks.mismatch import Check, Mismatch
 from gherkube.checks.paths import FieldPath
 from gherkube.checks.rollout import rolled_out
-from gherkube.checks.segments import ABSENT, Segments, format_path
+from gherkube.checks.seen import named, values_at
+from gherkube.checks.segments import ABSENT, Segments, format_path, value_at
 from gherkube.errors import InputError
 from gherkube.kube.api import Listing, Ref
-from gherkube.kube.objects import Object, is_terminating, uid_of
+from gherkube.kube.objects import Object, is_terminating, resource_version_of, uid_of
 from gherkube.kube.view import Query, View
 from gherkube.scenario.expect.evidence import EvidenceChecks
 from gherkube.scenario.expect.remembered import Baseline, RememberedChecks, concrete_path
@@ -47,14 +49,14 @@ class UnchangedChecks(RememberedChecks, EvidenceChecks):
         first = min(written, key=lambda each: each.resource_version)
         baseline = Baseline(first.ref, first.stored, first.resource_version)
         view = self._view_from(baseline)
-        by_path = list(dict.fromkeys(format_path(each.path) for each in written))
+        paths = dict.fromkeys(each.path for each in written)
 
         def kept(obj: Object) -> list[Mismatch]:
             in_force = [each for each in written if each.is_in_force(view.resource_version)]
             return [mismatch for each in in_force for mismatch in each.mismatches(obj)]
 
         self._expect_always(baseline, view, kept)
-        self.note(f"{ref} kept {', '.join(by_path)}")
+        self._note_values(view.objects, lambda obj: named([(p, value_at(obj, p)) for p in paths]))
 
     def expect_unchanged(self, target: Target, *, except_for: Sequence[str] = ()) -> None:
         """Check that no version differs from the remembered one. Needs evidence.
@@ -83,7 +85,13 @@ class UnchangedChecks(RememberedChecks, EvidenceChecks):
             moved = differences(before, comparable(obj))
             return [Mismatch(path, "it changed", old, new) for path, old, new in moved]
 
-        self._expect_always(baseline, self._view_from(baseline), unchanged)
+        view = self._view_from(baseline)
+        self._expect_always(baseline, view, unchanged)
+        first, last = (resource_version_of(obj) for obj in (baseline.obj, view.objects[0]))
+        span = f"is still at resourceVersion {last}"
+        if first != last:
+            span = f"had no other change from resourceVersion {first} to {last}"
+        self.note(f"{baseline.ref} {span}")
 
     def expect_field_unchanged(self, target: Target, path: str) -> None:
         """Check that a field has kept its remembered value in every version. Needs evidence."""
@@ -103,13 +111,13 @@ class UnchangedChecks(RememberedChecks, EvidenceChecks):
             return [] if same_value(before, now, where) else [changed]
 
         self._expect_always(baseline, self._view_from(baseline), unchanged)
-        shown = self._masker.formatter_for(baseline.obj)(where, before)
-        self.note(f"{baseline.ref} {field} stayed {shown}")
+        self._note_values([baseline.obj], partial(values_at, field))
 
     def expect_not_recreated(self, target: Target) -> None:
         """Check that the remembered object has not been deleted since. Needs evidence."""
         baseline = self._baseline(target)
         self._expect_always(baseline, self._view_from(baseline), lambda _: [])
+        self.note(f"{baseline.ref} still has the uid {uid_of(baseline.obj)}")
 
     def expect_rollouts(self, target: Target, count: int) -> None:
         """Wait until a remembered workload has rolled out exactly so often. Needs evidence."""
@@ -138,6 +146,7 @@ class UnchangedChecks(RememberedChecks, EvidenceChecks):
 
         self._waits.eventually_without_gaps(view, reached)
         self._expect_always(baseline, view, at_most)
+        self.note(f"{baseline.ref} began {len(templates) - 1} rollout{'s' * (count != 1)}")
 
     def _expect_always(self, baseline: Baseline, view: View, check: Check) -> None:
         with self._with_evidence(self._subject(baseline.obj, since=baseline.moment)):

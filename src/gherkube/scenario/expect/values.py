@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from gherkube.checks import conditions, fields
-from gherkube.checks.decoded import decoded_key
+from gherkube.checks.decoded import TextCheck, decoded_key
 from gherkube.checks.decoding import Formats
 from gherkube.checks.mismatch import Mismatch
 from gherkube.checks.paths import FieldPath
 from gherkube.checks.reads import ReadingCheck
+from gherkube.checks.seen import Values, values_read
 from gherkube.checks.segments import Segments, format_path
-from gherkube.checks.staleness import main_conditions
 from gherkube.kube.objects import Object
 from gherkube.scenario.expect.state import StateChecks
 from gherkube.scenario.near_misses import NEAR_MISS
@@ -36,11 +36,7 @@ class ValueChecks(StateChecks):
         Example:
             scenario.expect_condition(scenario.target("Widget", "web"), "Ready", "True")
         """
-
-        def seen(obj: Object) -> list[tuple[Segments, Any]]:
-            return [(path, item) for path, item in main_conditions(obj) if item.get("type") == type]
-
-        self.expect(target, conditions.has_condition(type, status, reason, message), seen=seen)
+        self.expect(target, conditions.has_condition(type, status, reason, message))
 
     def expect_key(self, target: Target, key: str, value: str) -> None:
         """Wait until a key of a ConfigMap, or the decoded key of a Secret, has a value."""
@@ -66,7 +62,17 @@ class ValueChecks(StateChecks):
         if isinstance(check, ReadingCheck):
             decoding.require_fields()
         learn = None if self._masker.reveals else self._masker.learn_value
-        self.expect(target, decoded_key(key, decoding, check, learn))
+
+        def seen(obj: Object) -> Values:
+            decoded = decoding.decode(fields.key_bytes(obj, key) or b"")
+            title = f'key "{key}", decoded as {decoding}'
+            if learn and obj["kind"] == "Secret":  # bytes are masked as a whole, with their keys
+                return [(title, ("data", key), decoded.text.encode())]
+            if read := values_read(check, decoded.value):
+                return [(f"{title}, field {name}", (), value) for name, _, value in read]
+            return [(title, (), decoded.text if isinstance(check, TextCheck) else decoded.value)]
+
+        self._note_values(self.expect(target, decoded_key(key, decoding, check, learn)), seen)
 
     def read_decoded(self, target: Target, key: str, formats: str) -> Any:
         """Wait until a key can be decoded, and return its map or list, or else its text.

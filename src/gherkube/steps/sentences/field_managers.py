@@ -1,14 +1,13 @@
 """Who owns a field, and applies that respect it."""
 
 from contextlib import suppress
-from typing import Any
 
 from gherkube.checks import field_managers
 from gherkube.checks.paths import FieldPath
-from gherkube.checks.segments import Segments
+from gherkube.checks.segments import format_path
 from gherkube.documents.manifests import Manifest
 from gherkube.errors import Inconclusive
-from gherkube.kube.objects import Object
+from gherkube.kube.objects import Object, title_of
 from gherkube.scenario.near_misses import NEAR_MISS, has_manager, near_manager
 from gherkube.scenario.scenario import Scenario
 from gherkube.scenario.target import Target
@@ -31,7 +30,7 @@ def owned(
     """Others may share it. Of a map or list, the manager must own every part that anyone does."""
     field = FieldPath(path)
     expectation = field_managers.owned_by(field, manager, operation)
-    scenario.expect(target, expectation, seen=lambda obj: _owners(obj, field))
+    _note_owners(scenario, scenario.expect(target, expectation), field)
 
 
 @check(
@@ -44,7 +43,8 @@ def not_owned(
     """Nor any part of it. The field must exist."""
     field = FieldPath(path)
     expectation = field_managers.not_owned_by(field, manager, operation)
-    objects = scenario.expect(target, expectation, seen=lambda obj: _owners(obj, field))
+    objects = scenario.expect(target, expectation)
+    _note_owners(scenario, objects, field)
     misses = (near_manager(obj, field, manager, operation) for obj in objects)
     if near := next(filter(None, misses), None):
         # A manager that has lost its last field is no longer listed, but its name was right.
@@ -72,6 +72,8 @@ def rejected_unforced(scenario: Scenario, fragment: str, manifests: list[Manifes
     scenario.expect_rejected([manifest.obj for manifest in manifests], fragment, force=False)
 
 
-def _owners(obj: Object, field: FieldPath) -> list[tuple[Segments, Any]]:
-    paths = [path for path, _ in field.locate(obj)]
-    return [(path, {"owners": field_managers.managers_of(obj, path)}) for path in paths]
+def _note_owners(scenario: Scenario, objects: list[Object], field: FieldPath) -> None:
+    for obj in objects:
+        for path, _ in field.locate(obj):
+            owners = field_managers.describe_owners(obj, path)
+            scenario.note(f"{title_of(obj)} {format_path(path)} is owned by {owners}")

@@ -13,8 +13,7 @@ from gherkube.steps.definition import check
 )
 def consists_of(scenario: Scenario, target: Target, path: str, items: list[str]) -> None:
     """These strings and no others, in any order."""
-    field = FieldPath(path)
-    scenario.expect(target, sets.consists_of(field, items), seen=field.locate)
+    scenario.expect(target, sets.consists_of(FieldPath(path), items))
 
 
 @check(

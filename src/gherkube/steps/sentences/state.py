@@ -8,6 +8,8 @@ from gherkube.checks.fields import field_present
 from gherkube.checks.mismatch import Mismatch
 from gherkube.checks.paths import FieldPath
 from gherkube.checks.rollout import rolled_out
+from gherkube.checks.segments import ABSENT
+from gherkube.checks.staleness import CONDITIONS
 from gherkube.documents.manifests import Manifest
 from gherkube.kube.objects import is_terminating, title_of
 from gherkube.scenario.scenario import Scenario
@@ -35,7 +37,10 @@ def does_not_exist(scenario: Scenario, target: Target) -> None:
 @check("SUBJECT is terminating", example='ConfigMap "held" is terminating')
 def terminating(scenario: Scenario, target: Target) -> None:
     alive = [Mismatch((), "it has no deletion timestamp")]
-    scenario.expect(target, lambda obj: [] if is_terminating(obj) else alive, terminating=True)
+    seen = FieldPath(".metadata.deletionTimestamp").locate
+    scenario.expect(
+        target, lambda obj: [] if is_terminating(obj) else alive, seen=seen, terminating=True
+    )
 
 
 @check(
@@ -74,7 +79,12 @@ def has_condition_with_long_message(
     'SUBJECT has no condition "type"', example='Deployment "web" has no condition "ReplicaFailure"'
 )
 def has_no_condition(scenario: Scenario, target: Target, type: str) -> None:
-    scenario.expect(target, conditions.has_no_condition(type))
+    seen = FieldPath(".status.conditions[*].type").locate
+    scenario.expect(
+        target,
+        conditions.has_no_condition(type),
+        seen=lambda obj: seen(obj) or [(CONDITIONS, ABSENT)],
+    )
 
 
 @check(

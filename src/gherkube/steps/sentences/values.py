@@ -26,7 +26,7 @@ RELATIONS: dict[str, Callable[[FieldPath, Any], Check]] = {
 def compare(scenario: Scenario, target: Target, path: str, relation: str, value: Any) -> None:
     """The field must exist. `contains` means a substring of a string, or a member of a list."""
     field = FieldPath(path)
-    scenario.expect(target, RELATIONS[relation](field, value), seen=field.locate)
+    scenario.expect(target, RELATIONS[relation](field, value))
 
 
 @check(
@@ -35,7 +35,7 @@ def compare(scenario: Scenario, target: Target, path: str, relation: str, value:
 )
 def matches_regex(scenario: Scenario, target: Target, path: str, regex: str) -> None:
     field = FieldPath(path)
-    scenario.expect(target, fields.field_matches(field, regex), seen=field.locate)
+    scenario.expect(target, fields.field_matches(field, regex))
 
 
 @check(
@@ -51,7 +51,7 @@ def absent(scenario: Scenario, target: Target, path: str) -> None:
 )
 def has_mark(scenario: Scenario, target: Target, what: str, key: str, value: str) -> None:
     field = FieldPath.of(("metadata", f"{what}s", key))
-    scenario.expect(target, fields.field_is(field, value), seen=field.locate)
+    scenario.expect(target, fields.field_is(field, value))
 
 
 @check('SUBJECT key "key" is "value"', example='Secret "login" key "user" is "first"')
