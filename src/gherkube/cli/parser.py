@@ -90,7 +90,11 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     chaos.add_argument("--replay", metavar="ID", help="try that plan and nothing else")
 
     report = command(
-        "report", "report.report", "Merge the results of shards into one report.", "fail-on-warning"
+        "report",
+        "report.report",
+        "Merge the results of shards into one report.",
+        "fail-on-warning",
+        "baseline",
     )
     report.add_argument("directories", nargs="+", metavar="DIR", help="written by `run --report`")
     report.add_argument("--out", required=True, metavar="DIR", help="where to write the reports")

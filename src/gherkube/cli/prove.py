@@ -12,7 +12,7 @@ from gherkube.report.text import printable
 
 def prove(args: argparse.Namespace) -> int:
     if args.report:
-        ReportDirectory(Path(args.report)).clear()
+        ReportDirectory(Path(args.report)).clear(args.baseline)
     prover = Prover(args.fault or [], is_strict=args.strict, has_faults=not args.no_faults)
     # Each rerun stops or changes a system, so there is nothing for workers to share.
     status = run_pytest([*pytest_arguments(args), "--numprocesses=0"], [prover])

@@ -24,7 +24,7 @@ def run(args: argparse.Namespace) -> int:
 
         return watch(args)
     if args.report:  # pytest may refuse its arguments before the plugin could do this
-        ReportDirectory(Path(args.report)).clear()
+        ReportDirectory(Path(args.report)).clear(args.baseline)
     return run_pytest(pytest_arguments(args))
 
 

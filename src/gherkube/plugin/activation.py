@@ -56,7 +56,7 @@ def activate(config: pytest.Config, file: Path | None) -> None:
     plugins.register(signals, "gherkube-signals")
     try:
         if not from_xdist and (report := config.getoption("gherkube_report")):
-            ReportDirectory(Path(report)).clear()
+            ReportDirectory(Path(report)).clear(config.getoption("gherkube_baseline"))
         options = Options.read(config, file)
         if from_xdist:
             worker_input, record = WorkerInput(**from_xdist["gherkube"]), None

@@ -27,6 +27,7 @@ RUN_FLAGS = [
     Flag("set", "give ${NAME} a value", metavar="NAME=VALUE", action="append"),
     Flag("timeout", "how long a check waits (default: 30s)", metavar="DURATION"),
     Flag("report", "write the result record and the reports there", metavar="DIR"),
+    Flag("baseline", "say what is new since the report there", metavar="DIR"),
     Flag("shard", "run the I-th of N parts", metavar="I/N"),
     Flag("repeat", "run each scenario N times, to bring out flakes", metavar="N"),
     Flag("fail-on-warning", "exit 1 for a warning that is not acknowledged", action="store_true"),

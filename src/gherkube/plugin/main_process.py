@@ -22,10 +22,11 @@ from gherkube.plugin import report_export, run_metadata
 from gherkube.plugin.console import show_progress
 from gherkube.plugin.options import Options
 from gherkube.plugin.worker_input import CollectedScenarios, WorkerInput
+from gherkube.report.baseline import read_baseline
 from gherkube.report.directory import PAGE_NAME, ReportDirectory
 from gherkube.report.entries import Failure, RunEnd, ScenarioResult
 from gherkube.report.record import Record, result_from
-from gherkube.report.terminal import headline_of, summary_lines, verdict_lines
+from gherkube.report.terminal import comparison_lines, headline_of, summary_lines, verdict_lines
 from gherkube.report.warnings import strict_problem, warning_lines, warnings_of
 from gherkube.run.run import Run
 
@@ -65,8 +66,11 @@ class MainProcessPlugin:
         info = run_metadata.run_info(
             self.worker_input.id, self.worker_input.provider, config.rootpath, options
         )
+        baseline = options.baseline and read_baseline(options.baseline, info)
         try:
             self.record = Record(info, options.report)
+            if baseline:  # now, so that the record of a killed run passes it on too
+                self.record.add(baseline)
             self.record.add(run_metadata.shard_scope(options))
         except OSError as error:
             message = f"--report cannot write to {options.report}: {error.strerror}."
@@ -154,6 +158,8 @@ class MainProcessPlugin:
         for problem in self._problems:
             terminalreporter.line(self._run.masker.text(problem), red=True)
         if not terminalreporter.config.getoption("collectonly"):
+            for line in comparison_lines(self.record):
+                terminalreporter.line(self._run.masker.text(line))
             if self._reports and self.record.end:
                 for line in verdict_lines(self.record, self._reports.path / PAGE_NAME):
                     terminalreporter.line(line)
@@ -201,7 +207,7 @@ class MainProcessPlugin:
                 self.record.add(warning)
 
     def _record_environment(self) -> None:
-        if self._reports and self._run.has_cluster:
+        if self._options.reports and self._run.has_cluster:
             version = self.record.environment.kubernetes
             environment = run_metadata.environment_of(self._run, version)
             if environment != self.record.environment:

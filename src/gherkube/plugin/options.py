@@ -79,6 +79,7 @@ class Options:
             _repeat(given("repeat")) if given("repeat") is not None else 1,
             given("pause_on_failure"),
             given("fail_on_warning"),
+            Path(given("baseline")).absolute() if given("baseline") else None,
         )
 
 
