@@ -1,6 +1,6 @@
 systems:
   olm:
-    description: Reference operator for OLMv1's ClusterObjectSet and ClusterExtension
+    description: Reference operator (a stand-in, not the real product) for OLMv1's ClusterObjectSet and ClusterExtension
     install:
       - manifests: manifests/olm
     releases:
@@ -82,7 +82,7 @@ systems:
         build: .
 
   clusterscope:
-    description: Reference operator for Kollect's KollectClusterScope
+    description: Reference operator (a stand-in, not the real product) for Kollect's KollectClusterScope
     install:
       - manifests: manifests/clusterscope/chart/crds
       - manifests: manifests/clusterscope/install
@@ -162,7 +162,7 @@ systems:
         caughtBy: [K24]
 
   lockedresource:
-    description: Reference operator for the locked resources of operator-utils
+    description: Reference operator (a stand-in, not the real product) for the locked resources of operator-utils
     chaos:
       ignore:
         - &last-error
@@ -230,7 +230,7 @@ systems:
         build: .
 
   operatorpolicy:
-    description: Reference operator for OperatorPolicy
+    description: Reference operator (a stand-in, not the real product) for OperatorPolicy
     chaos:
       ignore:
         - {kind: OperatorPolicy, path: .status.history, reason: It lists the states that the operator saw.}

@@ -5,6 +5,7 @@ import signal
 
 import pytest
 from chaos.suites import make_suite
+from report.paper import assert_readable
 
 from gherkube.kube.client import Client
 from gherkube.kube.connection import from_kubeconfig
@@ -44,9 +45,23 @@ def test_a_single_fault_cannot_pass_by_mistake(kept):
     assert "was not created in this scenario" in said["counts nothing"]
 
 
-def test_damage_that_healed_is_found_and_its_regression_test_fails(kept):
+@pytest.fixture(scope="module")
+def found(kept):
     config = kept.with_bug("regenerates-key")
-    ran = kept.chaos(config, "--tags=@id:new", "--pattern=kill", "--budget=0.1s")
+    return config, kept.chaos(config, "--tags=@id:new", "--pattern=kill", "--budget=0.1s")
+
+
+def test_the_page_leads_from_the_finding_to_its_fault(found, browser):
+    _, ran = found
+    assert_readable(browser, ran.report)
+    browser.open(ran.report / "report.html")
+    assert browser.texts("#verdict .finding")[0].startswith("1 finding")
+    assert browser.texts(".failure code") == [ran.findings[0].rerun]
+    assert "is killed after it creates" in browser.texts(".failure .is-fault")[0]
+
+
+def test_damage_that_healed_is_found_and_its_regression_test_fails(kept, found):
+    config, ran = found
     assert ran.status == 1, ran.output
     ((plan,), (finding,)) = ran.plans, ran.findings
     assert plan["Scenario and fault"].endswith('is killed after it creates Secret "web".')

@@ -28,6 +28,7 @@ def entries_of(results: Results, suffix: str) -> Iterator[ScenarioResult | Secti
         ["Plan", "Scenario and fault", "Verdict", "Seconds"],
         list(map(_row, trials)),
         [index for index, trial in enumerate(trials) if trial.verdict == "finding"],
+        [n for n, trial in enumerate(trials) if trial.verdict not in ("finding", "survived")],
     )
 
 

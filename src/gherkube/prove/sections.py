@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from gherkube.prove.proof import BAD_VERDICTS, FaultProof, PermissionUse, Proof, ScenarioProof
 from gherkube.prove.terminal import fault_total, scenario_total, then_total
 from gherkube.report.entries import Section
-from gherkube.report.text import counted
 
 _CELLS = {
     "caught": "Caught by",
@@ -68,7 +67,7 @@ def _scenarios_by_cell(proof: Proof, fault: FaultProof) -> list[str]:
 def _permissions(use: PermissionUse) -> Section:
     unused = "It used every permission that it was given."
     if use.unused:
-        unused = f"It never used {counted(len(use.unused), 'group')} of its permissions."
+        unused = "It has permissions that it never used."
     denied = "Some of its requests were denied." if use.denied else "It was denied nothing."
     rows = [[line, "never used"] for line in use.unused] + [[text, "denied"] for text in use.denied]
     return Section(
