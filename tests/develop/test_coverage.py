@@ -12,7 +12,6 @@ RESTART = """
     When system "{0}" is reconfigured with env "SECOND" = "1"
     Then system "{0}" log contains "started again"
 """
-NO_GO_FLAGS = {"GOFLAGS": "-buildvcs=false"}
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +21,7 @@ def restarted(tiny):
     shell = '  Scenario: shell\n    Given system "shell" is installed\n'
     shell += '    Then system "shell" has not restarted\n'
     feature = tiny.write("a.feature", "Feature: F" + "".join(map(RESTART.format, names)) + shell)
-    ran = tiny.command("run", feature, "--keep", "--coverage", "out", env=NO_GO_FLAGS)
+    ran = tiny.command("run", feature, "--keep", "--coverage", "out")
     assert ran.status == 0, ran.output
     return ran.output
 

@@ -1,6 +1,7 @@
 """Parses the command line. A subcommand's module is imported only when it runs."""
 
 import argparse
+import functools
 import importlib
 from collections.abc import Sequence
 from typing import Any
@@ -47,7 +48,8 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         + _EXIT_STATUS,
     )
     about = "keep the cluster, and rerun what a change to features, manifests or code touches"
-    run.add_argument("--watch", action="store_true", help=about)
+    watch = functools.partial(_call, "watch.watch")
+    run.add_argument("--watch", action="store_const", dest="handler", const=watch, help=about)
 
     about = "Check features and config without a cluster."
     command("lint", "lint.lint", about, "config", "set", "fail-on-warning", takes_rest=True)

@@ -19,10 +19,6 @@ _INTERNAL_ERROR = 70
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.watch:
-        from gherkube.cli.watch import watch
-
-        return watch(args)
     if args.report:  # pytest may refuse its arguments before the plugin could do this
         ReportDirectory(Path(args.report)).clear(args.baseline)
     return run_pytest(pytest_arguments(args))

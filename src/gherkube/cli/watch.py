@@ -71,7 +71,7 @@ class _Watch:
         arguments += [f"--ignore={file}" for file in ledger.settled_files]
         plugins = [SelectionPlugin(ledger)]
         # The plugin prints each failure as it happens.
-        fork = Fork(lambda: (run_pytest(["--tb=no", "-rN", *arguments], plugins), ledger))
+        fork = Fork(lambda: (run_pytest(["--tb=no", "-rN", "-n0", *arguments], plugins), ledger))
         changed = self._follow(fork)
         status, self._ledger = fork.result() or (None, ledger)
         is_sound = status in (ExitStatus.PASSED, ExitStatus.FAILED, ExitStatus.NOTHING_SELECTED)

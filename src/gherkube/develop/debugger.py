@@ -10,7 +10,6 @@ from gherkube import process, progress
 from gherkube.config.model import Image, ReleaseSettings, SystemSettings
 from gherkube.develop import systems
 from gherkube.develop.relay import Relay
-from gherkube.develop.tools import FOREVER
 from gherkube.errors import InputError, SetupError
 from gherkube.providers.local.code_paths import with_interpreters
 from gherkube.providers.local.host_command import resolve_command
@@ -18,6 +17,8 @@ from gherkube.providers.local.kubelet.development import DEBUGGER, DEBUGPY, DELV
 from gherkube.providers.local.linux.network import HOST_IP, reserve_port
 from gherkube.run.run import Run, unknown_system
 
+FOREVER = 24 * 3600.0
+"""The seconds of a time-out under a debugger."""
 _PORTS = {DELVE: 2345, DEBUGPY: 5678}
 _PYTHON = re.compile(r"python[\d.]*t?")
 _Settings = TypeVar("_Settings", SystemSettings, ReleaseSettings)

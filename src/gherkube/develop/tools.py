@@ -9,9 +9,6 @@ from typing import Any, Protocol
 from gherkube.errors import GherkubeError, InputError
 from gherkube.run.run import Run
 
-FOREVER = 24 * 3600.0
-"""The seconds of a time-out under a debugger."""
-
 
 class Tool(Protocol):
     def attach(self, run: Run) -> None:

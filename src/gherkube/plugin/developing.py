@@ -5,7 +5,8 @@ from typing import Any
 
 import pytest
 
-from gherkube.develop.tools import FOREVER, Tools
+from gherkube.develop.debugger import FOREVER
+from gherkube.develop.tools import Tools
 from gherkube.errors import InputError
 from gherkube.run.run import Run
 
