@@ -3,6 +3,7 @@
 import pytest
 
 from gherkube.checks.cel import satisfies
+from gherkube.checks.decoded import value_matches
 from gherkube.checks.fields import does_not_match, matches
 from gherkube.checks.seen import values_read
 from gherkube.masking.masker import Masker
@@ -17,6 +18,7 @@ WEB = {"apiVersion": "v1", "kind": "Service", "metadata": {"name": "web"}, "spec
     [
         (matches(WEB | {"spec": {"ports": [{"port": 81}]}}), {".spec.ports[1].port": 81}),
         (does_not_match({"spec": {"ports": [{"port": 82}]}}), {".spec.ports": PORTS}),
+        (value_matches({"spec": {"ports": [{"name": "http"}]}}), {".spec.ports[0].name": "http"}),
         (satisfies("self.spec.ports[0].port < 81"), {".spec.ports[0].port": 80}),
     ],
 )

@@ -16,7 +16,7 @@ from gherkube.checks.matching import match
 from gherkube.checks.mismatch import UNSET, Check, Mismatch, type_of
 from gherkube.checks.paths import FieldPath
 from gherkube.checks.quantities import is_quantity_path
-from gherkube.checks.reads import PathRead, ReadingCheck
+from gherkube.checks.reads import PartialRead, PathRead, ReadingCheck, reading
 from gherkube.checks.segments import ABSENT, format_path
 from gherkube.errors import InputError
 from gherkube.kube.objects import Object
@@ -77,7 +77,7 @@ def value_matches(partial: Any, *, exactly: bool = False) -> ValueCheck:
         # These paths have only the keys of `partial`, so they may be shown for a Secret too.
         return [replace(each, label=format_path(each.path)) for each in found]
 
-    return check
+    return reading(check, PartialRead(partial))
 
 
 def value_does_not_match(partial: Any) -> ValueCheck:
@@ -93,7 +93,7 @@ def value_does_not_match(partial: Any) -> ValueCheck:
         first, label = found[0], format_path(found[0].path)
         return [replace(first, problem=_types_differ(first), relation="anything but", label=label)]
 
-    return check
+    return reading(check, PartialRead(partial, is_denied=True))
 
 
 def _is_of_type(mismatch: Mismatch) -> bool:

@@ -68,7 +68,7 @@ class ShippedManifests:
             fix = f"This rule, in a role bound to its account, would: {permission.rule}"
             narrow = [f"{grant} only" for grant in found]
             raise CheckFailed(_listed(f"{self._title} do not grant {what}:", [*narrow, fix]))
-        self._note(*map(str, wide or [f"{self._title} do not grant {what}"]))
+        self._note(*[*map(str, wide)] or [f"{self._title} do not grant {what}"])
 
     def expect_none(self, kind: str) -> None:
         """Check that the manifests contain no object of a kind."""

@@ -49,8 +49,8 @@ class StateChecks(ScenarioBase):
     ) -> list[Object]:
         """Wait until a check holds for the target, and return the objects that satisfied it.
 
-        `seen` picks the values that a report shows. A selection leaves out terminating objects,
-        unless `terminating` is set.
+        A report shows what a built-in check read, or the values that `seen` picks, or else the
+        status. A selection leaves out terminating objects, unless `terminating` is set.
 
         Example:
             from gherkube.checks.fields import field_is
