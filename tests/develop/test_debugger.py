@@ -109,7 +109,7 @@ def test_debugpy_stops_at_a_breakpoint_for_longer_than_probes_and_time_outs_allo
         ready = ["kubectl", "rollout", "status", "deployment/python"]
         assert [tiny.command("exec", *words).status for words in (ready, create)] == [0, 0]
         status, rest = run.end()
-    assert (status, "1 scenario: 1 passed" in rest) == (0, True)
+    assert (status, "1 scenario: 1 passed" in rest, "waits in" in rest) == (0, True, False)
     pods = tiny.command("exec", "kubectl", "get", "pods", "-l", "app=python", "-o", "name")
     assert pods.output == ""
 

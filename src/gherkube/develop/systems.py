@@ -64,10 +64,9 @@ def installed_by(run: Run, system: str) -> Installation | None:
 
 
 def stop(run: Run, system: str) -> None:
-    """End a system's processes, if this run started them. A later run starts it as usual."""
+    """End a system's processes, if this run started them. A later run sees that, and reinstalls."""
     if state := installed_by(run, system):
         there = run.on(run.config.systems[system].cluster)
-        there.cluster.files.system(system).changed.touch()
         scaling.stop(there.session, system, workloads_of(there.session, state))
 
 
