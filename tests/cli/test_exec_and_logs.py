@@ -100,7 +100,7 @@ def test_the_log_of_a_paused_run_is_masked_and_followed_to_a_new_pod(talker):
         assert (shown.status, shown.output.count("the password is hunter2-hunter2")) == (0, 1)
         with running(talker, "logs", "talker", "-f") as logs:
             assert "the password is <secret: 15 bytes" in logs.until("password")
-            kubectl = offered.partition("with:")[2].split()[:2]
+            kubectl = offered.splitlines()[-2].split()[:2]
             subprocess.run([*kubectl, "delete", "pods", "--all"], check=True)
             lines = logs.until("goodbye|password") + logs.until("goodbye|password")
             assert (lines.count("goodbye"), lines.count("password is <secret")) == (1, 1)

@@ -69,7 +69,7 @@ def send_progress(files: RunFiles) -> None:
 def pause(item: pytest.Item, state: ScenarioState, failure: str) -> None:
     """Pause a failed scenario until Enter is pressed, or the input ends."""
     logs = (shlex.join(["gherkube", "logs", name]) for name in state.systems.names)
-    commands = "\n  ".join([*map(_look_around, state.on_each_cluster), *logs])
+    commands = "\n  ".join([*logs, *map(_look_around, state.on_each_cluster)])
     clusters = {name: each.run.cluster for name, each in state.by_cluster.items()}
     capture: Any = item.config.pluginmanager.get_plugin("capturemanager")
     _end_line(item.config)
