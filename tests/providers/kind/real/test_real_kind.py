@@ -82,7 +82,7 @@ def test_operators_from_a_kustomization_and_a_chart(suite, tmp_path):
 def test_kind_conforms_in_all_that_the_rig_has(suite):
     config = copy_conformance(suite.directory, lacks=["dns", "storage"])
     output = suite.gherkube("run", "--cluster=kind", "--config", config, "conformance")
-    assert "9 passed, 12 skipped" in output
+    assert "9 passed, 13 skipped" in output
 
 
 def test_down_leaves_nothing(suite):
