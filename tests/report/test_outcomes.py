@@ -12,6 +12,9 @@ import yaml
 from report.paper import assert_readable
 from report.readers import Page, cucumber_scenarios, cucumber_status, junit_cases
 
+from gherkube.report.directory import ReportDirectory
+from gherkube.report.record import load
+
 OUTCOMES = Path(__file__).with_name("outcomes")
 EXPECTED = {  # the record, JUnit, Cucumber
     "The text is rendered": ("passed", [], "passed"),
@@ -47,8 +50,11 @@ def outcomes(demo):
     return functools.cache(functools.partial(run_outcomes, demo))
 
 
-def test_a_failing_run_is_readable(outcomes, browser):
-    assert_readable(browser, outcomes("0")[0].report)
+def test_a_failing_run_is_readable(outcomes, browser, tmp_path):
+    record = load(outcomes("0")[0].report)
+    record.scope.left_out, record.scope.descriptions = [], []  # of other tests' features
+    ReportDirectory(tmp_path).publish(record)
+    assert_readable(browser, tmp_path)
 
 
 @pytest.mark.parametrize("workers", ["0", "2"])
