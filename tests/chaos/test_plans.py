@@ -62,7 +62,8 @@ def test_two_edits_are_coalesced_only_if_the_second_undoes_the_first():
     size = edit(1, "updates", "spec", "size")
     (plan,) = coalesced(size, edit(3, "updates", "spec"))
     assert ([at for at, _ in plan.added], plan.dropped) == ([1, 4], {2})
-    assert coalesced(edit(1, "deletes"), edit(3, "creates"))
+    assert not plan.hides_deletion
+    assert coalesced(edit(1, "deletes"), edit(3, "creates"))[0].hides_deletion
     assert not coalesced(size, edit(3, "updates", "spec", "text"))
     assert not coalesced(replace(edit(1, "deletes"), has_finalizer=True), edit(3, "creates"))
     assert not coalesced(edit(1, "creates"), edit(3, "deletes"))

@@ -30,6 +30,8 @@ class Plan:
     """Steps that would wait for an event that is held back."""
     rank: int = 0
     """The lower, the likelier it is to find something."""
+    hides_deletion: bool = False
+    """Until it learns of that, a system rightly recreates what the garbage collector deletes."""
 
     @property
     def step(self) -> int:
@@ -126,7 +128,8 @@ def _broken_watches(
             f"{'line' if first is last else 'lines'} {missed} and sees only the outcome."
         )
         between = frozenset(range(first.step + 1, last.step))
-        return Plan("coalesce", system, added, fault, first.about, between, rank)
+        hides = "deletes" in (first.change, last.change)
+        return Plan("coalesce", system, added, fault, first.about, between, rank, hides)
 
     for edit in edits:
         if edit.step in answered or edit.change == "deletes":
@@ -169,7 +172,7 @@ def _stale_views(
             fault = (
                 f'{start}, from before its {_which(nth)} "{write.verb}" request for {write.about}.'
             )
-            rank = 0 if nth == 1 else 4
+            rank = int(is_secret) if nth == 1 else 4
             yield Plan(
                 "stale", system, ((write.step, keep), restart), fault, write.about, rank=rank
             )

@@ -50,7 +50,7 @@ class Results:
     trials: list[Trial] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     pruned: int = 0
-    """Plans whose trigger varies between clean runs."""
+    """Plans whose trigger some clean run lacks, or whose scenario is flaky."""
     over_budget: int = 0
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)

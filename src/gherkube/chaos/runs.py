@@ -7,17 +7,20 @@ import pytest
 
 from gherkube.chaos.observation import Name, Observation, Observer, Snapshot, SystemWrite
 from gherkube.chaos.oracles import Difference
-from gherkube.errors import CheckFailed
+from gherkube.errors import CheckFailed, SetupError
 from gherkube.kube.api import Ref
-from gherkube.kube.objects import Object
+from gherkube.kube.discovery import PODS
+from gherkube.kube.objects import Object, uid_of
 from gherkube.kube.polling import poll
 from gherkube.kube.view import Query
+from gherkube.kube.workloads import exits_of, is_ready
 from gherkube.plugin.attempts import Attempt, AttemptRunner
 from gherkube.plugin.faults import only_looks
 from gherkube.plugin.items import ScenarioItem
 from gherkube.proxy.faults import Fault
 from gherkube.proxy.proxied_system import ProxiedSystem
 from gherkube.scenario.state import ScenarioState
+from gherkube.scenario.system_monitor import SystemMonitor
 
 _IDLE_SECONDS = 0.5
 _DELAY_SECONDS = 15.0
@@ -37,6 +40,8 @@ class FaultyRun:
     snapshot: Snapshot | None = None
     """None unless all steps passed."""
     differences: list[Difference] = field(default_factory=list)
+    had_false_start: bool = False
+    """Whether a system exited before it was ready again, and then started after all."""
 
     @property
     def has_fired(self) -> bool:
@@ -165,6 +170,7 @@ class Runs:
 
         def before_clean_up(state: ScenarioState) -> None:
             run.faults = [f for p in state.proxies.by_system.values() for f in p.injector.faults]
+            run.had_false_start = any(_had_false_start(monitor) for monitor in state.systems)
 
         attempt.before_step, attempt.before_clean_up = before_step, before_clean_up
         self._run(attempt, at_end)
@@ -186,6 +192,22 @@ def _intercept(state: ScenarioState) -> list[str]:
         if not (monitor.system.settings.chaos.exempt or (is_new and not monitor.is_running)):
             state.proxies.intercept(monitor.name, keep=True)
     return list(state.proxies.by_system)
+
+
+def _had_false_start(monitor: SystemMonitor) -> bool:
+    """On a busy machine, a process may give up on its caches. That is not the fault's doing."""
+    if not (monitor.was_killed and (pod := monitor.crashed_pod())):
+        return False
+    journal = monitor.system.session.journal
+    versions = (entry.obj for entry in journal.watch(PODS).feed.after(journal.start))
+    own = (each for each in versions if uid_of(each) == uid_of(pod))
+    if any(is_ready(each) and exits_of(each) == exits_of(pod) - 1 for each in own):
+        return False
+    try:
+        monitor.system.wait_until_ready()
+    except SetupError:
+        return False
+    return True
 
 
 def _systems_cluster(state: ScenarioState) -> ScenarioState:

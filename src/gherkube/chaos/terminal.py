@@ -59,7 +59,7 @@ def advice(finding: Finding) -> str:
 def left_out(results: Results) -> str:
     parts = []
     if results.pruned:
-        parts.append(f"{counted(results.pruned, 'plan')} whose trigger varies between clean runs")
+        parts.append(f"{counted(results.pruned, 'plan')} on which the clean runs disagree")
     if results.over_budget:
         parts.append(f"{counted(results.over_budget, 'plan')} beyond the --budget")
     return f"Left out: {', and '.join(parts)}." if parts else ""

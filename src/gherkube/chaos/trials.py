@@ -1,5 +1,6 @@
 """Tries the plans of one scenario, and confirms each alarm before it becomes a finding."""
 
+import re
 import shlex
 import time
 
@@ -20,6 +21,7 @@ from gherkube.run.run import Run
 CLEAN_RUNS = 3
 _PATIENCE_SECONDS = 5.0
 """How much longer than a clean run a first try waits. A replay has the full time-outs."""
+_OF_THE_VIEW = ("stale", "coalesce")
 _MOST_THENS = 3
 _WATCH_LIST = (
     "This needs watch-list turned off, as on Kubernetes 1.33 or with "
@@ -109,7 +111,7 @@ class ScenarioTrials:
         if result.status == "passed":
             trial.verdict, trial.reason = "survived", ""
             return []
-        if isinstance(attempt.error, SystemCrashed):
+        if isinstance(attempt.error, SystemCrashed) and not run.had_false_start:
             return [Difference("check", "crash", summary)]
         if result.failure is None and result.cleanup_failure:
             return [Difference("check", "clean-up", f"The clean-up failed: {summary}")]
@@ -132,13 +134,13 @@ class ScenarioTrials:
 
     def _symptoms(self, plan: Plan, differences: list[Difference]) -> set[str]:
         """An interrupted reconcile has one cause, however it was interrupted."""
-        is_of_view = plan.pattern in ("stale", "coalesce")
-        cause = self._fault_of(plan) if is_of_view else plan.system
+        cause = self._fault_of(plan) if plan.pattern in _OF_THE_VIEW else plan.system
         return {f"{cause}: {each.symptom}" for each in differences}
 
     def _fault_of(self, plan: Plan) -> str:
         """The fault and the step that it hits, which other scenarios may have too."""
-        return f"{plan.added[0][1]}, {self.item.case.steps[plan.step].text}"
+        fault = re.sub(r"the (next|\d+\w\w)", "a", plan.added[0][1])
+        return f"{fault}, {self.item.case.steps[plan.step].text}"
 
     def _finding(
         self, trial: Trial, variant: Variant, run: FaultyRun, differences: list[Difference]
@@ -176,8 +178,8 @@ class ScenarioTrials:
     def _compare(self, plan: Plan, snapshot: Snapshot) -> list[Difference]:
         resources = set.intersection(*(each.resources for each in self._clean))
         baseline = Baseline([each.snapshot.only(resources) for each in self._clean])
-        history = baseline.history(snapshot, only_lasting=plan.pattern == "stale")
-        return [*history, *baseline.end_state(snapshot)]
+        history = baseline.history(snapshot, only_lasting=plan.pattern in _OF_THE_VIEW)
+        return [*(() if plan.hides_deletion else history), *baseline.end_state(snapshot)]
 
     def _run_clean(self, idle: float) -> None:
         clean = self._runs.clean(self.item, idle)
