@@ -165,11 +165,11 @@ systems:
     description: Reference operator (a stand-in, not the real product) for the locked resources of operator-utils
     chaos:
       ignore:
-        - &last-error
+        - &outcomes
           kind: TemplatedEnforcingCRD
-          path: .status..[?(@.type=='ReconcileError')]
-          reason: In this API the last error stays beside the last success, and the newer one counts.
-        - {<<: *last-error, kind: EnforcingCRD}
+          path: .status.lockedResourceStatuses
+          reason: It keeps the last success and the last error that the process saw. Steps check the newer.
+        - {<<: *outcomes, kind: EnforcingCRD}
     install:
       - manifests: manifests/lockedresource/operator
     images:

@@ -78,6 +78,12 @@ def test_a_stale_view_needs_a_client_that_accepts_one_and_an_object_that_came_ba
         'ConfigMap "web"',
         'system "demo" is restarted on the stale view',
     ]
+    with_cause = plans("stale", writes, [edit(1, "updates")], lasting=[MAP], stale=["widgets"])
+    assert [text.partition(" kept")[0] for text in steps(with_cause)[::2]] == [
+        "a stale view will be",
+        "a stale view of Widget will be",
+        "a stale view of Widget is",
+    ]
     assert not plans("stale", writes, lasting=[MAP])
     assert not plans("stale", writes, stale=["widgets"])
 

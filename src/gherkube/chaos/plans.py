@@ -167,18 +167,19 @@ def _stale_views(
         is_harmful = write.verb == "delete" or is_secret
         if is_harmful and write.about in seen.snapshot.objects and nth <= _MOST_OF_A_SORT:
             harmful.add(write.step)
-            request = f'"{write.verb}" request of system "{system}" for {write.about}'
-            keep = f"a stale view will be kept from before the {ordinal(nth)} {request}"
-            fault = (
-                f'{start}, from before its {_which(nth)} "{write.verb}" request for {write.about}.'
-            )
+            request = f'"{write.verb}" request'
+            coming = f'the {ordinal(nth)} {request} of system "{system}" for {write.about}'
+            past = f"its {_which(nth)} {request} for {write.about}"
             rank = int(is_secret) if nth == 1 else 4
-            yield Plan(
-                "stale", system, ((write.step, keep), restart), fault, write.about, rank=rank
-            )
+            # With everything stale, a conflict on another write often stops it first.
+            edited = {edit.about.kind for edit in causes if edit.step == write.step}
+            for of in ("", *(f" of {kind}" for kind in sorted(edited) if not is_secret)):
+                added = (write.step, f"a stale view{of} will be kept from before {coming}"), restart
+                fault = f"{start}{of}, from before {past}."
+                yield Plan("stale", system, added, fault, write.about, rank=rank)
     for edit in causes:
         keep = f'a stale view of {edit.about.kind} is kept for system "{system}"'
-        fault = f"{start} of each {edit.about.kind}, from before line {lines[edit.step]}."
+        fault = f"{start} of {edit.about.kind}, from before line {lines[edit.step]}."
         rank = 0 if edit.step in harmful and edit.change != "creates" else 4
         yield Plan("stale", system, ((edit.step, keep), restart), fault, edit.about, rank=rank)
 

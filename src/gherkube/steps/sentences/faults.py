@@ -123,7 +123,7 @@ def keep_view(scenario: Scenario, system: str, kind: str | None = None) -> None:
 
 
 @action(
-    f"a stale view will be kept from before {_REQUEST} {_OBJECT}",
+    f"a stale view[ of {{of_kind}}] will be kept from before {_REQUEST} {_OBJECT}",
     **_FAULT,
     example=f"a stale view will be kept from before {_PATCH}\n{_EDIT}\n{_RESTART}",
 )
@@ -135,10 +135,11 @@ def keep_view_before(
     target: Target | None = None,
     kind: str = "",
     namespace: str | None = None,
+    of_kind: str | None = None,
 ) -> None:
-    """The state of all kinds that led to that request."""
+    """The state that led to that request, of one kind or of all."""
     about = target or AnyOf(kind, namespace)
-    scenario.keep_stale_view(system, before=(verb, about), nth=read_ordinal(nth))
+    scenario.keep_stale_view(system, of_kind, before=(verb, about), nth=read_ordinal(nth))
 
 
 @action(
