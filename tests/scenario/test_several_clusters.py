@@ -114,7 +114,7 @@ def test_reports_say_where_each_thing_happened(ran):
     places = {(change["subject"], change["cluster"]) for change in diagnostics["changes"]}
     assert {('Parcel "web"', "default"), ('ConfigMap "web"', "edge")} <= places
     assert 'ConfigMap "web" on cluster "edge"' in diagnostics["objects"]
-    assert 'ConfigMap "web" changed on cluster "edge" by hub' in ran.output
+    assert 'ConfigMap "web" changed on cluster "edge" by system "hub"' in ran.output
     summary = (ran.report / "summary.md").read_text()
     assert "Cluster edge" in summary
     assert "System demo on cluster" in summary
