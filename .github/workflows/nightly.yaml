@@ -68,6 +68,8 @@ jobs:
       fail-fast: false
       matrix:
         kubernetes: *versions
+    env:
+      BASELINE: e2e-${{ matrix.kubernetes }}
     steps:
       - *checkout
       - *python
@@ -75,12 +77,29 @@ jobs:
         with:
           pattern: shard-${{ matrix.kubernetes }}-*
           path: reports/shards
+      - &restore-baseline
+        name: Fetch last night's record
+        uses: actions/cache/restore@v5
+        with:
+          path: reports/baseline
+          key: &baseline-key baseline-${{ env.BASELINE }}-run-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: baseline-${{ env.BASELINE }}-run-
       - name: Merge the shards
         run: |
           make .venv/.ready
           # A single artifact is unpacked without a directory of its own.
           mapfile -t shards < <(find reports/shards -name results.jsonl -printf '%h\n' | sort)
-          .venv/bin/gherkube report "${shards[@]}" --out reports/nightly
+          .venv/bin/gherkube report "${shards[@]}" --out reports/nightly --baseline reports/baseline
+      - &replace-baseline
+        name: Make tonight's record the baseline
+        if: always() && hashFiles('reports/nightly/results.jsonl') != ''
+        run: install -D reports/nightly/results.jsonl reports/baseline/results.jsonl
+      - &save-baseline
+        uses: actions/cache/save@v5
+        if: always() && hashFiles('reports/nightly/results.jsonl') != ''
+        with:
+          path: reports/baseline
+          key: *baseline-key
       - &summary
         name: Show the summary
         if: always()
@@ -96,12 +115,17 @@ jobs:
     name: The scenarios can fail
     runs-on: ubuntu-24.04
     timeout-minutes: 90
+    env:
+      BASELINE: prove
     steps:
       - *checkout
       - *python
       - name: Allow the local cluster's sandbox
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-      - run: make prove ARGS="--report reports/nightly"
+      - *restore-baseline
+      - run: make prove ARGS="--report reports/nightly --baseline reports/baseline"
+      - *replace-baseline
+      - *save-baseline
       - *summary
       - uses: actions/upload-artifact@v7
         if: always()
@@ -187,6 +211,7 @@ jobs:
             repository: platformrelay/kollect
             features: features/clusterscope
     env:
+      BASELINE: upstream-${{ matrix.config }}
       GH_TOKEN: ${{ github.token }}
       GH_REPO: ${{ matrix.repository }}
     steps:
@@ -228,11 +253,14 @@ jobs:
           gh release download "$VERSION" --pattern install.yaml --dir $to
           curl -fL --output-dir $to -O \
             "https://github.com/$GH_REPO/raw/$VERSION/config/olm/template/manifests/kollect.clusterserviceversion.yaml"
+      - *restore-baseline
       - name: Run its suite on kind
         timeout-minutes: 50
         run: >
           make e2e-kind ARGS="--config upstream/${{ matrix.config }}.yaml ${{ matrix.features }}
-          -n 2 --reruns 1 --report reports/nightly"
+          -n 2 --reruns 1 --report reports/nightly --baseline reports/baseline"
+      - *replace-baseline
+      - *save-baseline
       - *summary
       - uses: actions/upload-artifact@v7
         if: always()
