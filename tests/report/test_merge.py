@@ -61,6 +61,13 @@ def test_a_shard_with_nothing_to_run_does_not_change_the_verdict(shards):
     assert verdict_of(merge(shards)).level is Level.ACCEPTED
 
 
+def test_shards_that_all_showed_nothing_do_not_pass_together(shards):
+    """As those of `chaos` whose scenarios passed, and in which no fault fired."""
+    for part in shards.values():
+        part.end.exit_status = 5
+    assert verdict_of(merge(shards)).level is Level.INCOMPLETE
+
+
 @pytest.mark.parametrize(
     ("change", "says"),
     [

@@ -143,12 +143,14 @@ def _end(records: list[Record], merged: Record) -> RunEnd:
     ends = [r.end or RunEnd(r.info.started, ExitStatus.INTERRUPTED) for r in records]
     counts = merged.counts()
     # One shard may have had nothing to run; that matters only if none had.
-    is_all_skipped = counts["skipped"] == counts.total()
+    has_shown_nothing = counts["skipped"] == counts.total() or all(
+        end.exit_status == ExitStatus.NOTHING_SELECTED for end in ends
+    )
     bad = [
         end
         for end in ends
         if (end.exit_status or end.problems)
-        and (is_all_skipped or end.exit_status != ExitStatus.NOTHING_SELECTED)
+        and (has_shown_nothing or end.exit_status != ExitStatus.NOTHING_SELECTED)
     ]
     return RunEnd(
         max(end.finished for end in ends),
