@@ -147,6 +147,14 @@ def test_since_when_outlasts_a_partial_night(night, stored, between):
     assert "the last run that did" in comparison.notes[0]
 
 
+def test_a_night_that_ran_nothing_is_not_called_unchanged(night):
+    night(lambda record: [fix(record, each.name) for each in record.scenarios.values()])
+    comparison = night(interrupt)
+    count = len(load(night.latest).scenarios)
+    assert comparison.headline.endswith(f": {count} not run, so not compared")
+    assert "result has changed" not in (night.latest / "report.html").read_text()
+
+
 def test_a_pass_ends_the_history(night, stored):
     night(lambda record: fix(record, FAILED))
     assert ("newly failing", FAILED) in changes(night())

@@ -67,12 +67,15 @@ class Comparison:
     changes: dict[Kind, list[Change]] = field(default_factory=dict)
     """The most urgent first."""
     differences: list[Difference] = field(default_factory=list)
+    not_run: int = 0
+    """The selected scenarios that have no result now, and are not among the changes."""
 
     @property
     def headline(self) -> str:
         if not self.earlier:
             return "No comparison with an earlier run"
         counts = [f"{len(changes)} {kind}" for kind, changes in self.changes.items()]
+        counts += [f"{self.not_run} not run, so not compared"] * bool(self.not_run)
         return f"Since {self.earlier}: {', '.join(counts) or 'no change in any scenario'}"
 
 
@@ -101,11 +104,13 @@ def comparison_of(record: Record) -> Comparison | None:
         ids = [tag.removeprefix("id:") for tag in each.tags if tag.startswith("id:")]
         note = "it was failing" if each.since else ""
         changes["removed"].append(Change("removed", each.name, each.file, ids, note))
+    listed = {each.result.id for found in changes.values() for each in found if each.result}
     return Comparison(
         baseline.notes,
         f"the run of {date(baseline.info.started)}",
         {kind: found for kind, found in changes.items() if found},
         _differences(baseline, baseline.info, record),
+        sum(r.status == "not run" and r.id not in listed for r in record.scenarios.values()),
     )
 
 
