@@ -9,6 +9,7 @@ from gherkube.chaos.observation import Name, Snapshot
 from gherkube.chaos.oracles import Baseline
 from gherkube.checks.lifetimes import Lifetime
 from gherkube.checks.paths import FieldPath
+from gherkube.masking.masker import Masker
 
 WEB = Name("Widget", "web")
 
@@ -84,6 +85,16 @@ def test_a_secret_differs_without_showing_its_value():
     assert "sha256" in text
     assert "c2Vjb25k" not in text
     assert then is None
+
+
+def test_a_long_text_is_masked_before_it_is_cut():
+    masker, password = Masker(), "Zq8" + "7Hx2Lp9w" * 4
+    masker.learn_value(password)
+    clean, run = (ending(spec={"config": f"{'#' * 150}{password} port={port}"}) for port in (1, 2))
+    run.mask = masker.text
+    ((text, _),) = compare([clean], run)
+    assert "port=2" in text
+    assert "7Hx2Lp9w" not in masker.text(text)
 
 
 @pytest.mark.parametrize(

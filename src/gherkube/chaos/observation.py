@@ -1,7 +1,7 @@
 """What one run of a scenario did: who wrote what in which step, and each object's life and end."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -84,13 +84,15 @@ class Snapshot:
     terminating: set[Name] = field(default_factory=set)
     lifetimes: dict[Name, Lifetime] = field(default_factory=dict)
     refs: dict[Name, Ref] = field(default_factory=dict)
+    mask: Callable[[str], str] = str
+    """Hides Secrets' values in a field's text, for showing it."""
 
     def only(self, resources: Collection[str]) -> "Snapshot":
         """Return the part about some kinds."""
         refs = {name: ref for name, ref in self.refs.items() if ref.kind.resource in resources}
         objects = {name: fields for name, fields in self.objects.items() if name in refs}
         lifetimes = {name: self.lifetimes[name] for name in refs}
-        return Snapshot(objects, self.terminating & refs.keys(), lifetimes, refs)
+        return Snapshot(objects, self.terminating & refs.keys(), lifetimes, refs, self.mask)
 
 
 @dataclass
@@ -196,7 +198,7 @@ class Observer:
         def general(text: str) -> str:
             return _UID.sub(lambda found: uids.get(found[0], found[0]), self._without_id(text))
 
-        snapshot = Snapshot()
+        snapshot = Snapshot(mask=self._state.run.masker.text)
         for ref, entries in versions.items():
             name = names[ref]
             rules = [rule for rule in self._ignored if rule.covers(ref.kind.is_called, name.name)]

@@ -4,7 +4,7 @@ import itertools
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -46,7 +46,8 @@ class Baseline:
     def end_state(self, run: Snapshot) -> Iterator[Difference]:
         for name in sorted(self._lasting, key=str):
             if name in run.objects:
-                yield from _fields(name, [c.objects[name] for c in self._clean], run.objects[name])
+                clean = [each.objects[name] for each in self._clean]
+                yield from _fields(name, clean, run.objects[name], run.mask)
             else:
                 text = f"{name} is missing at the end. Each clean run has it."
                 yield Difference("end state", f"{name.kind} missing", text, name, f"{name} exists")
@@ -102,7 +103,13 @@ def _range(least: int, most: int) -> str:
     return str(most) if least == most else f"{least} to {most}"
 
 
-def _fields(name: Name, clean: list[Fields], found: Fields) -> Iterator[Difference]:
+def _fields(
+    name: Name, clean: list[Fields], found: Fields, mask: Callable[[str], str]
+) -> Iterator[Difference]:
+    def shown(value: Any, beside: Any = None) -> str:
+        """Mask first, since what a cut leaves of a Secret's value is not recognised."""
+        return _shown(*(mask(each) if isinstance(each, str) else each for each in (value, beside)))
+
     always = set.intersection(*map(set, clean))
     sometimes = set[str]().union(*clean) - always
     # Where keys come and go, a new one is no surprise.
@@ -114,12 +121,12 @@ def _fields(name: Name, clean: list[Fields], found: Fields) -> Iterator[Differen
         if path not in always:
             if path.startswith(open_ended):
                 continue
-            text = f"{field} is {_shown(found[path])} at the end. No clean run has it."
+            text = f"{field} is {shown(found[path])} at the end. No clean run has it."
             then = f"{field} is absent"
         elif path not in found or (is_stable and found[path] != values[0]):
-            now = _shown(found[path], beside=values[0]) if path in found else "absent"
+            now = shown(found[path], beside=values[0]) if path in found else "absent"
             expected = (
-                f"ends with {_shown(values[0], beside=found.get(path))}" if is_stable else "has it"
+                f"ends with {shown(values[0], beside=found.get(path))}" if is_stable else "has it"
             )
             text = f"{field} is {now} at the end. Each clean run {expected}."
             if is_stable and is_literal(values[0]) and "\\" not in json.dumps(values[0]):
