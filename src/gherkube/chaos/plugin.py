@@ -14,7 +14,7 @@ from gherkube.chaos.trials import ScenarioTrials
 from gherkube.checks.paths import FieldPath
 from gherkube.clusters.base import API_PROXY
 from gherkube.clusters.interception import no_proxy_on
-from gherkube.errors import GherkubeError, InputError, Location, SetupError
+from gherkube.errors import ExitStatus, GherkubeError, InputError, Location, SetupError
 from gherkube.masking.records import masked
 from gherkube.plugin.activation import parts_of
 from gherkube.plugin.items import ScenarioItem
@@ -66,7 +66,7 @@ class Chaos:
                 self._try_again(scenarios, self._replay)
             else:
                 self._try_all(scenarios)
-            self._status = self.results.exit_status
+            self._status = ExitStatus.FAILED if session.testsfailed else self.results.exit_status
         except GherkubeError as error:
             self.results.problems.append(str(error))
             self._status = error.exit_status
@@ -148,8 +148,11 @@ class Chaos:
                 progress.say(
                     self.mask(f"finding {finding.trial.id}: {finding.differences[0].text}")
                 )
-        if scenario.flake and (note := f"{scenario.title}: {scenario.flake}") not in results.notes:
-            results.notes.append(note)
+        if (
+            scenario.flake
+            and (note := f"{scenario.title}: {scenario.flake}") not in results.problems
+        ):
+            results.problems.append(note)
 
     def _try_again(self, scenarios: list[ScenarioTrials], id_: str) -> None:
         for scenario in scenarios:

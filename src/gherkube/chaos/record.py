@@ -14,15 +14,14 @@ def entries_of(results: Results, suffix: str) -> Iterator[ScenarioResult | Secti
     trials = sorted(results.trials, key=lambda trial: trial.verdict == "survived")
     yield Section(
         f"Scenarios with a fault{suffix}",
-        total(results),
-        not results.findings,
+        "\n".join([total(results), *results.problems]),
+        not (results.findings or results.problems),
         " ".join(
             [
                 "A plan adds one fault to a passing scenario. It is judged by the scenario's "
                 "checks, and by each object's end state and history in the clean runs.",
                 left_out(results),
                 *results.notes,
-                *results.problems,
             ]
         ).strip(),
         ["Plan", "Scenario and fault", "Verdict", "Seconds"],

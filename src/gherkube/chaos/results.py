@@ -64,7 +64,7 @@ class Results:
 
     @property
     def exit_status(self) -> int:
-        if self.findings:
+        if self.findings or self.problems:
             return ExitStatus.FAILED
         has_verdict = self.counts()["survived"] or self.counts()["not confirmed"]
         return ExitStatus.PASSED if has_verdict else ExitStatus.NOTHING_SELECTED
