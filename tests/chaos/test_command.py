@@ -25,8 +25,16 @@ FAULTS = """
       Scenario: is no crash, but a restart
         Given system "demo" will be killed after it creates Secret "web"
         When file "../features/widget.yaml" is applied
-        Then ConfigMap "web" exists
+        Then Secret "web" exists
+        # Only the next process creates it, so this shows that counting waits for that one.
+        And ConfigMap "web" was created at most 1 time
         And system "demo" has not restarted
+
+      Scenario: a window ends while it is dead
+        Given system "demo" will be killed after it creates Secret "web"
+        When file "../features/widget.yaml" is applied
+        Then Secret "web" exists
+        And for 0.2 seconds, ConfigMap "web" does not exist
 
       Scenario: illegal
         Given the next "patch" request of system "demo" for Secret "web" will fail with 404
@@ -41,8 +49,22 @@ def test_a_single_fault_cannot_pass_by_mistake(kept):
     said = {name: result["failure"]["message"] for name, result in results.items()}
     assert 'never fired, since system "demo" made no write by which' in said["never fires"]
     assert "was killed by a fault" in said["is no crash, but a restart"]
+    assert "stopped holding" in said["a window ends while it is dead"]
     assert "Use 429, 500, 503, 504" in said["illegal"]
     assert "was not created in this scenario" in said["counts nothing"]
+
+
+def test_a_fault_must_fire_in_a_test_of_pytest_bdds_own(kept):
+    kept.write("own/faults.feature", FAULTS.replace("Feature:", "@exclusive\n    Feature:"))
+    test = 'from pytest_bdd import scenario\n@scenario("faults.feature", "never fires")\n'
+    ran = kept.run(kept.write("own/test_own.py", f"{test}def test_it(): pass"))
+    assert (ran.status, "a fault never fired" in ran.output) == (1, True), ran.output
+
+
+def test_a_scenario_that_fails_clean_is_a_failure_though_no_fault_fired(kept):
+    text = 'Feature: F\nScenario: S\nThen ConfigMap "web" was deleted at most 1 time'
+    ran = kept.chaos(kept.write("failing/it.feature", text))
+    assert (ran.status, "was not created" in ran.output) == (1, True), ran.output
 
 
 @pytest.fixture(scope="module")

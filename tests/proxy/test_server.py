@@ -12,6 +12,7 @@ import trustme
 import urllib3
 
 from gherkube.kube.login import Login
+from gherkube.proxy.faults import FailedWrite, Trigger
 from gherkube.proxy.injector import Injector
 from gherkube.proxy.requests import metadata_of
 from gherkube.proxy.server import Server
@@ -74,6 +75,17 @@ def test_watches_protobuf_and_large_bodies_pass_and_only_changes_count(proxied):
         pool.request("DELETE", f"{MAPS}/proxied", headers=token)
     changes = [write.change for write in injector.writes]
     assert changes == ["creates", "updates", None, "deletes", None]
+
+
+def test_of_two_faults_for_one_request_only_the_first_fires(proxied):
+    pool, token, injector = proxied
+    injector.faults = [
+        FailedWrite(Trigger("delete", "configmaps", "default", "a", nth=nth), status, missing="")
+        for nth, status in ((1, 500), (1, 503), (2, 504))
+    ]
+    statuses = [pool.request("DELETE", f"{MAPS}/a", headers=token).status for _ in range(3)]
+    assert [bool(fault.fired_at) for fault in injector.faults] == [True, False, True]
+    assert statuses == [500, 504, 404]
 
 
 def test_bytes_pass_both_ways_after_an_upgrade(tmp_path):

@@ -122,7 +122,8 @@ class Injector:
         failing = None
         for fault in self.armed(FailedWrite):
             fault.is_retried |= bool(fault.fired_at) and fault.trigger.is_about(request)
-            if fault.trigger.fires_at(request.verb, request):
+            # A request has one fate, so a second fault for it never fires.
+            if fault.trigger.fires_at(request.verb, request) and not failing:
                 failing, fault.fired_at = fault, time.time()
         if failing and failing.status:
             message = "gherkube made this request fail"

@@ -62,6 +62,12 @@ class Proxies:
             proxied.await_idle(since=self._acted_at)
         self.step_began = time.time()
 
+    def await_recovery(self) -> None:
+        """Give each system with a fault its turn: one that is still dead does nothing wrong."""
+        for proxied in self.by_system.values():
+            if proxied.injector.faults:
+                proxied.await_idle()
+
     def finish(self) -> None:
         """After the last step, raise Inconclusive unless each fault has fired."""
         since = time.monotonic() if self._is_acting else self._acted_at

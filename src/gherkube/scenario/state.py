@@ -75,15 +75,14 @@ class ScenarioState:
         if self.bystanders:
             self.leftovers = Leftovers(session, self.namespace, steps, self.lookup, self.bystanders)
         journal, systems, last_action = session.journal, self.systems, self.last_action
-        self.waits = Waits(
-            journal, steps, systems, self.evidence, last_action, run.masker, self._hints
-        )
-        seconds = run.config.settling_time
-        self.settling = Settling(journal, steps, systems, last_action, self.waits, seconds)
         self.cleanup: Cleanup = Cleanup(
             run, self.namespace, steps, first.cleanup if first else None, self.leftovers
         )
         self.proxies: Proxies = first.proxies if first else Proxies(run, systems, self.cleanup)
+        parts = journal, steps, systems, self.evidence, last_action, run.masker
+        self.waits = Waits(*parts, self._hints, self.proxies.await_recovery)
+        seconds = run.config.settling_time
+        self.settling = Settling(journal, steps, systems, last_action, self.waits, seconds)
         self.by_cluster[run.cluster_name] = self
         if first:
             last_action.join(journal, first.last_action, first.run.session.journal)

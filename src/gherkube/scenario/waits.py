@@ -37,8 +37,11 @@ class Waits:
         last_action: LastAction,
         masker: Masker,
         hints: Callable[[], list[str]] = list,
+        await_recovery: Callable[[], None] = lambda: None,
     ) -> None:
         self._hints = hints
+        self.await_recovery = await_recovery
+        """Waits until the systems have got over their faults."""
         self._last_action = last_action
         self._journal = journal
         self._steps = steps
@@ -105,6 +108,8 @@ class Waits:
         while (left := began + (window or 0) - time.monotonic()) > 0:
             self.pause(views, left)
             check_arrivals()
+        if window:
+            self.await_recovery()
         self.catch_up(views, check_arrivals)
         self._systems.raise_on_crash()
         if window:

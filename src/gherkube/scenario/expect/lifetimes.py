@@ -42,6 +42,7 @@ class LifetimeChecks(StateChecks):
             found = count(lifetime())
             return [f"{ref}: {what}: expected at most {most}, found {found}"] * (found > most)
 
+        self._waits.await_recovery()
         self._waits.throughout([view], problems)
         if not (life := lifetime()).created:
             self._waits.fail("Nothing was counted:", [f"{ref} was not created in this scenario"])
