@@ -200,6 +200,7 @@ Feature: Excluded fields are set once, then left alone
                 - {name: helper, image: "example.com/gherkube/idle:dev"}
         """
       And Deployment "web" field ".spec.template.spec.containers" is not owned by manager "lockedresourcecontroller"
+      And for 0.5 seconds, Deployment "web" field ".spec.template.spec.containers" is not owned by manager "lockedresourcecontroller"
       When Deployment "web" field ".spec.template.spec.containers[1].image" is set to "example.com/gherkube/idle:mine"
       And Deployment "web" field ".spec.minReadySeconds" is repaired after being set to 9
       Then the changes to Deployment "web" are preserved

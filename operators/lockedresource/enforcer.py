@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from operators.lockedresource.fieldsets import Keys, Member, members_of, tree_of, unit_of, within
 from operators.lockedresource.paths import PathSyntax
-from operators.runtime import Client, Key, Kind, Object, dig, is_terminating
+from operators.runtime import Client, Key, Kind, Object, is_terminating
 
 log = logging.getLogger(__name__)
 
@@ -111,8 +111,7 @@ class Enforcer:
     def desired(self, lock: Lock, units: list[Keys]) -> Object:
         desired = copy.deepcopy(lock.rendered)
         for unit in units:
-            if isinstance(parent := dig(desired, *unit[:-1]), dict):
-                parent.pop(unit[-1], None)
+            _remove(desired, unit)
         identity = Kind.of(lock.rendered).new(*Key.of(lock.rendered))
         return desired | identity | {"metadata": desired.get("metadata", {}) | identity["metadata"]}
 
@@ -122,6 +121,16 @@ class Enforcer:
 
     def _is_namespace_going(self, name: str) -> bool:
         return bool(name) and is_terminating(self.client.find(NAMESPACE, name) or {})
+
+
+def _remove(obj: Object, keys: Keys) -> None:
+    """Also the maps that this empties: applying `{}` would own all that is in them."""
+    if len(keys) == 1:
+        obj.pop(keys[0], None)
+    elif isinstance(child := obj.get(keys[0]), dict) and child:
+        _remove(child, keys[1:])
+        if not child:
+            del obj[keys[0]]
 
 
 def status_key(obj: Object) -> str:
