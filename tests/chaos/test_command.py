@@ -36,6 +36,10 @@ FAULTS = """
         Then Secret "web" exists
         And for 0.2 seconds, ConfigMap "web" does not exist
 
+      Scenario: within keeps its limit
+        Given system "demo" will be killed after it creates Secret "web"
+        Then within 0.1 seconds, Secret "web" exists
+
       Scenario: illegal
         Given the next "patch" request of system "demo" for Secret "web" will fail with 404
 
@@ -50,6 +54,7 @@ def test_a_single_fault_cannot_pass_by_mistake(kept):
     assert 'never fired, since system "demo" made no write by which' in said["never fires"]
     assert "was killed by a fault" in said["is no crash, but a restart"]
     assert "stopped holding" in said["a window ends while it is dead"]
+    assert "Timed out after 0.1 s" in said["within keeps its limit"]
     assert "Use 429, 500, 503, 504" in said["illegal"]
     assert "was not created in this scenario" in said["counts nothing"]
 

@@ -19,6 +19,7 @@ from gherkube.plugin.faults import only_looks
 from gherkube.plugin.items import ScenarioItem
 from gherkube.proxy.faults import Fault
 from gherkube.proxy.proxied_system import ProxiedSystem
+from gherkube.scenario.actions.faults import RECOVERY_SECONDS
 from gherkube.scenario.state import ScenarioState
 from gherkube.scenario.system_monitor import SystemMonitor
 
@@ -148,6 +149,8 @@ class Runs:
             if patience is None:  # so that mere slowness is not taken for damage
                 usual = attempt.item.linted.timeout or state.run.config.timeout
                 state.steps.extend_timeout(usual + _DELAY_SECONDS)
+            else:  # its `within` was not written with a fault in mind
+                state.steps.extend_timeout(RECOVERY_SECONDS)
 
         def at_end(state: ScenarioState) -> None:
             own = _systems_cluster(state)

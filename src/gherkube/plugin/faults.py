@@ -46,7 +46,7 @@ class FaultsPlugin:
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None]:
         yield
         if state := item.stash.get(_STATE, None):
-            state.proxies.finish()
+            state.proxies.finish(state.steps.current)
 
 
 def only_looks(role: str, step_type: str) -> bool:

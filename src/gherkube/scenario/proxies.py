@@ -11,12 +11,17 @@ from gherkube.kube.polling import poll
 from gherkube.proxy.faults import Fault, NeverFired
 from gherkube.run.run import Run
 from gherkube.scenario.cleanup import Cleanup
+from gherkube.scenario.step import RunningStep
 from gherkube.scenario.system_monitor import InstalledSystems
 
 if TYPE_CHECKING:
     from gherkube.proxy.proxied_system import ProxiedSystem
 
 _LATE_SECONDS = 3.0  # the last check may pass before the write that a fault waits for
+_AFTER_CHECKS = (
+    "A fault fired only after the last step, so no check saw what it did. End with a check that "
+    "begins with `for N seconds,`."
+)
 
 
 class Proxies:
@@ -68,8 +73,9 @@ class Proxies:
             if proxied.injector.faults:
                 proxied.await_idle()
 
-    def finish(self) -> None:
+    def finish(self, last_step: RunningStep) -> None:
         """After the last step, raise Inconclusive unless each fault has fired."""
+        ended = time.time()
         since = time.monotonic() if self._is_acting else self._acted_at
         for proxied in self.by_system.values():
             faults = proxied.injector.faults
@@ -78,6 +84,8 @@ class Proxies:
             for fault in faults:
                 if not fault.fired_at:
                     raise NeverFired(fault)
+                if fault.fired_at > ended:
+                    last_step.warn("fault-after-checks", _AFTER_CHECKS)
 
 
 def _have_fired(faults: list[Fault]) -> bool:

@@ -96,10 +96,15 @@ class Steps:
         """Note that the current step says that something did not happen."""
         self._change(is_guard=True)
 
+    def extend_default_timeout(self, seconds: float) -> None:
+        """Let no wait end sooner from now on, unless its step says `within`."""
+        self._timeout = max(self._timeout, seconds)
+        self._change(timeout=self._timeout)
+
     def extend_timeout(self, seconds: float) -> None:
         """Let no wait end sooner from now on, whatever a step asks for."""
-        self._timeout = max(self._timeout, seconds)
-        self._change(shortest_timeout=seconds, timeout=self._timeout)
+        self.extend_default_timeout(seconds)
+        self._change(shortest_timeout=seconds)
 
     def limit_timeout(self, seconds: float) -> None:
         """Let no wait take longer from now on, whatever a step asks for."""

@@ -21,7 +21,7 @@ from gherkube.scenario.target import AnyOf, Target
 if TYPE_CHECKING:
     from gherkube.proxy.proxied_system import ProxiedSystem
 
-_DELAY_SECONDS = 10.0
+RECOVERY_SECONDS = 10.0
 _CHANGES = ("creates", "updates", "deletes")
 
 
@@ -141,7 +141,7 @@ class FaultActions(ScenarioBase):
         self._state.require_exclusive(f'cause a fault in system "{system}"')
         proxied = self._first_state.proxies.intercept(system)
         self._last_action.record_nothing()
-        self._state.steps.extend_timeout(max(_DELAY_SECONDS, self._step.shortest_timeout))
+        self._state.steps.extend_default_timeout(RECOVERY_SECONDS)
         return proxied
 
     def _trigger(
