@@ -91,7 +91,7 @@ class Workspace:
     def chaos_on_reference_operators(self) -> tuple[list[float], list[float]]:
         """Returns the seconds of each plan whose fault fired, and of each first clean run."""
         report = self.directory / "chaos"
-        self.command("chaos", "--shard=1/20", "--budget=3m", f"--report={report}", cwd=_ROOT)
+        self.command("chaos", "--shard=1/50", "--budget=3m", f"--report={report}", cwd=_ROOT)
         entries = list(map(json.loads, (report / "results.jsonl").read_text().splitlines()))
         (section,) = (entry for entry in entries if entry["type"] == "section")
         plans = (dict(zip(section["columns"], row, strict=True)) for row in section["rows"])

@@ -131,10 +131,12 @@ def test_history_shows_damage_that_has_healed():
     twice = life(("ADDED", 1, "a"), ("DELETED", 1, "a"), ("ADDED", 2, "b"))
     assert history(once, twice) == [
         'Widget "web" was deleted 1 time; in the clean runs, never.',
-        'Widget "web" was created 2 times; in the clean runs, at most 1 time.',
+        'Widget "web" was created 2 times; in the clean runs, 1 time.',
         'Widget "web" key "key" had 2 values; in the clean runs, 1.',
     ]
     assert history(twice, once) == []
+    thrice = life(*(("ADDED", uid, str(uid)) for uid in range(3)))
+    assert list(Baseline([once, twice]).history(thrice, only_lasting=False)) == []
 
 
 def test_going_back_to_an_earlier_value_is_no_regeneration():

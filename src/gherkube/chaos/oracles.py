@@ -4,7 +4,7 @@ import itertools
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -148,16 +148,25 @@ def _parent(path: str) -> str:
 
 def _lifetime(name: Name, clean: list[Lifetime], found: Lifetime) -> Iterator[Difference]:
     for what in ("deleted", "created"):
-        if (count := getattr(found, what)) > (most := max(getattr(each, what) for each in clean)):
-            usual = f"at most {counted(most, 'time')}" if most else "never"
-            text = f"{name} was {what} {counted(count, 'time')}; in the clean runs, {usual}."
-            then = f"{_WINDOW}{name} was {what} at most {counted(most, 'time')}"
+        count, usual = getattr(found, what), _agreed(getattr(each, what) for each in clean)
+        if usual is not None and count > usual:
+            before = counted(usual, "time") if usual else "never"
+            text = f"{name} was {what} {counted(count, 'time')}; in the clean runs, {before}."
+            then = f"{_WINDOW}{name} was {what} at most {counted(usual, 'time')}"
             yield Difference("history", f"{name.kind} {what} again", text, name, then)
     for key, values in sorted(found.values.items()):
-        if len(values) > (most := max(len(each.values.get(key, ())) for each in clean)) > 0:
-            text = f'{name} key "{key}" had {len(values)} values; in the clean runs, {most}.'
-            then = f'{_WINDOW}{name} key "{key}" has had at most {counted(most, "value")}'
+        if (usual := _agreed(len(each.values.get(key, ())) for each in clean)) and len(
+            values
+        ) > usual:
+            text = f'{name} key "{key}" had {len(values)} values; in the clean runs, {usual}.'
+            then = f'{_WINDOW}{name} key "{key}" has had at most {counted(usual, "value")}'
             yield Difference("history", f"{name.kind} {key} regenerated", text, name, then)
+
+
+def _agreed(counts: Iterable[int]) -> int | None:
+    """A count that varies, as that of a loop does, grows with a run's length."""
+    first, *others = counts
+    return first if all(each == first for each in others) else None
 
 
 def _shown(value: Any, beside: Any = None) -> str:
