@@ -6,50 +6,19 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
 from benchmarks import baselines, waits
 from benchmarks.baselines import Bare, BareWatch
-from benchmarks.workspace import Timed, Workspace
+from benchmarks.rows import LeftOut, Row, in_turn
+from benchmarks.scale import scale
+from benchmarks.workspace import Workspace
 
 _SUITE_SIZE = 50
 _REPEATS = 3
-
-
-@dataclass(frozen=True)
-class Row:
-    what: str
-    ours: float
-    baseline: float
-    unit: str
-    relation: str
-    """faster, times, more, or within."""
-    target: float
-
-    def __str__(self) -> str:
-        if self.relation == "faster":
-            figure = self.baseline / self.ours
-            result, goal, holds = (
-                f"{figure:.1f}x faster",
-                f">= {self.target:g}x",
-                figure >= self.target,
-            )
-        elif self.relation == "times":
-            figure = self.ours / self.baseline
-            result, goal, holds = f"{figure:.2f}x", f"<= {self.target:g}x", figure <= self.target
-        elif self.relation == "within":
-            result, goal = f"{self.ours:.1f} {self.unit}", f"<= {self.target:g} {self.unit}"
-            holds = self.ours <= self.target
-        else:
-            figure = self.ours - self.baseline
-            result, goal = f"{figure:+.2g} {self.unit}", f"<= {self.target:+g} {self.unit}"
-            holds = figure <= self.target
-        sides = f"{self.ours:.3g} vs {self.baseline:.3g} {self.unit}"
-        return f"{self.what:46} {sides:22} {result:14} {goal:16} {'holds' if holds else 'MISSED'}"
 
 
 def bare_plane_seconds() -> float:
@@ -101,7 +70,7 @@ def start(workspace: Workspace) -> Iterator[Row]:
 
     yield Row(
         "One scenario from nothing / bare control plane",
-        *_in_turn(one_scenario, bare_plane_seconds, 5),
+        *in_turn(one_scenario, bare_plane_seconds, 5),
         "s",
         "times",
         1.5,
@@ -109,36 +78,16 @@ def start(workspace: Workspace) -> Iterator[Row]:
     with workspace.kept():
         yield Row(
             "One scenario after `up` / imports",
-            *_in_turn(one_scenario, imports, 7),
+            *in_turn(one_scenario, imports, 7),
             "s",
             "times",
             2.5,
         )
 
 
-def scale(workspace: Workspace) -> Iterator[Row]:
-    def each(run: Timed) -> float:
-        starts = [scenario["started"] for scenario in run.scenarios[1:]]  # the first installs
-        return float(starts[-1] - starts[0]) / (len(starts) - 1) * 1e3
-
-    runs = [workspace.recorded_run(workspace.changes(count)) for count in (2000, 200) * _REPEATS]
-    sides = runs[::2], runs[1::2]
-    large, small = (median(map(each, side)) for side in sides)
-    yield Row("Time per scenario, 2,000 / 200", large, small, "ms", "times", 1.1)
-    large, small = (median(run.peak_megabytes for run in side) for side in sides)
-    yield Row("Peak memory, 2,000 / 200", large, small, "MB", "times", 1.6)
-
-
 def chaos(workspace: Workspace) -> Iterator[Row]:
     plans, clean = workspace.chaos_on_reference_operators()
     yield Row("A plan of `chaos` / its clean run", median(plans), median(clean), "s", "within", 10)
-
-
-def _in_turn(
-    ours: Callable[[], float], theirs: Callable[[], float], repeats: int
-) -> tuple[float, float]:
-    pairs = [(ours(), theirs()) for _ in range(repeats)]
-    return median(first for first, _ in pairs), median(second for _, second in pairs)
 
 
 def main() -> None:
@@ -150,8 +99,11 @@ def main() -> None:
         workspace.command("run", "one.feature")  # fills the caches
         print(f"{'gherkube / baseline':46} {'Medians':22} {'Result':14} Target")
         for name in sys.argv[1:] or groups:
-            for row in groups[name](workspace):
-                print(row, flush=True)
+            try:
+                for row in groups[name](workspace):
+                    print(row, flush=True)
+            except LeftOut as reason:
+                print(f"Left out of {name}: {reason}", flush=True)
 
 
 main()
