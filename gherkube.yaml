@@ -1,3 +1,6 @@
+parallel: 6
+parallelClusters: 2
+
 systems:
   olm:
     description: Reference operator (a stand-in, not the real product) for OLMv1's ClusterObjectSet and ClusterExtension

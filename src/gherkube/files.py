@@ -26,6 +26,10 @@ class RunFiles:
     def start_failure(self, cluster: str) -> Path:
         return self.directory / f"start-failure.{cluster}"
 
+    def prepared(self, digest: str) -> tuple[Path, Path]:
+        """The lock of a `prepare` command, and the mark that it has run."""
+        return self.directory / f"prepare.{digest}.lock", self.directory / f"prepared.{digest}"
+
 
 class ClusterFiles:
     """The state that all runs on one cluster share. Its provider keeps its own files beside it."""

@@ -22,17 +22,25 @@ def write(text: str) -> None:
 
 
 _show: Callable[[str], None] = write
+_has_terminal = True
+_prefix = ""
 
 
-def route(show: Callable[[str], None]) -> None:
-    """Send progress messages to `show` from now on, instead of to the terminal."""
-    global _show
-    _show = show
+def route(show: Callable[[str], None], *, has_terminal: bool = True) -> None:
+    """Send progress messages to `show` from now on. Without the terminal, no bar is drawn."""
+    global _show, _has_terminal
+    _show, _has_terminal = show, has_terminal
+
+
+def begin_with(prefix: str) -> None:
+    """Tell this process's messages from those of the others."""
+    global _prefix
+    _prefix = prefix
 
 
 def say(text: str) -> None:
     """Show a progress message."""
-    _show(text)
+    _show(_prefix + text)
 
 
 @contextlib.contextmanager
@@ -42,7 +50,7 @@ def counting(total: int) -> Iterator[Callable[[str], None]]:
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
     console, begun = Console(file=_terminal or sys.stderr), itertools.count()
-    if not console.is_terminal:
+    if not (console.is_terminal and _has_terminal):
         yield lambda what: say(f"[{next(begun) + 1}/{total}] {what}")
         return
     label = TextColumn("{task.description}", markup=False)

@@ -104,6 +104,15 @@ def test_damage_that_healed_is_found_and_its_regression_test_fails(kept, found):
     assert 'values of key "key": expected at most 1, found 2' in pasted.output
 
 
+def test_a_finding_comes_back_from_a_further_cluster(tmp_path):
+    suite = make_suite(tmp_path)
+    arguments = ["--tags=@id:new or @id:again", "--pattern=kill", "--budget=0.1s"]
+    ran = suite.chaos(suite.with_bug("regenerates-key"), *arguments, "--parallel-clusters=2")
+    assert (ran.status, len(ran.plans)) == (1, 2), ran.output
+    assert "cluster 2: [1/" in ran.output
+    assert 'Secret "web" key "key" had 2 values' in ran.findings[0].failure.message
+
+
 def test_after_ctrl_c_the_system_works_without_the_proxy(kept):
     with kept.spawn("chaos", "--tags=@id:again") as child:
         assert any("[1/" in line for line in child.stdout)

@@ -2,20 +2,37 @@
 
 from types import SimpleNamespace
 
+from gherkube.chaos.results import Finding, Results, Trial
+
 from gherkube.chaos.observation import Name
 from gherkube.chaos.plans import Plan
-from gherkube.chaos.plugin import Chaos
 from gherkube.chaos.record import entries_of
-from gherkube.chaos.results import Trial
+from gherkube.chaos.share import ChaosShare
+
+PLAN = Plan("kill", "demo", (), "", Name("Widget", "web"))
 
 
 def test_a_scenario_that_fails_in_a_later_clean_run_fails_the_run():
-    chaos, plan = Chaos(["kill"], 1, None), Plan("kill", "demo", (), "", Name("Widget", "web"))
-    chaos.results.trials.append(Trial("id", plan, "Sound", "survived"))
-    assert chaos.results.exit_status == 0
+    chaos, plan = ChaosShare(None, None, None, None), PLAN
+    chaos.result.trials.append(Trial("id", plan, "Sound", "survived"))
+    assert chaos.result.exit_status == 0
 
     chaos._try(SimpleNamespace(learn=lambda: None, title="Flaky", flake="It then failed."), plan)
-    assert chaos.results.exit_status == 1
-    (section,) = entries_of(chaos.results, "")
+    assert chaos.result.exit_status == 1
+    (section,) = entries_of(chaos.result, "")
     assert not section.holds
     assert "Flaky: It then failed." in section.finding
+
+
+def found(id_, *symptoms):
+    trial = Trial(id_, PLAN, "S", "finding")
+    return Results([trial], [Finding(trial, "", set(symptoms), [], None, [], [], "", "")])
+
+
+def test_findings_of_two_clusters_are_one_unless_a_symptom_is_new():
+    results = found("a", "lost", "recreated")
+    results.add(found("b", "lost"))
+    results.add(found("c", "lost", "rolled"))
+    grouped = {f.trial.id: [trial.id for trial in f.also] for f in results.findings}
+    assert grouped == {"a": ["b"], "c": []}
+    assert results.counts() == {"finding": 3}

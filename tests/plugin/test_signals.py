@@ -139,7 +139,9 @@ def replicas(client):
 
 
 @pytest.mark.parametrize(
-    ("number", "arguments"), [(signal.SIGINT, []), (signal.SIGTERM, ["-n", "2"])], ids=str
+    ("number", "arguments"),
+    [(signal.SIGINT, []), (signal.SIGTERM, ["-n", "2"]), (signal.SIGINT, ["--parallel=2"])],
+    ids=str,
 )
 def test_while_the_cluster_starts(suite, start, number, arguments):
     running = start(suite, feature(WAIT, WAIT), arguments)
@@ -172,8 +174,9 @@ def test_a_cluster_that_is_thrown_away_is_not_cleaned_up(suite, start):
         (signal.SIGTERM, ["-n", "2"], reach("reached") + WAIT),
         (signal.SIGINT, ["-n", "2"], reach("reached", "wait")),
         (signal.SIGHUP, [], reach("reached", "wait")),
+        (signal.SIGTERM, ["--parallel=2"], reach("reached") + WAIT + "Scenario: s\n" + STOPPED),
     ],
-    ids=["wait", "wait with workers", "script with workers", "script"],
+    ids=["wait", "wait with workers", "script with workers", "script", "wait with forks"],
 )
 def test_a_kept_cluster_gets_its_system_back(demo, kept, start, number, arguments, steps):
     running = start(demo, feature(STOPPED + steps), arguments)
@@ -204,10 +207,11 @@ def test_during_a_clean_up_that_waits_for_a_finalizer(demo, kept, start, number,
     assert "Nobody removed its finalizer example.com/never" in running.output
 
 
-def test_nothing_outlives_a_killed_run(suite, start):
+@pytest.mark.parametrize("workers", ["-n2", "--parallel=2"])
+def test_nothing_outlives_a_killed_run(suite, start, workers):
     installed = 'Given system "demo" is installed\n'
     text = feature(installed + reach("first", "wait"), installed + reach("second") + WAIT)
-    running = start(suite.with_demo(), text, ["-n", "2"])
+    running = start(suite.with_demo(), text, [workers])
     running.reaches("first")
     running.reaches("second")
     descendants = psutil.Process(running.child.pid).children(recursive=True)
@@ -233,10 +237,11 @@ IS_RUNNING = """
 """  # noqa: E501
 
 
-def test_a_worker_that_dies_with_the_system_stopped(demo):
+@pytest.mark.parametrize("workers", ["-n1", "--parallel=2"])
+def test_a_worker_that_dies_with_the_system_stopped(demo, workers):
     later = '@exclusive\nScenario: later{}\nGiven system "demo" is installed\n' + IS_RUNNING
     text = feature(STOPPED + script("kill -9 $PPID")) + later.format(1) + later.format(2)
-    ran = demo.run_text(text, "-n", "1")
+    ran = demo.run_text(text, workers)
     assert ran.status == 1, ran.output
     statuses = {name: result["status"] for name, result in ran.scenarios.items()}
     assert statuses == {"s0": "failed", "later1": "passed", "later2": "passed"}

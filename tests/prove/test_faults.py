@@ -126,6 +126,23 @@ def test_shards_divide_the_work_and_merge(shards):
     assert merged.status == 0, merged.output
 
 
+@pytest.mark.cluster
+def test_two_clusters_divide_the_work_and_agree_on_what_was_used(suite):
+    faults = {name: FAULTS[name] for name in ("keep-finalizer", "wrong-text")}
+    arguments = [suite.with_faults("two", faults), "features/can_fail.feature", "-k", "not defines"]
+    proved = suite.prove(*arguments, "--parallel-clusters=2")
+    assert proved.status == 0, proved.output
+    assert "cluster 1: [1/" in proved.output
+    assert "cluster 2: [1/" in proved.output
+    assert [(name, row["Verdict"]) for name, row in proved.faults.items()] == [
+        ("keep-finalizer", "caught"),
+        ("wrong-text", "caught"),
+    ]
+    assert [row["Verdict"] for row in proved.verdicts.values()] == ["can fail"] * 3
+    assert proved.output.count("was granted") == 1
+    assert "patch widgets" not in proved.output  # which only the second cluster's scenario uses
+
+
 def test_a_system_that_is_ready_before_it_works_gives_no_false_catch(kept):
     faults = {"a": {"env": {"GREETING": "!"}, "caughtBy": ["W2"]}}
     # This one's scenario runs first, so that the other's clean run finds the system working.

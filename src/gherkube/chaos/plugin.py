@@ -1,24 +1,23 @@
-"""The pytest plugin that takes over the run loop: clean runs, then plans within the budget."""
+"""The pytest plugin that takes over the run loop: it selects the scenarios, and divides them."""
 
-import time
 from collections.abc import Generator, Sequence
 
 import pytest
 
-from gherkube import progress
-from gherkube.chaos.plans import Plan, likeliest_first, scenario_id
+from gherkube.chaos.plans import scenario_id
 from gherkube.chaos.record import entries_of
 from gherkube.chaos.results import Results
 from gherkube.chaos.runs import Runs
-from gherkube.chaos.trials import ScenarioTrials
+from gherkube.chaos.share import ChaosShare, Task, no_plan
 from gherkube.checks.paths import FieldPath
 from gherkube.clusters.base import API_PROXY
 from gherkube.clusters.interception import no_proxy_on
-from gherkube.errors import ExitStatus, GherkubeError, InputError, Location, SetupError
+from gherkube.errors import ExitStatus, GherkubeError, InputError, Location
 from gherkube.masking.records import masked
 from gherkube.plugin.activation import parts_of
 from gherkube.plugin.items import ScenarioItem
-from gherkube.report.text import counted
+from gherkube.plugin.main_process import main_process_of
+from gherkube.plugin.parallel.shares import divide, work_on
 
 
 class Chaos:
@@ -50,7 +49,7 @@ class Chaos:
         if self._replay:
             wanted = self._replay.partition("-")[0]
             if not (kept := [item for item in kept if scenario_id(item.nodeid) == wanted]):
-                problems.append(InputError(_no_plan(self._replay, "selected scenario")))
+                problems.append(InputError(no_plan(self._replay, "selected scenario")))
         problems += self._refusals({name for item in kept for name in item.linted.systems})
         config.hook.pytest_deselected(items=list(set(items) - set(kept)))
         items[:] = kept
@@ -60,18 +59,20 @@ class Chaos:
         if session.testsfailed or session.config.option.collectonly or self._collection.problems:
             return None
         self.has_begun = True
+        weights = {item: 1 for item in session.items if isinstance(item, ScenarioItem)}
+        main = main_process_of(session.config)
+        runs = main.clusters_for_workers(min(self._run.config.parallel_clusters, len(weights)))
+        wanted = self._patterns, self._budget, self._replay
+        shares = [
+            (run, ChaosShare(Task(part, *wanted), session, self._runs, run))
+            for part, run in zip(divide(weights, len(runs)), runs, strict=False)
+        ]
         try:
-            scenarios = self._run_clean(session)
-            if self._replay:
-                self._try_again(scenarios, self._replay)
-            else:
-                self._try_all(scenarios)
-            self._status = ExitStatus.FAILED if session.testsfailed else self.results.exit_status
+            work_on(session, shares, self.results.add)
         except GherkubeError as error:
-            self.results.problems.append(str(error))
-            self._status = error.exit_status
-        finally:
-            self._run.remove_proxies()
+            self.results.end_by(error)
+        status = ExitStatus.FAILED if session.testsfailed else self.results.exit_status
+        self._status = self.results.error_status or status
         return True
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -99,76 +100,3 @@ class Chaos:
                 except InputError as error:
                     refusals.append(InputError(f"systems.{name}.chaos.ignore: {error}", at=at))
         return refusals
-
-    def _run_clean(self, session: pytest.Session) -> list[ScenarioTrials]:
-        """Run and report each scenario as `gherkube run` would. Return those that get plans."""
-        scenarios = []
-        for item in session.items:
-            assert isinstance(item, ScenarioItem)
-            clean = self._runs.clean(item, self._run.config.settling_time, report=True)
-            if isinstance(clean.attempt.error, SetupError):
-                raise clean.attempt.error
-            if session.shouldfail or session.shouldstop:
-                raise session.Failed(session.shouldfail or session.shouldstop)
-            has_own_fault = item.linted.expects_crash or API_PROXY in item.linted.requires
-            if clean.seen and not has_own_fault:
-                parts = self._runs, self._run, self._collection, self.results
-                scenarios.append(ScenarioTrials(clean, *parts))
-        return scenarios
-
-    def _try_all(self, scenarios: list[ScenarioTrials]) -> None:
-        plans = likeliest_first(
-            (scenario, plan)
-            for scenario in scenarios
-            for plan in scenario.plans()
-            if plan.pattern in self._patterns
-        )
-        progress.say(
-            f"{counted(len(plans), 'plan')} for {counted(len(scenarios), 'passing scenario')}; "
-            f"the budget is {self._budget:g} s"
-        )
-        end = time.monotonic() + self._budget
-        with progress.counting(len(plans)) as begin:
-            for done, (scenario, plan) in enumerate(plans):
-                if self.results.trials and time.monotonic() > end:
-                    self.results.over_budget = len(plans) - done
-                    break
-                begin(self.mask(f"{scenario.title}: {plan.fault}"))
-                self._try(scenario, plan)
-
-    def _try(self, scenario: ScenarioTrials, plan: Plan) -> None:
-        results = self.results
-        scenario.learn()
-        if scenario.flake or not scenario.is_stable(plan):
-            results.pruned += 1
-        else:
-            found = len(results.findings)
-            scenario.try_plan(plan)
-            for finding in results.findings[found:]:
-                progress.say(
-                    self.mask(f"finding {finding.trial.id}: {finding.differences[0].text}")
-                )
-        if (
-            scenario.flake
-            and (note := f"{scenario.title}: {scenario.flake}") not in results.problems
-        ):
-            results.problems.append(note)
-
-    def _try_again(self, scenarios: list[ScenarioTrials], id_: str) -> None:
-        for scenario in scenarios:
-            scenario.learn()
-            if scenario.flake:
-                raise GherkubeError(f"{scenario.title}: {scenario.flake}")
-            plan = next((p for p in scenario.plans() if p.id_in(scenario.item.nodeid) == id_), None)
-            if plan is None:
-                self.results.notes.append(_no_plan(id_, "clean run of its scenario"))
-                continue
-            progress.say(self.mask(f"{scenario.title}: {plan.fault}"))
-            scenario.try_plan(plan, is_replay=True)
-
-
-def _no_plan(id_: str, where: str) -> str:
-    return (
-        f'No {where} has the plan "{id_}". An id changes with the scenario\'s name and steps, and '
-        "with the system's writes. Run `gherkube chaos` again."
-    )

@@ -1,12 +1,14 @@
 """What `gherkube chaos` has tried and found."""
 
+from __future__ import annotations
+
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 from gherkube.chaos.oracles import Difference
 from gherkube.chaos.plans import Plan
-from gherkube.errors import ExitStatus
+from gherkube.errors import ExitStatus, GherkubeError
 from gherkube.report.entries import ObjectChange, ScenarioResult
 
 Verdict = Literal["survived", "finding", "not confirmed", "inconclusive", "not tried"]
@@ -54,6 +56,35 @@ class Results:
     over_budget: int = 0
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    error_status: int = 0
+    """That of an error that ended the run early."""
+
+    def end_by(self, error: GherkubeError) -> None:
+        self.problems.append(str(error))
+        self.error_status = error.exit_status
+
+    def explaining(self, symptoms: set[str]) -> Finding | None:
+        """Return the finding that is most like these symptoms, unless one of them is new."""
+        if not symptoms <= set[str]().union(*(each.symptoms for each in self.findings)):
+            return None
+        return max(self.findings, key=lambda each: len(each.symptoms & symptoms))
+
+    def add(self, other: Results) -> None:
+        """Add another cluster's results, whose findings may have a cause that is known here."""
+        new = []
+        for finding in other.findings:
+            if known := self.explaining(finding.symptoms):
+                finding.trial.reason = f"Like {known.trial.id}."
+                known.also += [finding.trial, *finding.also]
+            else:
+                new.append(finding)
+        self.findings += new
+        self.trials += other.trials
+        self.pruned += other.pruned
+        self.over_budget += other.over_budget
+        self.notes += other.notes
+        self.problems = list(dict.fromkeys(self.problems + other.problems))
+        self.error_status = self.error_status or other.error_status
 
     @property
     def fired(self) -> list[Trial]:

@@ -125,11 +125,10 @@ class ScenarioTrials:
 
     def _known(self, plan: Plan, differences: list[Difference]) -> Finding | None:
         """Return the finding that explains this damage, unless some of it is new."""
-        findings, symptoms = self._results.findings, self._symptoms(plan, differences)
-        if symptoms <= set[str]().union(*(each.symptoms for each in findings)):
-            return max(findings, key=lambda each: len(each.symptoms & symptoms))
+        if known := self._results.explaining(self._symptoms(plan, differences)):
+            return known
         # Another scenario's checks word the same damage differently.
-        same = (each for each in findings if each.fault == self._fault_of(plan))
+        same = (each for each in self._results.findings if each.fault == self._fault_of(plan))
         return next(same, None) if differences[0].oracle == "check" else None
 
     def _symptoms(self, plan: Plan, differences: list[Difference]) -> set[str]:

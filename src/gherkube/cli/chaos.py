@@ -21,7 +21,7 @@ def chaos(args: argparse.Namespace) -> int:
     except ValueError as error:
         raise InputError(f"--budget: {error}.") from None
     plugin = Chaos(args.pattern or PATTERNS, budget, args.replay)
-    # Each plan disturbs a system, so there is nothing for workers to share.
+    # Each plan disturbs a system, so xdist's workers could share no cluster.
     status = run_pytest([*pytest_arguments(args), "--numprocesses=0"], [plugin])
     if plugin.has_begun:
         print(printable(plugin.mask("\n".join(result_lines(plugin.results)))))

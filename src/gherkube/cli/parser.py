@@ -62,7 +62,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         "prove",
         "prove.prove",
         "Show that the scenarios can fail: without their systems, and against seeded faults.",
-        *(flag.name for flag in RUN_FLAGS if flag.name not in ("repeat", "pause-on-failure")),
+        *{flag.name for flag in RUN_FLAGS} - {"repeat", "pause-on-failure", "parallel"},
         takes_rest=True,
         epilog="exit status: as for run; 1 also for a vacuous scenario, a surviving fault or an "
         "inconclusive result",
@@ -81,7 +81,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         "chaos.chaos",
         "Find crash and staleness bugs: rerun passing scenarios with one fault each.",
         *("cluster", "config", "tags", "set", "timeout", "report", "shard", "keep"),
-        *("show-secrets", "traceback"),
+        *("show-secrets", "traceback", "parallel-clusters"),
         takes_rest=True,
         epilog="exit status: as for run; 1 also for a finding; 5 also if no fault fired",
     )

@@ -14,7 +14,7 @@ def prove(args: argparse.Namespace) -> int:
     if args.report:
         ReportDirectory(Path(args.report)).clear(args.baseline)
     prover = Prover(args.fault or [], is_strict=args.strict, has_faults=not args.no_faults)
-    # Each rerun stops or changes a system, so there is nothing for workers to share.
+    # Each rerun stops or changes a system, so xdist's workers could share no cluster.
     status = run_pytest([*pytest_arguments(args), "--numprocesses=0"], [prover])
     proof = prover.proof
     if proof.scenarios or proof.faults or proof.problems:

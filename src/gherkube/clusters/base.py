@@ -9,7 +9,7 @@ from typing import ClassVar
 from gherkube.config.model import ClusterSettings, Image
 from gherkube.config.providers import PACKAGE
 from gherkube.errors import GherkubeError
-from gherkube.files import ClusterFiles
+from gherkube.files import ClusterFiles, RunFiles
 from gherkube.kube.client import Client
 from gherkube.kube.connection import Connection, from_kubeconfig
 from gherkube.kube.discovery import PODS
@@ -49,6 +49,8 @@ class Cluster(ABC):
     """Whether it was there before the run and has other people's objects, which must stay."""
     routes_loopback: ClassVar[bool] = False
     """Whether `route_to` lets its pods reach a server on this machine's loopback."""
+    starts_quickly: ClassVar[bool] = False
+    """Whether a run gains by starting further clusters for its workers."""
 
     def __init_subclass__(cls) -> None:
         if cls.__module__.startswith(f"{PACKAGE}."):
@@ -58,6 +60,8 @@ class Cluster(ABC):
         self.settings = settings
         self.directory = directory
         self.files = ClusterFiles(directory)
+        self.shared_with_copies: RunFiles | None = None
+        """Where it has such further clusters, the files that all of them see."""
 
     @classmethod
     def diagnose(cls, settings: ClusterSettings) -> Iterator[str]:

@@ -19,6 +19,7 @@ from gherkube.config.providers import provider_names
 
 DEFAULT_CLUSTER = "default"
 """What steps call the cluster under `cluster:`."""
+MOST_PARALLEL, MOST_CLUSTERS = 64, 16
 
 Provider = Annotated[str, pydantic.GetPydanticSchema(lambda *_: literal_schema(provider_names()))]
 
@@ -436,6 +437,10 @@ class Config(Settings):
     """How long a check waits."""
     settling_time: Duration = 1.0
     """How long a check that held before an action must go on holding, if nothing answers it."""
+    parallel: Annotated[int, Field(ge=1, le=MOST_PARALLEL, strict=True)] = 1
+    """How many scenarios run at once. Above 1, they also run in another order than the files'."""
+    parallel_clusters: Annotated[int, Field(ge=1, le=MOST_CLUSTERS, strict=True)] = 1
+    """local: how many clusters share the scenarios that run alone, and `prove` and `chaos`."""
     variables: dict[str, Any] = {}
     """Values for `${name}`; `--set` overrides them."""
     acknowledge: dict[str, Words] = {}

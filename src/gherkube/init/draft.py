@@ -23,6 +23,7 @@ from gherkube.systems.manifests.kinds import (
 STAND_INS = Path("features", "stand-ins.yaml")
 # Not bin/manager, which is the Makefile's own.
 _BINARY = Path("bin", "gherkube", "manager")
+_PARALLEL = "parallel: 4  # scenarios at once; tag one @exclusive if it must run alone"
 
 
 @dataclass
@@ -79,7 +80,7 @@ class Draft:
         if self.lease:
             lines.append(f"ready: {_flow({'lease': self.lease})}")
         system = [f"{_flow(self.project.name)}:", *_indented(lines)]
-        return "\n".join(["systems:", *_indented(system), ""])
+        return "\n".join([_PARALLEL, "systems:", *_indented(system), ""])
 
     def _install_lines(self, stand_ins_file: Path) -> list[str]:
         lines = []

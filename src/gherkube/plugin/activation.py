@@ -60,12 +60,12 @@ def activate(config: pytest.Config, file: Path | None) -> None:
         options = Options.read(config, file)
         if from_xdist:
             worker_input, record = WorkerInput(**from_xdist["gherkube"]), None
+            run = worker_input.make_run(options)
             send_progress(worker_input.files)
         else:
             main = MainProcessPlugin(config, options)
             plugins.register(main, "gherkube-main-process")
-            worker_input, record = main.worker_input, main.record
-        run = worker_input.make_run(options)
+            worker_input, record, run = main.worker_input, main.record, main.run
         is_shared = any(each.cluster.is_shared for each in run.on_each_cluster)
         signals.link_processes(run.files, has_long_cleanup=is_shared and not from_xdist)
         if any(config.getoption(f"--gherkube-{flag.name}") is not None for flag in DEVELOP_FLAGS):
@@ -83,6 +83,10 @@ def activate(config: pytest.Config, file: Path | None) -> None:
     plugins.register(FaultsPlugin(), "gherkube-faults")
     plugins.register(PlainStepsPlugin(), "gherkube-plain-steps")
     plugins.register(FreeMemoryPlugin(), "gherkube-free-memory")
+    if options.is_parallel and not from_xdist:
+        from gherkube.plugin.parallel.plugin import ParallelPlugin
+
+        plugins.register(ParallelPlugin(run), "gherkube-parallel")
     for module in sentence_modules():
         plugins.register(module)
     register_markers(config)

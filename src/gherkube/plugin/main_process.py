@@ -7,7 +7,7 @@ import secrets
 import time
 from collections.abc import Generator
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import pytest
 
@@ -35,7 +35,7 @@ RUN_ID = pytest.StashKey[str]()
 
 
 class MainProcessPlugin:
-    """The hooks of pytest's main process, with or without xdist."""
+    """The hooks of pytest's main process, with or without workers."""
 
     def __init__(self, config: pytest.Config, options: Options) -> None:
         self._options = options
@@ -60,9 +60,9 @@ class MainProcessPlugin:
             owner=None if kept else os.getpid(),
             clusters=self._clusters,
         )
-        self._run = self.worker_input.make_run(options)
+        self.run = self.worker_input.make_run(options)
         self._reports = options.report and ReportDirectory(options.report)
-        show_progress(config, self._run.files)
+        show_progress(config, self.run.files)
         info = run_metadata.run_info(
             self.worker_input.id, self.worker_input.provider, config.rootpath, options
         )
@@ -75,6 +75,18 @@ class MainProcessPlugin:
         except OSError as error:
             message = f"--report cannot write to {options.report}: {error.strerror}."
             raise InputError(message) from None
+
+    def clusters_for_workers(self, most: int) -> list[Run]:
+        """Return the run on its cluster and, where that can be copied, on up to `most` in all."""
+        run = self.run
+        while len(run.copies) + 1 < most and self._options.may_copy_cluster and run.owner:
+            run.add_copy(lifecycle.name_cluster_directory())
+        return [run, *run.copies]
+
+    def add_problem(self, problem: str) -> None:
+        """Fail the run for something that is no scenario's."""
+        if problem not in self._problems:
+            self._problems.append(problem)
 
     def pytest_sessionstart(self, session: pytest.Session) -> None:
         self._session = session
@@ -102,7 +114,7 @@ class MainProcessPlugin:
         else:
             return
         self.record.add(_with_attempts(self.record.scenarios.get(result.id), result))
-        systems = self._run.config.systems  # with releases, any scenario may add one
+        systems = self.run.config.systems  # with releases, any scenario may add one
         known = {s.name for s in self.record.environment.systems if not systems[s.name].releases}
         if result.status != "skipped" and (
             not self.record.environment.kubernetes or set(result.systems) - known
@@ -117,29 +129,28 @@ class MainProcessPlugin:
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None]:
         yield
-        run = self._run
+        run = self.run
         load_patterns(run.masker, run.cluster.files, run.id)
         self._record_environment()
         self._notice_breakdown()
-        if run.has_cluster:
-            for warning in run_metadata.source_warnings(run):
-                self.record.add(warning)
-        started = [each for each in run.on_each_cluster if each.has_cluster]
+        for warning in run_metadata.source_warnings(run):
+            self.record.add(warning)
+        started = run.on_started_clusters
         for each in started:
             try:
                 if each.cluster.is_shared:
                     self._clean_up_shared_cluster(each, session)
             except GherkubeError as error:
-                self._add_problem(str(error))
+                self.add_problem(str(error))
         if self._reports and started and (session.exitstatus or self.record.counts()["flaky"]):
             try:
                 report_export.export_cluster_logs(run, self._reports)
             except GherkubeError as error:
-                self._add_problem(str(error))
+                self.add_problem(str(error))
             except OSError as error:
                 if not is_out_of_space(error):
                     raise
-                self._add_problem(full_disk(run.files.directory))
+                self.add_problem(full_disk(run.files.directory))
         run.close()
         self._notice_unwritable_report()
         session.exitstatus = self._exit_status(session)
@@ -153,13 +164,13 @@ class MainProcessPlugin:
             self._reports, session.exitstatus = None, session.exitstatus or error.exit_status
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
-        for line in warning_lines(masked(warnings_of(self.record), self._run.masker)):
+        for line in warning_lines(masked(warnings_of(self.record), self.run.masker)):
             terminalreporter.line(line, yellow=True)
         for problem in self._problems:
-            terminalreporter.line(self._run.masker.text(problem), red=True)
+            terminalreporter.line(self.run.masker.text(problem), red=True)
         if not terminalreporter.config.getoption("collectonly"):
             for line in comparison_lines(self.record):
-                terminalreporter.line(self._run.masker.text(line))
+                terminalreporter.line(self.run.masker.text(line))
             if self._reports and self.record.end:
                 for line in verdict_lines(self.record, self._reports.path / PAGE_NAME):
                     terminalreporter.line(line)
@@ -167,21 +178,17 @@ class MainProcessPlugin:
                 terminalreporter.line(line)
 
     def _notice_breakdown(self) -> None:
-        for run in self._run.on_each_cluster:
-            if run.has_cluster and (problem := run.cluster.breakdown()):
+        for run in self.run.on_started_clusters:
+            if problem := run.cluster.breakdown():
                 which = f'Cluster "{run.cluster_name}": ' if run.config.clusters else ""
-                self._add_problem(which + problem)
+                self.add_problem(which + problem)
                 self._end_early(ExitStatus.COULD_NOT_START, "the cluster has broken down")
 
     def _notice_unwritable_report(self) -> None:
         if error := self.record.write_error:
-            self._add_problem(f"--report cannot write to {self._options.report}: {error.strerror}.")
+            self.add_problem(f"--report cannot write to {self._options.report}: {error.strerror}.")
             status = self._setup_exit_status or ExitStatus.BAD_INPUT
             self._end_early(status, "the report cannot be written")
-
-    def _add_problem(self, problem: str) -> None:
-        if problem not in self._problems:
-            self._problems.append(problem)
 
     def _end_early(self, status: int, reason: str) -> None:
         self._setup_exit_status = status
@@ -207,9 +214,9 @@ class MainProcessPlugin:
                 self.record.add(warning)
 
     def _record_environment(self) -> None:
-        if self._options.reports and self._run.has_cluster:
+        if self._options.reports and self.run.on_started_clusters:
             version = self.record.environment.kubernetes
-            environment = run_metadata.environment_of(self._run, version)
+            environment = run_metadata.environment_of(self.run, version)
             if environment != self.record.environment:
                 self.record.add(environment)
 
@@ -243,14 +250,20 @@ class MainProcessPlugin:
             for directory, _, owner in self._clusters.values():
                 if owner is not None:
                     each_even_after_an_error.callback(lifecycle.remove, Path(directory))
+            for copy in self.run.copies:
+                each_even_after_an_error.callback(lifecycle.remove, copy.cluster.directory)
             lifecycle.remove(self._directory)
         os.close(self._owner_lock)
         if self._options.keep and self._was_interrupted:
-            for run in self._run.on_each_cluster:
+            for run in self.run.on_each_cluster:
                 lifecycle.remove_unstarted(run.cluster)
         runs = self.worker_input.make_run(self._options).on_each_cluster
         if self._options.keep and any(run.has_cluster for run in runs):
             progress.say("the cluster is kept for later runs; `gherkube down` removes it")
+
+
+def main_process_of(config: pytest.Config) -> MainProcessPlugin:
+    return cast(MainProcessPlugin, config.pluginmanager.get_plugin("gherkube-main-process"))
 
 
 def _place_cluster(name: str, options: Options) -> tuple[str, str, int | None]:

@@ -13,10 +13,15 @@ import pytest
 from gherkube.clusters.lifecycle import provider_class
 from gherkube.config.durations import parse_duration
 from gherkube.config.loading import load_config
-from gherkube.config.model import Config, Provider, namespace_name
+from gherkube.config.model import MOST_CLUSTERS, MOST_PARALLEL, Config, Provider, namespace_name
 from gherkube.documents.variables import parse_set_value
 from gherkube.errors import InputError
 from gherkube.scenario.variables import BUILT_IN
+
+_NEED_ONE_AT_A_TIME = (
+    *("gherkube_pause_on_failure", "gherkube_debugger", "usepdb", "trace"),
+    *("stepwise", "setupshow", "setuponly", "setupplan", "max_suite_reruns"),
+)
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,10 @@ class Options:
     pause_on_failure: bool = False
     fail_on_warning: bool = False
     baseline: Path | None = None
+    is_parallel: bool = False
+    """Whether forked workers run the scenarios."""
+    may_copy_cluster: bool = False
+    """Whether workers may get clusters of their own, unless the run's is a kept one."""
 
     @property
     def reports(self) -> Path | None:
@@ -63,12 +72,16 @@ class Options:
             "variables": config.variables | _variables(given("set") or []),
             "timeout": config.timeout if timeout is None else _timeout(timeout),
         }
+        for key, most in (("parallel", MOST_PARALLEL), ("parallel_clusters", MOST_CLUSTERS)):
+            if (written := given(key)) is not None:
+                changes[key] = _count(f"--{key.replace('_', '-')}", written, most)
         if (name := given("namespace")) is not None:
             changes["namespace"] = config.namespace.model_copy(update={"name": _namespace(name)})
         if taken := [name for name in BUILT_IN if name in changes["variables"]]:
             raise InputError(f"${{{taken[0]}}} is built in, and cannot be set.")
+        config = config.model_copy(update=changes)
         return cls(
-            config.model_copy(update=changes),
+            config,
             provider,
             _tag_matcher(given("tags")),
             _shard(given("shard")) if given("shard") is not None else None,
@@ -80,7 +93,34 @@ class Options:
             given("pause_on_failure"),
             given("fail_on_warning"),
             Path(given("baseline")).absolute() if given("baseline") else None,
+            _is_parallel(config, pytest_config),
+            _may_copy_cluster(config) and not given("coverage"),
         )
+
+
+def _is_parallel(config: Config, pytest_config: pytest.Config) -> bool:
+    def given(name: str) -> Any:
+        return pytest_config.getoption(name, None)
+
+    has_xdist = given("numprocesses") is not None or given("tx")
+    takes_turns = config.namespace.name or any(map(given, _NEED_ONE_AT_A_TIME))
+    return config.parallel > 1 and not has_xdist and not takes_turns
+
+
+def _may_copy_cluster(config: Config) -> bool:
+    # One release's `prepare` may replace the program of another, which a copy would be running.
+    releases = (
+        release for system in config.systems.values() for release in system.releases.values()
+    )
+    prepares = any(image.prepare for each in releases for image in (each.images or {}).values())
+    is_plain = not (config.clusters or config.namespace.name or prepares)
+    return is_plain and provider_class(config.cluster.provider).starts_quickly
+
+
+def _count(flag: str, written: str, most: int) -> int:
+    if not (re.fullmatch(r"[1-9][0-9]{0,5}", written) and int(written) <= most):
+        raise InputError(f'{flag} takes a count from 1 to {most}, not "{written}".')
+    return int(written)
 
 
 def _variables(assignments: list[str]) -> dict[str, Any]:

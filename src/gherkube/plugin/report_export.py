@@ -17,12 +17,12 @@ _LONGEST_LOG = 16 * 2**20
 
 def export_cluster_logs(run: Run, directory: ReportDirectory) -> None:
     """Copy each cluster's logs, keeping only the end of a long one."""
-    if any(each.cluster.files.masks_lost.exists() for each in run.on_each_cluster):
+    if any(each.cluster.files.masks_lost.exists() for each in run.on_started_clusters):
         return
     with tempfile.TemporaryDirectory(dir=run.files.directory) as unmasked:
         masker = Masker(reveal=run.masker.reveals)
-        for each in (each for each in run.on_each_cluster if each.has_cluster):
-            folder = Path(unmasked, "" if each is run else f"cluster-{each.cluster_name}")
+        for each in run.on_started_clusters:
+            folder = Path(unmasked, _folder_of(each, run))
             with contextlib.suppress(OSError):  # a pod that is starting or ending moves its files
                 folder.mkdir(exist_ok=True)
                 each.cluster.export_logs(folder)
@@ -31,6 +31,13 @@ def export_cluster_logs(run: Run, directory: ReportDirectory) -> None:
             if file.is_file() and not file.is_symlink() and file.stat().st_size > _LONGEST_LOG:
                 _keep_end(file)
         directory.add_logs(Path(unmasked), masker.text)
+
+
+def _folder_of(each: Run, first: Run) -> str:
+    for number, copy in enumerate(first.copies, 2):
+        if copy is each:
+            return f"cluster-{number}"
+    return "" if each is first else f"cluster-{each.cluster_name}"
 
 
 def _keep_end(file: Path) -> None:

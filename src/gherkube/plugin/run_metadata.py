@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import pytest
 
@@ -105,8 +106,7 @@ def shard_scope(options: Options) -> Scope:
 
 def environment_of(run: Run, kubernetes: str = "") -> Environment:
     """Describe the cluster and the systems. Give `kubernetes` if its version is known already."""
-    kubernetes = kubernetes or _version_of(run)
-    started = [each for each in run.on_each_cluster if each is run or each.has_cluster]
+    kubernetes = kubernetes or _version_of(run.on_started_clusters[0])
     clusters = [
         ClusterInfo(
             each.cluster_name,
@@ -114,16 +114,19 @@ def environment_of(run: Run, kubernetes: str = "") -> Environment:
             _version_of(each),
             REAL_PODS in each.cluster.capabilities,
         )
-        for each in started[1:]
+        for each in run.on_each_cluster[1:]
+        if each.has_cluster
     ]
     systems = []
     for name, settings in run.config.systems.items():
-        if (own := run.on(settings.cluster)) is not run and not own.has_cluster:
-            continue
-        state = Installation.load(own.cluster.files.system(name).state) or Installation(run="")
-        uses = {use["release"]: use for use in state.uses if use["run"] == run.id}
+        own = (each for each in run.on_started_clusters if each.cluster_name == settings.cluster)
+        states = filter(None, (Installation.load(e.cluster.files.system(name).state) for e in own))
+        of_run = [(use, state) for state in states for use in state.uses if use["run"] == run.id]
+        # If it failed to start on any copy of the cluster, that is what counts.
+        of_run.sort(key=lambda pair: not pair[0]["started"])
+        uses = {use["release"]: (use, state) for use, state in of_run}
         for release in (each for each in (None, *settings.releases) if each in uses):
-            use, description = uses[release], settings.at_release(release).description
+            (use, state), description = uses[release], settings.at_release(release).description
             digest = use["manifests_digest"] and f"sha256:{use['manifests_digest']}"
             info = SystemInfo(name, description, digest, use["images"], release=release)
             info.simulated_pods, info.preinstalled = use["simulated_pods"], state.preinstalled
@@ -141,11 +144,13 @@ def _version_of(run: Run) -> str:
 
 def source_warnings(run: Run) -> Iterator[GherkubeWarning]:
     """Yield the warnings that reading the sources of this run's systems gave."""
-    started = (each for each in run.on_each_cluster if each.has_cluster)
-    for each, name in itertools.product(started, run.config.systems):
+    found: list[dict[str, Any]] = []
+    for each, name in itertools.product(run.on_started_clusters, run.config.systems):
         state = Installation.load(each.cluster.files.system(name).state)
-        for fields in state.warnings if state and run.id in state.runs else ():
-            yield GherkubeWarning(**fields).acknowledged(run.config.acknowledge)
+        if state and run.id in state.runs:
+            found += [fields for fields in state.warnings if fields not in found]
+    for fields in found:
+        yield GherkubeWarning(**fields).acknowledged(run.config.acknowledge)
 
 
 def _short_digest(text: str) -> str:

@@ -1,12 +1,13 @@
 """Ctrl-C, SIGTERM and SIGHUP end a run cleanly, and no worker outlives the main process."""
 
+import contextlib
 import fcntl
 import os
 import signal
 import threading
 import time
-from collections.abc import Generator
-from typing import IO
+from collections.abc import Generator, Iterator
+from typing import IO, cast
 
 import pytest
 
@@ -51,6 +52,32 @@ class SignalPlugin:
         for lock in self._locks:
             fcntl.flock(lock, fcntl.LOCK_EX)
 
+    @contextlib.contextmanager
+    def held(self) -> Iterator[None]:
+        """Put off the signals until a block ends. A process forked in it has them blocked."""
+        before = signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)
+        try:
+            yield
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+    @contextlib.contextmanager
+    def as_worker(self, files: RunFiles) -> Iterator[None]:
+        """In a fork of the main process, let a block be interrupted with that one."""
+        self._is_worker = True
+        for inherited in self._locks:
+            inherited.close()
+        self.link_processes(files, has_long_cleanup=False)
+        try:
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, _SIGNALS)
+            yield
+        finally:
+            self._is_finishing = True
+
+    def interrupt_workers(self) -> None:
+        if self._locks and not self._is_worker:
+            fcntl.flock(self._locks[0], fcntl.LOCK_UN)
+
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_collection(self) -> Generator[None, object, object]:
         signal.pthread_sigmask(signal.SIG_UNBLOCK, _SIGNALS)
@@ -69,8 +96,7 @@ class SignalPlugin:
             return
         INTERRUPTED.set()
         self._interrupted_at = time.monotonic()
-        if self._locks and not self._is_worker:
-            fcntl.flock(self._locks[0], fcntl.LOCK_UN)
+        self.interrupt_workers()
         if self._has_long_cleanup or not self._is_finishing:  # else only the reports are left to do
             raise KeyboardInterrupt
 
@@ -90,3 +116,7 @@ class SignalPlugin:
             signal.signal(number, handler)
         for lock in self._locks:
             lock.close()
+
+
+def signals_of(config: pytest.Config) -> SignalPlugin:
+    return cast(SignalPlugin, config.pluginmanager.get_plugin("gherkube-signals"))

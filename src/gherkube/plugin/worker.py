@@ -26,10 +26,14 @@ _OUTCOME = pytest.StashKey[Outcome]()
 
 
 class WorkerPlugin:
-    """The hooks and fixtures of a process that runs items: an xdist worker, or the only one."""
+    """The hooks and fixtures of a process that runs items: a worker, or the only one."""
 
     def __init__(self, options: Options, run: Run) -> None:
         self._options = options
+        self.move_to(run)
+
+    def move_to(self, run: Run) -> None:
+        """Run the items on this run's cluster."""
         self.run = run
         self._patterns = [
             PatternWriter(run.masker, each.cluster.files, run.id) for each in run.on_each_cluster
@@ -112,7 +116,7 @@ class WorkerPlugin:
             if report.failed and self._options.pause_on_failure:
                 pause(item, state, report.longreprtext)
         if call.when == "teardown":
-            self._flush_patterns()
+            self.flush_patterns()
             outcome.result.seconds = time.time() - outcome.result.started
             # Plain data on a report reaches the main process under xdist.
             report.gherkube = dataclasses.asdict(outcome.masked())  # type: ignore[attr-defined]
@@ -121,13 +125,14 @@ class WorkerPlugin:
 
     @pytest.hookimpl(trylast=True)  # after the clean-up of an interrupted scenario
     def pytest_sessionfinish(self) -> None:
-        self._flush_patterns()
+        self.flush_patterns()
 
     @pytest.hookimpl(trylast=True)
     def pytest_unconfigure(self) -> None:
         self.run.close()
 
-    def _flush_patterns(self) -> None:
+    def flush_patterns(self) -> None:
+        """Let the other processes mask what this one has learned."""
         for run, writer in zip(self.run.on_each_cluster, self._patterns, strict=True):
             if run is self.run or run.has_cluster:
                 writer.flush()

@@ -1,12 +1,14 @@
 """Compares what a system's roles grant with what its audit log shows."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from gherkube.kube.audit import Request
 from gherkube.kube.objects import title_of
-from gherkube.prove.proof import PermissionUse
 from gherkube.rbac.grants import CLUSTER_ROLES, ROLES, Grant, all_grants, stored_rbac
 from gherkube.rbac.permissions import Permission, explain_denials
 from gherkube.systems.runtime.pods import accounts_of
@@ -24,6 +26,25 @@ class Use(NamedTuple):
     permission: Permission
     namespace: str | None
     name: str | None
+
+
+@dataclass
+class PermissionUse:
+    """What a system was granted, what it used of that, and what it was denied."""
+
+    system: str
+    grants: list[Grant]
+    uses: set[Use]
+    denied: list[str]
+
+    @property
+    def unused(self) -> list[str]:
+        return unused_lines(self.grants, self.uses)
+
+    def add(self, other: PermissionUse) -> None:
+        """Add what the same system did on another cluster."""
+        self.uses |= other.uses
+        self.denied = list(dict.fromkeys(self.denied + other.denied))
 
 
 def permission_use(system: System, requests: Sequence[Request]) -> PermissionUse:
@@ -46,7 +67,7 @@ def permission_use(system: System, requests: Sequence[Request]) -> PermissionUse
         and not any(grant.allows(*_use(request, request.verb)) for grant in grants)
     ]
     denied = re.split(r"\n(?! )", "\n".join(explain_denials(system.name, accounts, refused)))
-    return PermissionUse(system.name, unused_lines(grants, uses), list(filter(None, denied)))
+    return PermissionUse(system.name, grants, uses, list(filter(None, denied)))
 
 
 def unused_lines(grants: Sequence[Grant], uses: set[Use]) -> list[str]:

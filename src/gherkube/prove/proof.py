@@ -1,9 +1,13 @@
 """The results of `prove`. All text in them is masked."""
 
+from __future__ import annotations
+
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from gherkube.errors import ExitStatus, GherkubeWarning
+from gherkube.errors import ExitStatus, GherkubeError, GherkubeWarning
+from gherkube.prove.permissions import PermissionUse
 
 ScenarioVerdict = Literal["can fail", "static", "vacuous", "inconclusive", "not tried"]
 FaultVerdict = Literal["caught", "survived", "inconclusive", "not tried"]
@@ -51,15 +55,6 @@ class FaultProof:
 
 
 @dataclass
-class PermissionUse:
-    """The permissions that a system never used, and those that it was denied."""
-
-    system: str
-    unused: list[str] = field(default_factory=list)
-    denied: list[str] = field(default_factory=list)
-
-
-@dataclass
 class Proof:
     """All results of one run of `prove`."""
 
@@ -73,6 +68,30 @@ class Proof:
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     """The errors that ended the run early."""
+    problem_status: int = 0
+    vacuous_steps: dict[str, dict[int, str]] = field(default_factory=dict)
+    """By the node id of each scenario that can fail, why some of its steps cannot."""
+
+    def end_by(self, error: GherkubeError, mask: Callable[[str], str]) -> None:
+        self.problems.append(mask(str(error)))
+        self.problem_status = error.exit_status
+
+    def add(self, other: Proof) -> None:
+        """Add another cluster's results. That one may have run a scenario only for its faults."""
+        for id_, entry in other.scenarios.items():
+            known = self.scenarios.get(id_)
+            if known is None or (entry.verdict and known.verdict not in BAD_VERDICTS):
+                self.scenarios[id_] = entry
+        for use in other.permissions:
+            if same := next((each for each in self.permissions if each.system == use.system), None):
+                same.add(use)
+            else:
+                self.permissions.append(use)
+        self.faults += other.faults
+        self.vacuous_steps |= other.vacuous_steps
+        self.notes = list(dict.fromkeys(self.notes + other.notes))
+        self.problems = list(dict.fromkeys(self.problems + other.problems))
+        self.problem_status = self.problem_status or other.problem_status
 
     def findings(self, *verdicts: str) -> list[tuple[str, str, str]]:
         """The verdict, title and reason of each scenario and fault with one of these verdicts."""
@@ -80,7 +99,9 @@ class Proof:
         return [(v, e.title, e.reason) for v in verdicts for e in entries if e.verdict == v]
 
     @property
-    def exit_status(self) -> ExitStatus:
+    def exit_status(self) -> int:
+        if self.problems:
+            return self.problem_status
         if self.findings(*BAD_VERDICTS) or (self.is_strict and self.thens):
             return ExitStatus.FAILED
         is_incomplete = any(f.is_requested and f.verdict == "not tried" for f in self.faults)

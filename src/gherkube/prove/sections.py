@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from gherkube.prove.proof import BAD_VERDICTS, FaultProof, PermissionUse, Proof, ScenarioProof
+from gherkube.prove.permissions import PermissionUse
+from gherkube.prove.proof import BAD_VERDICTS, FaultProof, Proof, ScenarioProof
 from gherkube.prove.terminal import fault_total, scenario_total, then_total
 from gherkube.report.entries import Section
 

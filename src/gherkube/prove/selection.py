@@ -54,6 +54,12 @@ def select_faults(names: Sequence[str], config: Config) -> list[ConfiguredFault]
     return [fault for fault in faults if not names or {fault.name, fault.title} & set(names)]
 
 
+def scenarios_for(
+    faults: Sequence[ConfiguredFault], items: Sequence[ScenarioItem]
+) -> list[ScenarioItem]:
+    return [item for item in items if any(fault.may_apply_to(item) for fault in faults)]
+
+
 def validate_faults(
     faults: Sequence[ConfiguredFault], collected: Sequence[ScenarioItem], config: Config
 ) -> Iterator[InputError]:

@@ -7,12 +7,13 @@ import threading
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
 from gherkube.clusters.base import Cluster
-from gherkube.clusters.lifecycle import ensure_started, make_cluster_directory
+from gherkube.clusters.lifecycle import ensure_started, make_cluster_directory, open_cluster
 from gherkube.clusters.session import ClusterSession
 from gherkube.config.model import DEFAULT_CLUSTER, Config
 from gherkube.errors import GherkubeError, InputError, SetupError, suggest
@@ -36,7 +37,7 @@ _NAMESPACE_SECONDS = 120
 
 @dataclass
 class Run:
-    """A run on one cluster, as one process sees it. Each xdist worker has one, with the same id.
+    """A run on one cluster, as one process sees it. Each worker has one, with the same id.
 
     `on` gives the same run on another cluster, whose settings are then `config.cluster`.
     """
@@ -54,6 +55,8 @@ class Run:
     cluster_name: str = DEFAULT_CLUSTER
     proxies: dict[str, ProxiedSystem] = field(default_factory=dict)
     """The systems, of any cluster, that stay behind a proxy from one scenario to the next."""
+    copies: list[Run] = field(default_factory=list)
+    """The same run on further clusters like the default one, each for a worker of its own."""
     _secrets: SecretWatch | None = None
     _by_cluster: dict[str, Run] = field(default_factory=dict, repr=False, compare=False)
     _changed: threading.Condition = field(default_factory=threading.Condition)
@@ -76,6 +79,13 @@ class Run:
             _changed=self._changed,
         )
 
+    def add_copy(self, directory: Path) -> None:
+        """Add to `copies`, without starting the cluster."""
+        make_cluster_directory(directory, self.files)
+        cluster = open_cluster(self.cluster.settings, directory)
+        cluster.shared_with_copies = self.cluster.shared_with_copies = self.files
+        self.copies.append(Run(self.id, self.config, cluster, self.files, self.owner, self.masker))
+
     def on(self, cluster: str) -> Run:
         """Return the run on a cluster of the config."""
         if cluster not in self._by_cluster:
@@ -86,6 +96,11 @@ class Run:
     def on_each_cluster(self) -> list[Run]:
         """The run on each cluster, started or not; the default one first."""
         return list(self._by_cluster.values())
+
+    @property
+    def on_started_clusters(self) -> list[Run]:
+        """The run on each cluster and copy that any process has started."""
+        return [run for run in (*self.on_each_cluster, *self.copies) if run.has_cluster]
 
     @property
     def where(self) -> str:

@@ -1,4 +1,5 @@
 timeout: 30s
+parallel: 4  # scenarios at once; tag one @exclusive if it must run alone
 
 # Describe your operator here; then begin a scenario with: Given system "demo" is installed
 #

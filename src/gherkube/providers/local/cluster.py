@@ -40,7 +40,7 @@ _REPLY_SECONDS = 10.0
 class LocalCluster(Interceptable, Cluster):
     """A handle on a local cluster. The supervisor process does the work."""
 
-    routes_loopback = True
+    routes_loopback = starts_quickly = True
 
     def __init__(self, settings: ClusterSettings, directory: Path) -> None:
         super().__init__(settings, directory)
@@ -149,7 +149,9 @@ class LocalCluster(Interceptable, Cluster):
         if not (image.command and repositories):
             return None
         workdir = workdir.resolve()
-        if image.prepare:
+        if image.prepare and (run := self.shared_with_copies):
+            host_command.prepare_once(image.prepare, repositories[0], workdir, run)
+        elif image.prepare:
             host_command.prepare(image.prepare, repositories[0], workdir)
         for repository in repositories:
             host_command.resolve_image(repository, image, workdir, self.settings).save(self._layout)

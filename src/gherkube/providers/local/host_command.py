@@ -12,10 +12,13 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from filelock import FileLock
+
 from gherkube import process, progress
 from gherkube.clusters.programs import program
 from gherkube.config.model import ClusterSettings, Image
 from gherkube.errors import InputError, SetupError
+from gherkube.files import RunFiles
 from gherkube.kube.workloads import familiar_repository
 from gherkube.providers.local import code_paths
 from gherkube.providers.local.digests import file_digest
@@ -30,6 +33,15 @@ def prepare(command: Sequence[str], repository: str, workdir: Path) -> None:
     """Run an image's `prepare` command."""
     progress.say(f"preparing image {repository}")
     process.run(resolve_command(command, workdir), cwd=workdir, timeout=_PREPARE_SECONDS)
+
+
+def prepare_once(command: Sequence[str], repository: str, workdir: Path, run: RunFiles) -> None:
+    """Prepare for all copies of a cluster: again would replace a program that another runs."""
+    lock, done = run.prepared(hashlib.sha256(json.dumps(command).encode()).hexdigest()[:16])
+    with FileLock(lock):
+        if not done.exists():
+            prepare(command, repository, workdir)
+            done.touch()
 
 
 def resolve_image(
