@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
-# More options for `gherkube run` or pytest, as in: make e2e ARGS="-n 2 --tags @id:O9"
+# More options for `gherkube run` or pytest, as in: make e2e ARGS="--tags @id:O9"
 ARGS ?=
 
 .PHONY: e2e e2e-locked-down test-locked-down e2e-kind e2e-kind-offline signoff example example-go prove chaos test test-chaos test-unit test-generated test-kind-offline docs bench lint lint-go format clean

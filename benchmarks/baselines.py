@@ -1,4 +1,4 @@
-"""The change-and-check scenario without gherkube: as peers wait, and as fast as it can be done."""
+"""The change-and-check scenario without gherkube: as fast as it can be done."""
 
 from __future__ import annotations
 
@@ -58,6 +58,9 @@ class Bare:
             raise RuntimeError(answer)
         return None if response.status == 404 else answer
 
+    def cut_off(self) -> None:
+        socket.socket.shutdown(self._connection.sock, socket.SHUT_RDWR)
+
     def new_namespace(self) -> str:
         name = f"bare-{secrets.token_hex(4)}"
         self.send("POST", "/api/v1/namespaces", {"metadata": {"name": name}})
@@ -67,7 +70,8 @@ class Bare:
 class BareWatch:
     def __init__(self, kubeconfig: Path, collection: str) -> None:
         self._arrived: queue.SimpleQueue[Object] = queue.SimpleQueue()
-        response = Bare(kubeconfig).open("GET", collection.format("") + "?watch=true")
+        self._api = Bare(kubeconfig)
+        response = self._api.open("GET", collection.format("") + "?watch=true")
         threading.Thread(target=self._read, args=(response,), daemon=True).start()
 
     def _read(self, response: http.client.HTTPResponse) -> None:
@@ -75,7 +79,10 @@ class BareWatch:
             for line in response:
                 self._arrived.put(json.loads(line)["object"])
         except (OSError, http.client.HTTPException):
-            return  # the cluster has gone
+            return  # it was closed, or the cluster has gone
+
+    def close(self) -> None:
+        self._api.cut_off()
 
     def wait(self, namespace: str, holds: Holds) -> None:
         while True:
@@ -88,56 +95,26 @@ def _is_ready(widget: Object) -> bool:
     return any(c["status"] == "True" for c in widget.get("status", {}).get("conditions", []))
 
 
-def _scenario(
-    api: Bare, wait: Callable[[str, str, Holds], None], before_write: float = 0
-) -> tuple[str, float]:
-    """Returns its namespace, and the time that its four steps took."""
+def floor_step_seconds(kubeconfig: Path, scenarios: int) -> list[float]:
+    """Returns the time of each scenario's four steps."""
+    api = Bare(kubeconfig)
+    watches = {kind: BareWatch(kubeconfig, kind) for kind in (WIDGETS, CONFIG_MAPS)}
+    seconds = [_step_seconds(api, watches) for _ in range(scenarios)]
+    for watch in watches.values():
+        watch.close()
+    return seconds
+
+
+def _step_seconds(api: Bare, watches: dict[str, BareWatch]) -> float:
     namespace = api.new_namespace()
     widget = WIDGETS.format(f"/namespaces/{namespace}") + "/w"
     began = time.perf_counter()
-    time.sleep(before_write)
     manifest = _WIDGET | {"spec": {"text": "one"}}
     api.send("PATCH", f"{widget}?fieldManager=bare", manifest, "application/apply-patch+yaml")
-    wait(WIDGETS, namespace, _is_ready)
-    time.sleep(before_write)
+    watches[WIDGETS].wait(namespace, _is_ready)
     api.send("PATCH", widget, {"spec": {"text": "two"}}, MERGE)
-    wait(CONFIG_MAPS, namespace, lambda obj: obj.get("data") == {"text": "two"})
-    return namespace, time.perf_counter() - began
-
-
-def _delete(api: Bare, namespace: str) -> None:
-    api.send("DELETE", WIDGETS.format(f"/namespaces/{namespace}") + "/w")
-
-
-def _poller(api: Bare, interval: float, *, sleeps_first: bool) -> Callable[[str, str, Holds], None]:
-    def wait(collection: str, namespace: str, holds: Holds) -> None:
-        time.sleep(interval if sleeps_first else 0)
-        path = collection.format(f"/namespaces/{namespace}") + "/w"
-        while not ((obj := api.send("GET", path)) and holds(obj)):
-            time.sleep(interval)
-
-    return wait
-
-
-def floor_step_seconds(api: Bare, watches: dict[str, BareWatch]) -> float:
-    namespace, seconds = _scenario(api, lambda kind, ns, holds: watches[kind].wait(ns, holds))
-    _delete(api, namespace)
-    return seconds
-
-
-def chainsaw_step_seconds(api: Bare) -> float:
-    """Chainsaw polls every 50 ms, and sleeps once before each first try, a write's too."""
-    namespace, seconds = _scenario(api, _poller(api, 0.05, sleeps_first=True), before_write=0.05)
-    _delete(api, namespace)
-    return seconds
-
-
-def kuttl_scenario_seconds(api: Bare) -> float:
-    """KUTTL and OLM's godog suite poll each second, and wait for the namespace to go."""
-    began = time.perf_counter()
-    namespace, _ = _scenario(api, _poller(api, 1, sleeps_first=False))
-    _delete(api, namespace)
+    watches[CONFIG_MAPS].wait(namespace, lambda obj: obj.get("data") == {"text": "two"})
+    seconds = time.perf_counter() - began
+    api.send("DELETE", widget)
     api.send("DELETE", f"/api/v1/namespaces/{namespace}")
-    while api.send("GET", f"/api/v1/namespaces/{namespace}"):
-        time.sleep(0.1)
-    return time.perf_counter() - began
+    return seconds

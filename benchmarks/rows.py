@@ -19,28 +19,22 @@ class Row:
     unit: str
     relation: str
     """faster, times, more, or within."""
-    target: float
+    target: float | None
+    """None for a row that is shown only for comparison."""
 
     def __str__(self) -> str:
-        if self.relation == "faster":
-            figure = self.baseline / self.ours
-            result, goal, holds = (
-                f"{figure:.1f}x faster",
-                f">= {self.target:g}x",
-                figure >= self.target,
-            )
-        elif self.relation == "times":
-            figure = self.ours / self.baseline
-            result, goal, holds = f"{figure:.2f}x", f"<= {self.target:g}x", figure <= self.target
-        elif self.relation == "within":
-            result, goal = f"{self.ours:.1f} {self.unit}", f"<= {self.target:g} {self.unit}"
-            holds = self.ours <= self.target
-        else:
-            figure = self.ours - self.baseline
-            result, goal = f"{figure:+.2g} {self.unit}", f"<= {self.target:+g} {self.unit}"
-            holds = figure <= self.target
-        sides = f"{self.ours:.3g} vs {self.baseline:.3g} {self.unit}"
-        return f"{self.what:46} {sides:22} {result:14} {goal:16} {'holds' if holds else 'MISSED'}"
+        figure, result, goal = {
+            "faster": (self.baseline / (self.ours or 1), "{:.1f}x faster", ">= {:g}x"),
+            "times": (self.ours / (self.baseline or 1), "{:.2f}x", "<= {:g}x"),
+            "within": (self.ours, "{:.1f} " + self.unit, "<= {:g} " + self.unit),
+            "more": (self.ours - self.baseline, "{:+.2g} " + self.unit, "<= {:+g} " + self.unit),
+        }[self.relation]
+        sides = f"{self.ours:.4g} vs {self.baseline:.4g} {self.unit}"
+        line = f"{self.what:46} {sides:22} {result.format(figure):14}"
+        if self.target is None:
+            return line.rstrip()
+        holds = figure >= self.target if self.relation == "faster" else figure <= self.target
+        return f"{line} {goal.format(self.target):16} {'holds' if holds else 'MISSED'}"
 
 
 def in_turn(

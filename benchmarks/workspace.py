@@ -4,18 +4,23 @@ from __future__ import annotations
 
 import contextlib
 import json
+import os
 import re
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-_ROOT = Path(__file__).parent.parent
+from benchmarks.baselines import Bare
+
+ROOT = Path(__file__).parent.parent
+SUITE_SIZE = 50
+_CHAOS_SAMPLE = ("--shard=1/50", "--budget=3m", "--parallel-clusters=1")
 _SCENARIO = '''
   Scenario: Change {number}
     When resources are applied:
@@ -43,7 +48,8 @@ _WITHOUT_OPERATOR = '''Feature: No operator
 class Timed:
     seconds: float
     peak_megabytes: float
-    scenarios: list[dict[str, Any]]
+    output: str
+    scenarios: Sequence[dict[str, Any]] = ()
 
     @property
     def step_seconds(self) -> list[float]:
@@ -55,8 +61,8 @@ class Workspace:
     def __init__(self, directory: Path) -> None:
         self.directory = directory
         self.kubeconfig = directory / "kubeconfig"
-        shutil.copytree(_ROOT / "tests/demo", directory, dirs_exist_ok=True)
-        shutil.copytree(_ROOT / "operators/runtime", directory / "operators/runtime")
+        shutil.copytree(ROOT / "tests/demo", directory, dirs_exist_ok=True)
+        shutil.copytree(ROOT / "operators/runtime", directory / "operators/runtime")
         (directory / "one.feature").write_text(_WITHOUT_OPERATOR)
 
     def changes(self, count: int) -> str:
@@ -66,32 +72,45 @@ class Workspace:
         (self.directory / f"changes-{count}.feature").write_text(head + "".join(scenarios))
         return f"changes-{count}.feature"
 
-    def command(self, *arguments: str, cwd: Path | None = None) -> Timed:
+    def command(self, *arguments: str, cwd: Path | None = None, status: int = 0) -> Timed:
+        return self.program([sys.executable, "-m", "gherkube", *arguments], cwd, status=status)
+
+    def program(
+        self,
+        command: Sequence[str | Path],
+        cwd: Path | None = None,
+        env: dict[str, str] | None = None,
+        status: int = 0,
+    ) -> Timed:
+        """Run a program that must end with that status. Its only cluster is the kept one."""
+        env = {**os.environ, "KUBECONFIG": str(self.kubeconfig), **(env or {})}
+        env.pop("MAKEFLAGS", None)  # it has the ARGS of `make bench`
+        env.pop("ARGS", None)
         began, peak = time.perf_counter(), 0.0
         with tempfile.TemporaryFile("w+") as output:
-            command = [sys.executable, "-m", "gherkube", *arguments]
             child = subprocess.Popen(
-                command, cwd=cwd or self.directory, stdout=output, stderr=output
+                command, cwd=cwd or self.directory, env=env, stdout=output, stderr=output
             )
             while child.poll() is None:
                 peak = max(peak, _peak_megabytes(child.pid))
                 time.sleep(0.01)
             seconds = time.perf_counter() - began
-            if child.returncode:
-                output.seek(0)
-                raise RuntimeError(f"gherkube {' '.join(arguments)} failed:\n{output.read()}")
-        return Timed(seconds, peak, [])
+            output.seek(0)
+            ran = Timed(seconds, peak, output.read())
+        if child.returncode != status:
+            raise RuntimeError(f"{' '.join(map(str, command))} failed:\n{ran.output}")
+        return ran
 
     def recorded_run(self, feature: str) -> Timed:
         timed = self.command("run", feature, "--report=report")
         lines = (self.directory / "report/results.jsonl").read_text().splitlines()
         passed = [entry for entry in map(json.loads, lines) if entry.get("status") == "passed"]
-        return Timed(timed.seconds, timed.peak_megabytes, passed)
+        return replace(timed, scenarios=passed)
 
     def chaos_on_reference_operators(self) -> tuple[list[float], list[float]]:
         """Returns the seconds of each plan whose fault fired, and of each first clean run."""
         report = self.directory / "chaos"
-        self.command("chaos", "--shard=1/50", "--budget=3m", f"--report={report}", cwd=_ROOT)
+        self.command("chaos", *_CHAOS_SAMPLE, f"--report={report}", cwd=ROOT)
         entries = list(map(json.loads, (report / "results.jsonl").read_text().splitlines()))
         (section,) = (entry for entry in entries if entry["type"] == "section")
         plans = (dict(zip(section["columns"], row, strict=True)) for row in section["rows"])
@@ -105,6 +124,22 @@ class Workspace:
             yield
         finally:
             self.command("down")
+
+    @contextlib.contextmanager
+    def leaving_no_namespaces(self) -> Iterator[None]:
+        """After the block, remove the namespaces that it has made, and wait until they are gone."""
+
+        def names() -> set[str]:
+            listing = Bare(self.kubeconfig).send("GET", "/api/v1/namespaces") or {}
+            return {item["metadata"]["name"] for item in listing["items"]}
+
+        before = names()
+        yield
+        for name in names() - before:
+            with contextlib.suppress(RuntimeError):  # it has gone meanwhile
+                Bare(self.kubeconfig).send("DELETE", f"/api/v1/namespaces/{name}")
+        while names() - before:
+            time.sleep(0.5)
 
 
 def _peak_megabytes(pid: int) -> float:

@@ -67,6 +67,16 @@ class ClusterFiles:
     def masks(self, run_id: str = "*") -> Iterator[Path]:
         return self.directory.glob(f"masks.{run_id}.*")
 
+    def listing(self, digest: str) -> Path:
+        """The Secrets that the cluster had when a run began."""
+        return self.directory / f"listing.{digest}"
+
+    def listed_by(self, run_id: str, digest: str) -> Path:
+        return self.directory / f"listed-by.{run_id}.{digest}"
+
+    def listings(self, run_id: str = "*") -> set[str]:
+        return {mark.suffix[1:] for mark in self.directory.glob(f"listed-by.{run_id}.*")}
+
 
 class SystemFiles:
     """The state of one system on a cluster."""

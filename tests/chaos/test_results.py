@@ -2,11 +2,10 @@
 
 from types import SimpleNamespace
 
-from gherkube.chaos.results import Finding, Results, Trial
-
 from gherkube.chaos.observation import Name
 from gherkube.chaos.plans import Plan
 from gherkube.chaos.record import entries_of
+from gherkube.chaos.results import Finding, Results, Trial
 from gherkube.chaos.share import ChaosShare
 
 PLAN = Plan("kill", "demo", (), "", Name("Widget", "web"))

@@ -2,6 +2,7 @@
 
 import dataclasses
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -314,7 +315,12 @@ def _steps(node: Node, before: list[Step]) -> list[Step]:
     for step in node["steps"]:
         type_ = _TYPES.get(step["keywordType"], type_)
         docstring, table = step.get("docString"), step.get("dataTable")
-        written = (step["keyword"].strip(), type_, step["text"], _line(step))
+        written = (
+            sys.intern(step["keyword"].strip()),
+            type_,
+            sys.intern(step["text"]),
+            _line(step),
+        )
         content, content_line = (
             (docstring["content"], _line(docstring) + 1) if docstring else (None, 0)
         )

@@ -115,13 +115,35 @@ class Api:
         patience: float | None = None,
     ) -> Listing:
         """List a consistent snapshot, however many pages it takes."""
-        query: dict[str, Any] = {"limit": PAGE_SIZE}
+        options: dict[str, Any] = {"metadata_only": metadata_only, "patience": patience}
+        items: list[Object] = []
+        resource_version = 0
+        for page in self.pages(kind, namespace, name=name, selector=selector, **options):
+            if page is None:
+                items, resource_version = [], 0
+            else:
+                items += page.items
+                resource_version = page.resource_version
+        return Listing(items, resource_version)
+
+    def pages(
+        self,
+        kind: Kind,
+        namespace: str | None = None,
+        *,
+        name: str | None = None,
+        selector: str | None = None,
+        metadata_only: bool = False,
+        patience: float | None = None,
+        size: int | None = None,
+    ) -> Iterator[Listing | None]:
+        """List page by page. None says that the pages so far no longer count."""
+        query: dict[str, Any] = {"limit": size or PAGE_SIZE}
         if name:
             escaped = name.replace("\\", "\\\\").replace(",", r"\,").replace("=", r"\=")
             query = {"fieldSelector": f"metadata.name={escaped}"}
         if selector:
             query["labelSelector"] = selector
-        items: list[Object] = []
         while True:
             tolerate = (404, 410) if "continue" in query else (404,)
             reply = self.client.request(
@@ -134,16 +156,18 @@ class Api:
             )
             if reply.status == 404:
                 self.discovery.forget()
-                return Listing([], 0)
+                yield None
+                return
             if reply.status == 410:
                 del query["continue"]
-                items = []
+                yield None
                 continue
             page = reply.json()
             identity = {"apiVersion": kind.api_version, "kind": kind.name}
-            items += [identity | item | identity for item in page.get("items") or []]
+            items = [identity | item | identity for item in page.get("items") or []]
+            yield Listing(items, int(page["metadata"].get("resourceVersion") or 0))
             if not page["metadata"].get("continue"):
-                return Listing(items, int(page["metadata"].get("resourceVersion") or 0))
+                return
             query["continue"] = page["metadata"]["continue"]
 
     def create(

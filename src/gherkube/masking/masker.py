@@ -1,26 +1,22 @@
 """Keeps the values of Secrets, tokens and keys out of everything that is shown or stored."""
 
-import base64
-import binascii
+from __future__ import annotations
+
 import hashlib
-import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any
-from urllib.parse import quote
 
 from gherkube.checks.mismatch import show_value
 from gherkube.checks.segments import ABSENT, Segments
 from gherkube.kube.objects import Object
+from gherkube.masking.forms import SHORTEST_WORD, decoded, forms_of
+from gherkube.masking.listed import ListedValues
 from gherkube.masking.text_search import TextSearch
 
 Pattern = tuple[str, str]
 """A text and its mask. Without a mask it is a name, which is never masked."""
 
-_SHORTEST = 4
-_SHORTEST_WORD = 6
-_SHORTEST_LINE = 8
-_SHORTEST_WITHIN_BASE64 = 12
 _SECRET_NAME = re.compile("pass|token|secret|key|credential", re.IGNORECASE)
 _QUOTED = re.compile(r"""(?<=["'])[^"'\n]+(?=["'])""")
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
@@ -52,6 +48,17 @@ class Masker:
         self._values: set[tuple[str, bool]] = set()
         self._plain: dict[str, str] = {}
         self._search = TextSearch()
+        self._listed = ListedValues()
+        self.listings: set[str] = set()
+        """The digests of the listings of Secrets that it has been given."""
+
+    def copy(self) -> Masker:
+        """Return a masker that masks the same, and learns by itself from now on."""
+        self.learn_new_secrets()
+        other = Masker(reveal=self.reveals)
+        other.add_patterns(self.patterns)
+        other._listed, other.listings = self._listed.copy(), set(self.listings)
+        return other
 
     @property
     def has_values(self) -> bool:
@@ -77,10 +84,10 @@ class Masker:
                 self.learn_value(part, encoded=encoded)
             return
         written = str(value)
-        plain = _decoded(written) if encoded else written.encode(errors="replace")
+        plain = decoded(written) if encoded else written.encode(errors="replace")
         if key:
             self.never_mask(key)
-            if len(plain) < _SHORTEST_WORD:  # as the API server echoes a request
+            if len(plain) < SHORTEST_WORD:  # as the API server echoes a request
                 for mark in ('"', '\\"'):
                     start = f"{mark}{key}{mark}:{mark}"
                     pattern = (f"{start}{written}{mark}", f"{start}{_mask(plain)}{mark}")
@@ -89,7 +96,13 @@ class Masker:
             self._values.add((written, encoded))
             mask = _mask(plain)
             self._plain[mask] = plain.decode(errors="replace")
-            self.add_patterns((form, mask) for form in _forms(plain))
+            self.add_patterns((form, mask) for form in forms_of(plain))
+
+    def learn_listed(self, key: str, value: str) -> None:
+        """As `learn_value` for base64, but cheaply: of thousands, hardly any will be in a text."""
+        self.never_mask(key)
+        if not self._listed.add(value):
+            self.learn_value(value, encoded=True, key=key)
 
     def never_mask(self, *names: object) -> None:
         """Leave names readable even if a Secret has the same value: a failure needs them."""
@@ -120,6 +133,8 @@ class Masker:
         if self.reveals:
             return text
         self.learn_new_secrets()
+        for value in self._listed.take_likely_in(text):
+            self.learn_value(value, encoded=True)
         parts = _MASK.split(_CREDENTIALS.sub(_masked_credential, text))
         parts[::2] = map(self._without_values, parts[::2])
         return "".join(parts)
@@ -145,7 +160,7 @@ class Masker:
         """Return the mask that stands for a value."""
         if self.reveals:
             return text
-        return _mask(_decoded(text) if encoded else text.encode(errors="replace"))
+        return _mask(decoded(text) if encoded else text.encode(errors="replace"))
 
     def contained(self, fragment: str, masked: str) -> bool:
         """Whether a text contained a fragment before it was masked."""
@@ -196,49 +211,12 @@ def is_credential_name(name: str) -> bool:
     return bool(_SECRET_NAME.search(name))
 
 
-def _forms(plain: bytes) -> Iterator[str]:
-    """Yield the forms in which a value can appear in other text."""
-    if len(encoded := base64.b64encode(plain).decode()) >= _SHORTEST:
-        yield encoded
-    text = plain.decode(errors="replace")
-    if not _is_distinctive(text.strip()):
-        return
-    yield from (text, text.strip(), quote(text, safe=""), repr(text)[1:-1])
-    yield base64.b64encode(plain + b"\n").decode()  # by `echo | base64`
-    yield json.dumps(text)[1:-1]
-    yield (quoted := json.dumps(text, ensure_ascii=False)[1:-1])
-    yield re.sub("[<>&]", lambda found: f"\\u{ord(found[0]):04x}", quoted)  # as Go writes JSON
-    for skipped in range(3):
-        # Inside a longer base64 text, such as a Basic header, it may begin at any of three offsets.
-        inner = base64.b64encode(plain[skipped:][: (len(plain) - skipped) // 3 * 3]).decode()
-        if len(inner) >= _SHORTEST_WITHIN_BASE64:
-            yield inner
-    # A doc string or log shows a value of several lines with other indentation.
-    for line in map(str.strip, text.splitlines()):
-        setting, _, value = line.rpartition(": ")
-        is_frame = line.endswith(":") or setting in ("apiVersion", "kind", "name", "namespace")
-        if len(line) >= _SHORTEST_LINE and _is_distinctive(value) and not is_frame:
-            yield line
-
-
-def _is_distinctive(text: str) -> bool:
-    """Whether a text is unlikely to appear by coincidence, as "true", "admin" or "5432" would."""
-    return len(text) >= (_SHORTEST_WORD if text.isalpha() or text.isdigit() else _SHORTEST)
-
-
 def _masked_credential(found: re.Match[str]) -> str:
     if found["bearer"]:
         return f"Bearer {_mask(found['bearer'].encode())}"
-    if found["encoded"] and b"PRIVATE KEY" not in _decoded(found[0][:44]):
+    if found["encoded"] and b"PRIVATE KEY" not in decoded(found[0][:44]):
         return found[0]
     return _mask(found[0].encode(errors="replace"))
-
-
-def _decoded(text: str) -> bytes:
-    try:
-        return base64.b64decode(text.replace("\n", ""), validate=True)
-    except (binascii.Error, ValueError):
-        return text.encode(errors="replace")
 
 
 def _mask(plain: bytes) -> str:

@@ -12,6 +12,9 @@ from gherkube.kube.discovery import SECRETS
 from gherkube.kube.objects import Object
 from gherkube.kube.watch import Watch
 from gherkube.masking.masker import Masker
+from gherkube.masking.pattern_files import learn_listing
+
+_PAGE_SIZE = 200  # a Secret may have a megabyte
 
 
 class SecretWatch:
@@ -21,30 +24,31 @@ class SecretWatch:
         self._session = session
         self._masker = masker
         self._watch: Watch | None = None
+        self._listed_at = 0
         kubeconfig = session.cluster.kubeconfig
         for value in _credentials_in(parse_one(kubeconfig.read_text(), Location(kubeconfig, 1))):
             masker.learn_value(value)
         if not session.cluster.is_shared:
-            resource_version = self._learn_listed(None)
+            learn_listing(masker, self._pages(), session.cluster.files, session.run_id)
             client = session.api.client
-            self._watch = Watch(client, SECRETS, resource_version, threading.Condition())
+            self._watch = Watch(client, SECRETS, self._listed_at, threading.Condition())
             masker.add_secret_source(self._new_secrets)
 
     def learn_namespaces(self, namespaces: Iterable[str | None]) -> None:
         """Learn the Secrets of these namespaces, unless the watch covers them."""
         for namespace in set(namespaces) - {None} if self._watch is None else ():
             with contextlib.suppress(GherkubeError):
-                self._learn_listed(namespace)
+                for secret in self._session.api.list(SECRETS, namespace).items:
+                    self._masker.learn(secret)
 
     def close(self) -> None:
         if self._watch:
             self._watch.close()
 
-    def _learn_listed(self, namespace: str | None) -> int:
-        listing = self._session.api.list(SECRETS, namespace)
-        for secret in listing.items:
-            self._masker.learn(secret)
-        return listing.resource_version
+    def _pages(self) -> Iterator[list[Object]]:
+        for page in filter(None, self._session.api.pages(SECRETS, size=_PAGE_SIZE)):
+            self._listed_at = page.resource_version
+            yield page.items
 
     def _new_secrets(self) -> list[Object]:
         entries = self._watch.feed.after(0) if self._watch else []

@@ -20,7 +20,7 @@ def export_cluster_logs(run: Run, directory: ReportDirectory) -> None:
     if any(each.cluster.files.masks_lost.exists() for each in run.on_started_clusters):
         return
     with tempfile.TemporaryDirectory(dir=run.files.directory) as unmasked:
-        masker = Masker(reveal=run.masker.reveals)
+        masker = run.masker.copy()
         for each in run.on_started_clusters:
             folder = Path(unmasked, _folder_of(each, run))
             with contextlib.suppress(OSError):  # a pod that is starting or ending moves its files
@@ -51,5 +51,6 @@ def publish(record: Record, masker: Masker, directory: ReportDirectory) -> None:
     """Write the reports, masked again: a later scenario may have shown a text to be secret."""
     final = Record(record.info)
     for entry in record.entries():
-        final.add(masked(entry, masker))
+        again = masked(entry, masker)
+        final.add(entry if again == entry else again)  # so that no second record is held
     directory.publish(final)

@@ -6,6 +6,7 @@ All text is masked before it gets here.
 import dataclasses
 import functools
 import json
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -140,8 +141,10 @@ def from_dict(type_: type[T], data: dict[str, Any]) -> T:
 def result_from(data: dict[str, Any]) -> ScenarioResult:
     """Validate JSON data as a scenario's result, using little memory."""
     result = from_dict(ScenarioResult, data)
-    # Pydantic gives each object a dict of its own, several times the size of a copy's.
-    return dataclasses.replace(result, steps=[dataclasses.replace(step) for step in result.steps])
+    for step in result.steps:  # scenarios have most of these in common
+        for name in ("keyword", "type", "text", "role", "status"):
+            setattr(step, name, sys.intern(getattr(step, name)))
+    return result
 
 
 @functools.cache
