@@ -173,6 +173,11 @@ systems:
           path: .status.lockedResourceStatuses
           reason: It keeps the last success and the last error that the process saw. Steps check the newer.
         - {<<: *outcomes, kind: EnforcingCRD}
+        - &last-error
+          kind: TemplatedEnforcingCRD
+          path: .status.conditions[?(@.type=='ReconcileError')]
+          reason: By its contract, an error stays beside the later success.
+        - {<<: *last-error, kind: EnforcingCRD}
     install:
       - manifests: manifests/lockedresource/operator
     images:

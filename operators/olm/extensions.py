@@ -30,6 +30,7 @@ class Extensions(Controller):
     def setup(self) -> None:
         super().setup()
         self.catalogs = Catalogs(self.options.ca_file)
+        self.handed_over: set[str] = set()
         self.known_catalogs = self.watch(api.CATALOG, self.everything)
         self.watch(api.OBJECT_SET, self.owners)
 
@@ -43,6 +44,8 @@ class Extensions(Controller):
             revisions = self.revisions(obj)
             try:
                 revisions += self.next_revisions(obj, revisions)
+                for object_set in revisions:
+                    self.hand_over_secrets(object_set)
             except (Retrying, ApiError) as error:
                 self.report(obj, revisions)
                 set_condition(obj, "Progressing", True, "Retrying", str(error))
@@ -83,9 +86,18 @@ class Extensions(Controller):
         if self.client.find(api.OBJECT_SET, *Key.of(object_set)):
             raise Retrying(f'ClusterObjectSet "{Key.of(object_set)}" exists and has another owner')
         self.client.apply(secret, manager=api.FIELD_MANAGER)
-        object_set = self.client.apply(object_set, manager=api.FIELD_MANAGER)
-        self.client.patch(secret, {"metadata": {"ownerReferences": [owner_reference(object_set)]}})
-        return object_set
+        return self.client.apply(object_set, manager=api.FIELD_MANAGER)
+
+    def hand_over_secrets(self, object_set: Object) -> None:
+        """Until the set exists, the extension owns them. A pass may end between the two writes."""
+        if (owner := owner_reference(object_set))["uid"] in self.handed_over:
+            return
+        home = self.client.connection.namespace
+        selector = f"{api.REVISION_NAME}={Key.of(object_set).name}"
+        for secret in self.client.list(api.SECRET, home, selector=selector):
+            if controller_of(secret) == controller_of(object_set):
+                self.client.patch(secret, {"metadata": {"ownerReferences": [owner]}})
+        self.handed_over.add(owner["uid"])
 
     def report(self, obj: Object, revisions: list[Object]) -> None:
         active = [s for s in revisions if not is_archived(s)]
