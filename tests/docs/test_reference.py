@@ -129,3 +129,18 @@ def test_links_lead_somewhere():
     ]
     assert links
     assert [link for link in links if not (link[0].parent / link[1]).exists()] == []
+
+
+def test_links_name_a_heading():
+    def anchors(page):
+        prose = re.sub(r"^```.*?^```", "", page.read_text(), flags=re.DOTALL | re.MULTILINE)
+        headings = re.findall(r"^#+ (.*)", prose, re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
+
+    broken = [
+        f"{page.name}: {file}#{anchor}"
+        for page in [*DOCS.rglob("*.md"), *TESTS.parent.glob("*.md")]
+        for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#([^)]+)\)", page.read_text())
+        if anchor not in anchors(page.parent / file if file else page)
+    ]
+    assert broken == []
