@@ -75,7 +75,7 @@ def _supplied(name: str, settings: ClusterSettings) -> Path | None:
         if name in CONTROL_PLANE or path.exists():
             problem = "is not an executable file" if path.exists() else "does not exist"
             raise SetupError(
-                f"{path} {problem}. The directory in cluster.binaries must hold "
+                f"{path} {problem}. The directory in cluster.binaries must contain "
                 f"{', '.join(CONTROL_PLANE)}; remove that setting to have them fetched."
             )
     # Elsewhere the pins are a few releases of the makers, which no mirror of a channel has.
