@@ -10,7 +10,8 @@ import pytest
 from gherkube.cli.run import pytest_arguments, run_pytest
 from gherkube.lint import reference
 from gherkube.plugin.activation import parts_of
-from gherkube.plugin.collection import CollectionPlugin, definitions_seen_by
+from gherkube.plugin.collection import CollectionPlugin
+from gherkube.plugin.step_lookup import definitions_seen_by
 
 
 @dataclass(eq=False)

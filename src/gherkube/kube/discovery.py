@@ -95,6 +95,7 @@ class Discovery:
     def __init__(self, client: Client) -> None:
         self._client = client
         self._kinds: list[Kind] | None = None
+        self._by_word: dict[tuple[str, type], tuple[list[Kind] | None, list[Kind]]] = {}
 
     def forget(self) -> None:
         """Drop the cached kinds. Call when CRDs may have changed."""
@@ -105,7 +106,7 @@ class Discovery:
 
     def resolve(self, word: str, preferred_groups: Collection[str] = ()) -> Kind:
         """The kind that a word such as `Deployment`, `deploy` or `widgets.example.com` means."""
-        found = self._find(lambda kind: kind.is_called(word), _GRACE_SECONDS)
+        found = self._called(word) or self._find(lambda kind: kind.is_called(word), _GRACE_SECONDS)
         if not found:
             known = [kind.name for kind in self._kinds or []]
             raise UnknownKind(
@@ -120,7 +121,7 @@ class Discovery:
 
     def ambiguity(self, word: str, chosen: Kind) -> str | None:
         """Say so if a word names both a built-in kind and a custom one."""
-        named = [kind for kind in self._find(lambda _: True, 0) if kind.is_called(word)]
+        named = self._called(word) or [kind for kind in self.all_kinds() if kind.is_called(word)]
         if len({kind.is_built_in for kind in named}) < 2:
             return None
         # As kubectl takes them. The core group's name is empty, so its kinds end in a dot.
@@ -145,6 +146,13 @@ class Discovery:
             )
         return found[0]
 
+    def _called(self, word: str) -> list[Kind]:
+        """The known kinds that a word can mean. Each step asks this several times."""
+        kinds, key = self._kinds, (word, type(word))
+        if (known := self._by_word.get(key)) is None or known[0] is not kinds:
+            known = self._by_word[key] = kinds, [k for k in kinds or () if k.is_called(word)]
+        return known[1]
+
     def _find(self, wanted: Callable[[Kind], bool], grace: float) -> list[Kind]:
         kinds = self._kinds or []  # a local, since another thread may call `forget`
 
@@ -156,8 +164,9 @@ class Discovery:
             kinds = self._kinds = [*self._fetch("/api"), *self._fetch("/apis")]
             return matching()
 
-        if not matching():
-            poll(refetch, grace, interval=0.2)
+        if found := matching():
+            return found
+        poll(refetch, grace, interval=0.2)
         return matching()
 
     def _fetch(self, path: str) -> Iterator[Kind]:

@@ -19,6 +19,7 @@ from gherkube.plugin.main_process import MainProcessPlugin
 from gherkube.plugin.options import Options
 from gherkube.plugin.plain_steps import PlainStepsPlugin
 from gherkube.plugin.signals import SignalPlugin
+from gherkube.plugin.step_lookup import remember_step_lookups
 from gherkube.plugin.traits import register_markers
 from gherkube.plugin.worker import WorkerPlugin
 from gherkube.plugin.worker_input import WorkerInput
@@ -90,6 +91,7 @@ def activate(config: pytest.Config, file: Path | None) -> None:
     for module in sentence_modules():
         plugins.register(module)
     register_markers(config)
+    remember_step_lookups(config)
     if config.getoption("gherkube"):
         _load_root_conftest(config)
 

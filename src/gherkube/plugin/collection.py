@@ -7,8 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from pytest_bdd.compat import get_fixture_names, getfixturedefs
-from pytest_bdd.steps import StepFunctionContext, step_function_context_registry
 
 from gherkube.documents.features import Case, read_feature
 from gherkube.errors import ExitStatus, GherkubeWarning, InputError, Location
@@ -29,6 +27,7 @@ from gherkube.plugin.feature_files import (
 from gherkube.plugin.items import ScenarioItem, node_name, planned_result, traits_of
 from gherkube.plugin.options import Options
 from gherkube.plugin.run_metadata import scope_of
+from gherkube.plugin.step_lookup import definitions_seen_by
 from gherkube.plugin.worker_input import CollectedScenarios, WorkerInput
 from gherkube.report.entries import Scope
 from gherkube.steps.shared import shared_step_files
@@ -226,17 +225,6 @@ class FeatureNode(pytest.File):
 def _repeated(case: Case, count: int) -> list[Case]:
     names = (f"{case.name} [{number} of {count}]" for number in range(1, count + 1))
     return [dataclasses.replace(case, name=name) for name in names] if count > 1 else [case]
-
-
-def definitions_seen_by(node: pytest.Collector) -> Iterator[StepFunctionContext]:
-    """Yield the step definitions that are visible from a node."""
-    manager = node.session._fixturemanager  # noqa: SLF001 - pytest has no public way
-    for name in get_fixture_names(manager):
-        for fixture in getfixturedefs(manager, name, node) or ():
-            definition = step_function_context_registry.get(fixture.func)
-            # pytest-bdd brings a step "trace", which opens the debugger.
-            if definition and not definition.step_func.__module__.startswith("pytest_bdd."):
-                yield definition
 
 
 def _keep(config: pytest.Config, items: list[pytest.Item], kept: list[pytest.Item]) -> None:

@@ -93,7 +93,7 @@ class Component:
                     stale.unlink(missing_ok=True)
                 with self._layout.log_of(self.name).open("ab") as log:
                     self._child = self._children.spawn(
-                        self._command, output=log, cwd=self._layout.plane, env={"GOGC": "200"}
+                        self._command, output=log, cwd=self._layout.plane, env={"GOGC": "400"}
                     )
             except (SetupError, OSError) as error:
                 self._problem = (
