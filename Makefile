@@ -29,7 +29,7 @@ example-go: $(READY)
 	$(BIN)/pytest tests/init/go_example.py -q
 
 prove: $(READY)
-	$(BIN)/gherkube prove --strict $(ARGS)
+	$(BIN)/gherkube prove --strict --parallel-clusters 4 $(ARGS)
 
 chaos: $(READY)
 	$(BIN)/gherkube chaos $(ARGS)

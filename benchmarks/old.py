@@ -10,6 +10,8 @@ from benchmarks.rows import Row, in_turn
 from benchmarks.settings import Settings
 from benchmarks.workspace import ROOT, Workspace
 
+_ONE_SUITE = "ARGS=features/objectset"  # all of them take 0.1.0 twelve minutes
+
 
 def e2e(workspace: Workspace, settings: Settings) -> Iterator[Row]:
     old = settings.path("old")
@@ -26,8 +28,8 @@ def prove(workspace: Workspace, settings: Settings) -> Iterator[Row]:
     old = settings.path("old")
     workspace.program(["make", ".venv/.ready"], cwd=old)
     times = in_turn(
-        lambda: _milliseconds_each(workspace, ROOT, "prove"),
-        lambda: _milliseconds_each(workspace, old, "prove"),
+        lambda: _milliseconds_each(workspace, ROOT, "prove", _ONE_SUITE),
+        lambda: _milliseconds_each(workspace, old, "prove", _ONE_SUITE),
         settings.repeats(3),
     )
     yield Row("`make prove`, per scenario and fault / 0.1.0", *times, "ms", "times", 0.5)

@@ -14,7 +14,7 @@ from benchmarks.rows import Row
 from benchmarks.settings import Settings
 from benchmarks.workspace import SUITE_SIZE, Workspace
 
-_OURS = {"defaults": "--parallel=4", "tuned": "--parallel=8"}  # the first as `gherkube init` writes
+_OURS = "--parallel=4"  # as `gherkube init` writes it
 _HOPELESS = 2
 """A peer that takes this many times as long as the other is not run again."""
 
@@ -50,8 +50,8 @@ def peers(workspace: Workspace, settings: Settings) -> Iterator[Row]:
     programs = {peer.name: settings.path(peer.name) for peer in _PEERS}
     feature = workspace.changes(SUITE_SIZE)
 
-    def ours(how: str) -> float:
-        return workspace.command("run", feature, _OURS[how]).seconds
+    def ours() -> float:
+        return workspace.command("run", feature, _OURS).seconds
 
     def theirs(peer: Peer, flags: list[str]) -> float:
         tests = workspace.directory / peer.name
@@ -67,7 +67,7 @@ def peers(workspace: Workspace, settings: Settings) -> Iterator[Row]:
     with workspace.kept():
         workspace.command("run", workspace.changes(1))  # installs the operator
         for how, target in (("defaults", 15), ("tuned", 1.5)):
-            sides: dict[str, Callable[[], float]] = {"gherkube": functools.partial(ours, how)}
+            sides: dict[str, Callable[[], float]] = {"gherkube": ours}
             for peer in _PEERS:
                 flags = peer.tuned if how == "tuned" else []
                 sides[peer.name] = functools.partial(theirs, peer, flags)
