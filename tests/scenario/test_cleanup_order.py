@@ -1,6 +1,7 @@
 import json
 
 from gherkube.clusters import lifecycle
+from gherkube.kube.audit import CONTROLLERS_USER
 
 
 def test_custom_resources_go_before_the_workload_that_might_finalize_them(demo):
@@ -29,5 +30,6 @@ def test_custom_resources_go_before_the_workload_that_might_finalize_them(demo):
     assert ran.status == 0, ran.output
     log = lifecycle.cluster_in(lifecycle.kept_directory(demo.directory)).audit_log
     events = [json.loads(line) for line in log.read_text().splitlines() if '"in-order"' in line]
-    deleted = [event["objectRef"]["resource"] for event in events if event["verb"] == "delete"]
+    own = [event for event in events if event["user"]["username"] != CONTROLLERS_USER]
+    deleted = [event["objectRef"]["resource"] for event in own if event["verb"] == "delete"]
     assert deleted == ["widgets", "deployments"]

@@ -51,7 +51,7 @@ class StepCall:
     """The file and line of the step in its body that it led to."""
 
 
-@dataclass(slots=True)
+@dataclass
 class StepResult:
     """A step as written, and its result."""
 
@@ -126,7 +126,7 @@ class Diagnostics:
     """What is left out, and why."""
 
 
-@dataclass(slots=True)
+@dataclass
 class ScenarioResult:
     """A scenario or plain pytest test, and its result."""
 

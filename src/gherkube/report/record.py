@@ -141,10 +141,9 @@ def from_dict(type_: type[T], data: dict[str, Any]) -> T:
 def result_from(data: dict[str, Any]) -> ScenarioResult:
     """Validate JSON data as a scenario's result, using little memory."""
     result = from_dict(ScenarioResult, data)
-    for step in result.steps:  # scenarios have most of these in common
-        for name in ("keyword", "type", "text", "role", "status"):
-            setattr(step, name, sys.intern(getattr(step, name)))
-    return result
+    # Pydantic gives each object a dict of its own, several times the size of a copy's.
+    steps = [dataclasses.replace(step, text=sys.intern(step.text)) for step in result.steps]
+    return dataclasses.replace(result, steps=steps)
 
 
 @functools.cache

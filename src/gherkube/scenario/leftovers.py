@@ -161,7 +161,7 @@ class Leftovers:
         collected = [
             (ref, uid)
             for ref, uid in doomed
-            if uid in present and owners_of(present[uid])
+            if uid in present and _goes_with_another(present[uid])
             if not rights.allow(*Right.on(ref.kind, ref.namespace, "delete"))
         ]
         problems = remove(journal, [each for each in doomed if each not in collected], seconds)
@@ -187,6 +187,11 @@ class Leftovers:
 
     def _ref(self, obj: Object) -> Ref:
         return Ref.of(self._session.api.discovery.of_object(obj, grace=0), obj)
+
+
+def _goes_with_another(obj: Object) -> bool:
+    """Endpoints go with their Service, though it is not their owner."""
+    return bool(owners_of(obj)) or obj["kind"] == "Endpoints"
 
 
 def _managers(obj: Object) -> set[str]:

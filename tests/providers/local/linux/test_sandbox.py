@@ -58,7 +58,9 @@ def test_a_pod_is_its_service_account_under_rbac_and_is_audited(runner):
     assert events["list", "pods"]["responseStatus"]["code"] == 403
     log = runner.cluster.audit_log.read_text()
     assert base64.b64encode(b"hidden-value").decode() not in log
-    assert '"username":"system:kube-controller-manager"' not in log
+    lines = log.split("\n")[:-1]
+    controllers = [line for line in lines if '"username":"system:kube-controller-manager"' in line]
+    assert not {json.loads(line)["verb"] for line in controllers} & {"get", "list", "watch"}
     assert '"username":"system:node:' not in log
 
 
