@@ -3,6 +3,7 @@
 from types import SimpleNamespace
 
 from gherkube.chaos.observation import Name
+from gherkube.chaos.oracles import Difference
 from gherkube.chaos.plans import Plan
 from gherkube.chaos.record import entries_of
 from gherkube.chaos.results import Finding, Results, Trial
@@ -25,7 +26,10 @@ def test_a_scenario_that_fails_in_a_later_clean_run_fails_the_run():
 
 def found(id_, *symptoms):
     trial = Trial(id_, PLAN, "S", "finding")
-    return Results([trial], [Finding(trial, "", set(symptoms), [], None, [], [], "", "")])
+    return Results(
+        [trial],
+        [Finding(trial, "", set(symptoms), [Difference("end", "", "")], None, [], [], "", "")],
+    )
 
 
 def test_findings_of_two_clusters_are_one_unless_a_symptom_is_new():

@@ -107,6 +107,38 @@ def test_no_scenario_begins_after_the_first_failure_with_x(demo):
     assert (ran.status, statuses(ran)) == (1, {"fails": "failed", "alone": "not run"})
 
 
+def test_a_plugin_in_a_worker_can_end_the_run(demo):
+    text = feature(slow=script("sleep 0.2"), alone=script("true"))
+    ran = demo.run_text(text, "--parallel=2", "--session-timeout=0.1")
+    assert (ran.status, statuses(ran)) == (1, {"slow": "passed", "alone": "not run"})
+
+
+def test_a_worker_that_ends_quietly_is_missed_though_its_fork_lives(demo, tmp_path):
+    (tmp_path / "conftest.py").write_text(
+        f"""
+import os, time
+from pytest_bdd import given
+
+def pytest_runtest_logreport(report):
+    if report.failed:
+        open("{tmp_path}/missed", "w").close()
+
+@given("the worker leaves")
+def _():
+    if not os.fork():
+        os.closerange(1, 3)
+        while not os.path.exists("{tmp_path}/missed"):
+            time.sleep(0.05)
+    os._exit(0)
+"""
+    )
+    text = feature(leaves="Given the worker leaves\n", alone=script("true"))
+    (tmp_path / "a.feature").write_text(text)
+    ran = demo.run(tmp_path, "--parallel=2", f"--confcutdir={tmp_path}")
+    assert statuses(ran) == {"leaves": "failed", "alone": "passed"}
+    assert "A worker ended early, with status 0." in ran.output
+
+
 @pytest.mark.cluster
 def test_scenarios_that_run_alone_get_a_further_cluster(suite, tmp_path):
     config = suite.with_demo().directory / "gherkube.yaml"

@@ -129,6 +129,26 @@ def test_the_kubeconfig_is_masked_everywhere(ran):
         assert "its token ey" not in text
 
 
+def test_a_secret_that_another_cluster_had_before_is_masked_in_the_reports(hub):
+    client = lifecycle.cluster_in(lifecycle.kept_directory(hub.directory, "edge")).client
+    secret = {"metadata": {"name": "older"}, "stringData": {"key": "on-the-edge-42"}}
+    client.request("POST", "/api/v1/namespaces/default/secrets", body=secret)
+    client.close()
+    feature = '''
+        Feature: f
+          Scenario: looks
+            Then on cluster "edge", ServiceAccount "default" exists
+          Scenario: prints
+            When the script runs:
+              """
+              echo on-the-edge-$((6*7)); false
+              """
+        '''
+    record = (hub.run_text(feature, "--parallel=2").report / "results.jsonl").read_text()
+    assert "<secret: 14 bytes" in record
+    assert "on-the-edge-42" not in record
+
+
 def test_each_cluster_is_cleaned_up(hub, ran):
     for directory in lifecycle.kept_directories(hub.directory):
         left = namespaces_of(lifecycle.cluster_in(directory)) - {"gherkube-access"}

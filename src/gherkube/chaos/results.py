@@ -63,17 +63,20 @@ class Results:
         self.problems.append(str(error))
         self.error_status = error.exit_status
 
-    def explaining(self, symptoms: set[str]) -> Finding | None:
-        """Return the finding that is most like these symptoms, unless one of them is new."""
-        if not symptoms <= set[str]().union(*(each.symptoms for each in self.findings)):
-            return None
-        return max(self.findings, key=lambda each: len(each.symptoms & symptoms))
+    def explaining(self, symptoms: set[str], fault: str, first: Difference) -> Finding | None:
+        """Return the finding that explains a fault's damage, unless some of that is new."""
+        findings = self.findings
+        if symptoms <= set[str]().union(*(each.symptoms for each in findings)):
+            return max(findings, key=lambda each: len(each.symptoms & symptoms))
+        # Another scenario's checks word the same damage differently.
+        same = (each for each in findings if each.fault == fault)
+        return next(same, None) if first.oracle == "check" else None
 
     def add(self, other: Results) -> None:
         """Add another cluster's results, whose findings may have a cause that is known here."""
         new = []
         for finding in other.findings:
-            if known := self.explaining(finding.symptoms):
+            if known := self.explaining(finding.symptoms, finding.fault, finding.differences[0]):
                 finding.trial.reason = f"Like {known.trial.id}."
                 known.also += [finding.trial, *finding.also]
             else:

@@ -74,7 +74,8 @@ class ScenarioTrials:
     ) -> None:
         plan = trial.plan
         self._restart(plan)
-        if finding := self._known(plan, alarm):
+        damage = self._symptoms(plan, alarm), self._fault_of(plan), alarm[0]
+        if finding := self._results.explaining(*damage):
             trial.verdict, trial.reason = "finding", f"Like {finding.trial.id}."
             finding.also.append(trial)
             return
@@ -122,14 +123,6 @@ class ScenarioTrials:
             return [Difference("check", result.steps[step].text, summary)]
         trial.verdict, trial.reason = "inconclusive", summary
         return []
-
-    def _known(self, plan: Plan, differences: list[Difference]) -> Finding | None:
-        """Return the finding that explains this damage, unless some of it is new."""
-        if known := self._results.explaining(self._symptoms(plan, differences)):
-            return known
-        # Another scenario's checks word the same damage differently.
-        same = (each for each in self._results.findings if each.fault == self._fault_of(plan))
-        return next(same, None) if differences[0].oracle == "check" else None
 
     def _symptoms(self, plan: Plan, differences: list[Difference]) -> set[str]:
         """An interrupted reconcile has one cause, however it was interrupted."""

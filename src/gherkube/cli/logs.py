@@ -16,7 +16,7 @@ from gherkube.clusters.paused import find_paused
 from gherkube.config.model import Config
 from gherkube.develop.systems import workloads_of
 from gherkube.errors import ExitStatus, InputError, SetupError
-from gherkube.files import RunFiles
+from gherkube.files import ClusterFiles, RunFiles
 from gherkube.kube.objects import name_of, uid_of
 from gherkube.masking.masker import Masker
 from gherkube.masking.pattern_files import load_patterns
@@ -58,7 +58,10 @@ def _join(config: Config, name: str, masker: Masker) -> Run:
         run_id, namespace = files.run_id.read_text(), files.namespace.read_text() or None
         changes = {"namespace": config.namespace.model_copy(update={"name": namespace})}
         config = config.model_copy(update=changes)
-    load_patterns(masker, files)
+    for other in config.cluster_names:  # a system may log what it has read on another cluster
+        found = find_paused(suite, other)
+        directory = found.directory if found else lifecycle.kept_directory(suite, other)
+        load_patterns(masker, files if other == name else ClusterFiles(directory))
     return Run(run_id, config, cluster, RunFiles(cluster.directory), None, masker)
 
 

@@ -49,6 +49,8 @@ class LintResult:
     """Those that its steps name, and those of its systems."""
     requires_on: list[tuple[str, str]] = field(default_factory=list)
     """The cluster and capability for each step that needs one."""
+    has_own_steps: bool = False
+    """Whether a step is the suite's own, and so may install a system that it does not name."""
     exclusive: bool = False
     expects_crash: bool = False
     timeout: float | None = None
@@ -109,6 +111,7 @@ def lint_case(
     of_systems = (config.systems[n].cluster for n in linted.systems if n in config.systems)
     linted.clusters = list(dict.fromkeys([*linted.clusters, *of_systems]))
     linted.roles = [sentence.role if sentence else "step" for sentence in sentences]
+    linted.has_own_steps = not all(sentence and sentence.is_built_in for sentence in sentences)
     linted.warnings += warnings_for(case, sentences, config)
     return linted
 

@@ -42,10 +42,11 @@ class ListedValues:
                 filter(known.__contains__, (text[at : at + _START] for at in range(len(text))))
             )
         for start in found:
-            chain = known.pop(start, None)
+            chain = known.get(start)
             while chain:
                 value, chain = chain
                 yield value
+            known.pop(start, None)  # only now, since an interrupt may end the loop
 
     def copy(self) -> ListedValues:
         other = ListedValues()

@@ -130,7 +130,8 @@ class MainProcessPlugin:
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None]:
         yield
         run = self.run
-        load_patterns(run.masker, run.cluster.files, run.id)
+        for each in (*run.on_each_cluster, *run.copies):
+            load_patterns(run.masker, each.cluster.files, run.id)
         self._record_environment()
         self._notice_breakdown()
         for warning in run_metadata.source_warnings(run):

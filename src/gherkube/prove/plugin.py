@@ -33,6 +33,7 @@ class Prover:
         self._selected: list[ScenarioItem] = []
         """The scenarios that the filters kept, of all shards."""
         self._faults: list[ConfiguredFault] = []
+        self._matched: set[str] = set()
         self._status: int | None = None
 
     def pytest_sessionstart(self, session: pytest.Session) -> None:
@@ -58,6 +59,7 @@ class Prover:
         try:
             faults = select_faults(self._fault_names, self._run.config) if self._has_faults else []
             relevant = [fault for fault in faults if fault.system in declared]
+            self._matched = {name for fault in relevant for name in (fault.name, fault.title)}
             problems += validate_faults(relevant, self._collected, self._run.config)
         except GherkubeError as error:
             problems.append(InputError(error.message, at=error.at))
@@ -99,8 +101,9 @@ class Prover:
 
     def _tasks(self, own: list[ScenarioItem], count: int) -> list[Task]:
         """Divide this shard's work. A fault goes with one of the scenarios that it needs."""
+        asked = self._fault_names, self._matched
         if count == 1:
-            return [Task(self._selected, own, self._faults, self._fault_names)]
+            return [Task(self._selected, own, self._faults, *asked)]
         weights = {item: 1 + traits_of(item).runs_alone for item in own}
         goes_with = []
         for index, fault in enumerate(self._faults):
@@ -109,7 +112,7 @@ class Prover:
             weights[item] += _FAULT_WEIGHT
         pairs = list(zip(self._faults, goes_with, strict=True))
         return [
-            Task(self._selected, part, [f for f, item in pairs if item in part], self._fault_names)
+            Task(self._selected, part, [f for f, item in pairs if item in part], *asked)
             for part in divide(weights, count)
         ]
 

@@ -35,7 +35,10 @@ class ConfiguredFault:
 
     def may_apply_to(self, item: ScenarioItem) -> bool:
         """Like `applies_to`, before the scenario has run. A custom step may install any system."""
-        return self.applies_to(item, item.linted.systems or [self.system])
+        named = item.linted.systems
+        return self.applies_to(
+            item, named if named and not item.linted.has_own_steps else [self.system]
+        )
 
 
 def select_faults(names: Sequence[str], config: Config) -> list[ConfiguredFault]:

@@ -31,6 +31,8 @@ class Task:
     faults: Sequence[ConfiguredFault]
     fault_names: Sequence[str]
     """Those given with --fault."""
+    matched: Collection[str]
+    """The names and titles of the faults, of any task, whose system a scenario names."""
 
 
 class ProofShare:
@@ -153,7 +155,7 @@ class ProofShare:
         installed |= {name for item in self._task.selected for name in item.linted.systems}
         relevant = [fault for fault in self._task.faults if fault.system in installed]
         matched = {name for fault in relevant for name in (fault.name, fault.title)}
-        unmatched = set(self._task.fault_names) - matched
+        unmatched = set(self._task.fault_names) - matched - set(self._task.matched)
         relevant += [fault for fault in self._task.faults if {fault.name, fault.title} & unmatched]
         plan: dict[str, list[PlannedFault]] = {}
         for fault in relevant:

@@ -54,6 +54,10 @@ class Problem:
     text: str
 
 
+class Done:
+    """The job has returned. An exit status could not show that."""
+
+
 class Channel:
     """A worker's end of its connection. Any thread may send."""
 
@@ -85,6 +89,7 @@ def work(session: pytest.Session, run: Run, job: Job, connection: Connection) ->
         try:
             with contextlib.suppress(KeyboardInterrupt), signals_of(config).as_worker(run.files):
                 job(run, channel)
+                channel.send(Done())
         finally:
             _tear_down(session, channel)
             worker.flush_patterns()

@@ -52,16 +52,18 @@ class ParallelPlugin:
     def _work(self, run: Run, channel: Channel) -> None:
         # With the session as the next item, only session fixtures stay set up.
         session = self._session
-        while (index := channel.ask(session.shouldstop)) is not None:
+        while (index := channel.ask((session.shouldfail, session.shouldstop))) is not None:
             item, following = self._items[index], cast(pytest.Item, session)
             item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
 
-    def _receive(self, worker: Worker, message: Died | str | bool) -> None:
+    def _receive(self, worker: Worker, message: Died | tuple[str | bool, str | bool]) -> None:
         item = self._current.pop(worker, None)
         if isinstance(message, Died):
             self._replace(worker, item, message)
             return
-        self._session.shouldstop = self._session.shouldstop or message
+        session, (should_fail, should_stop) = self._session, message
+        session.shouldfail = session.shouldfail or should_fail
+        session.shouldstop = session.shouldstop or should_stop
         index = None if self._is_ending else self._next_for(worker)
         if index is None:
             self._dismissed.add(worker)

@@ -14,12 +14,14 @@ from typing import Any, cast
 import pytest
 
 from gherkube import progress
+from gherkube.interruption import INTERRUPTED
 from gherkube.masking.pattern_files import load_patterns
 from gherkube.plugin.main_process import main_process_of
-from gherkube.plugin.parallel.fork import Job, Problem, Ran, Said, Warned, work
+from gherkube.plugin.parallel.fork import Done, Job, Problem, Ran, Said, Warned, work
 from gherkube.plugin.signals import signals_of
 from gherkube.run.run import Run
 
+_POLL_SECONDS = 1.0
 _FORK = multiprocessing.get_context("fork")
 
 
@@ -31,9 +33,8 @@ class Died:
 
     def __str__(self) -> str:
         status = self.exit_status
-        return (
-            f"A worker ended {f'by signal {-status}' if status < 0 else f'with status {status}'}."
-        )
+        how = f"by signal {-status}" if status < 0 else f"with status {status}"
+        return f"A worker ended early, {how}."
 
 
 class Worker:
@@ -41,6 +42,7 @@ class Worker:
 
     def __init__(self, session: pytest.Session, run: Run, job: Job) -> None:
         self.run = run
+        self.is_done = False
         self.connection, theirs = _FORK.Pipe()
         self.process = _FORK.Process(target=work, args=(session, run, job, theirs))
         with theirs:
@@ -68,6 +70,7 @@ class Workers:
         self._session, self._receive = session, receive
         self._stops_with_session = stops_with_session
         self._signals = signals_of(session.config)
+        self._is_stopping = False
         self.running: list[Worker] = []
 
     def start(self, run: Run, job: Job) -> None:
@@ -90,22 +93,27 @@ class Workers:
         finally:
             try:
                 if self.running:
-                    self._signals.interrupt_workers()
+                    self._stop()
                     self._serve()
             finally:
-                for worker in self.running:
+                for worker in list(self.running):
                     worker.process.kill()
-                    worker.process.join()
+                    self._end(worker)
+
+    def _stop(self) -> None:
+        self._is_stopping = True
+        self._signals.interrupt_workers()
 
     def _serve(self) -> None:
         while self.running:
-            # The connection would stay open if a step had forked a process of its own.
-            ends = {end: w for w in self.running for end in (w.connection, w.process.sentinel)}
-            for worker in {ends[cast(Any, end)] for end in wait(list(ends))}:
+            ready = wait([worker.connection for worker in self.running], _POLL_SECONDS)
+            # A dead worker's connection stays open in a process that one of its steps has forked.
+            due = [w for w in self.running if w.connection in ready or not w.process.is_alive()]
+            for worker in due:
                 with self._signals.held():  # so that no message is half read
                     self._read(worker)
             if self._stops_with_session and (self._session.shouldfail or self._session.shouldstop):
-                self._signals.interrupt_workers()
+                self._stop()
 
     def _read(self, worker: Worker) -> None:
         messages = []
@@ -121,7 +129,8 @@ class Workers:
         worker.connection.close()
         worker.process.join()
         load_patterns(worker.run.masker, worker.run.cluster.files, worker.run.id)
-        if status := worker.process.exitcode:
+        status = worker.process.exitcode or 0
+        if (status or not worker.is_done) and not (self._is_stopping or INTERRUPTED.is_set()):
             self._receive(worker, Died(status))
 
     def _handle(self, worker: Worker, message: object) -> None:
@@ -139,6 +148,8 @@ class Workers:
                 where = {"when": "runtest", "nodeid": nodeid, "location": None}
                 warning = {"warning_message": unserialize_warning_message(data)}
                 config.hook.pytest_warning_recorded.call_historic(kwargs=where | warning)
+            case Done():
+                worker.is_done = True
             case Said(text):
                 progress.say(text)
             case Problem(text):
