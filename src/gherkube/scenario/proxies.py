@@ -72,6 +72,8 @@ class Proxies:
         for proxied in self.by_system.values():
             if proxied.injector.faults:
                 proxied.await_idle()
+                # On a busy machine, its first write may come well after its watches have begun.
+                proxied.await_idle(self._run.config.settling_time)
 
     def finish(self, last_step: RunningStep) -> None:
         """After the last step, raise Inconclusive unless each fault has fired."""
