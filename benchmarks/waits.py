@@ -60,7 +60,11 @@ def latencies(workspace: Workspace, scenario: Scenario, repeats: int) -> tuple[f
     def by_watch(text: str) -> None:
         watch.wait(scenario.namespace, lambda obj: obj.get("data") == {"text": text})
 
-    pairs = [(timed(f"a{n}", by_check), timed(f"b{n}", by_watch)) for n in range(repeats)]
+    pairs = []
+    for number in range(repeats):
+        # A check reads every version since the last action, and a real one follows its own.
+        scenario.patch(_MAP, {"data": {"text": "none"}})
+        pairs.append((timed(f"a{number}", by_check), timed(f"b{number}", by_watch)))
     return median(ours for ours, _ in pairs), median(bare for _, bare in pairs)
 
 
