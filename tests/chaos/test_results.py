@@ -6,7 +6,7 @@ from gherkube.chaos.observation import Name
 from gherkube.chaos.oracles import Difference
 from gherkube.chaos.plans import Plan
 from gherkube.chaos.record import entries_of
-from gherkube.chaos.results import Finding, Results, Trial
+from gherkube.chaos.results import Finding, Results, TriedPlan
 from gherkube.chaos.share import ChaosShare
 
 PLAN = Plan("kill", "demo", (), "", Name("Widget", "web"))
@@ -14,7 +14,7 @@ PLAN = Plan("kill", "demo", (), "", Name("Widget", "web"))
 
 def test_a_scenario_that_fails_in_a_later_clean_run_fails_the_run():
     chaos, plan = ChaosShare(None, None, None, None), PLAN
-    chaos.result.trials.append(Trial("id", plan, "Sound", "survived"))
+    chaos.result.plans.append(TriedPlan("id", plan, "Sound", "survived"))
     assert chaos.result.exit_status == 0
 
     chaos._try(SimpleNamespace(learn=lambda: None, title="Flaky", flake="It then failed."), plan)
@@ -25,10 +25,10 @@ def test_a_scenario_that_fails_in_a_later_clean_run_fails_the_run():
 
 
 def found(id_, *symptoms):
-    trial = Trial(id_, PLAN, "S", "finding")
+    tried = TriedPlan(id_, PLAN, "S", "finding")
     return Results(
-        [trial],
-        [Finding(trial, "", set(symptoms), [Difference("end", "", "")], None, [], [], "", "")],
+        [tried],
+        [Finding(tried, "", set(symptoms), [Difference("end", "", "")], None, [], [], "", "")],
     )
 
 
@@ -36,6 +36,6 @@ def test_findings_of_two_clusters_are_one_unless_a_symptom_is_new():
     results = found("a", "lost", "recreated")
     results.add(found("b", "lost"))
     results.add(found("c", "lost", "rolled"))
-    grouped = {f.trial.id: [trial.id for trial in f.also] for f in results.findings}
+    grouped = {f.tried.id: [tried.id for tried in f.also] for f in results.findings}
     assert grouped == {"a": ["b"], "c": []}
     assert results.counts() == {"finding": 3}

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gherkube.files import ClusterFiles
-from gherkube.masking.forms import forms_of
+from gherkube.masking.encodings import encodings_of
 from gherkube.masking.masker import Masker
 from gherkube.masking.pattern_files import learn_listing, load_patterns
 
@@ -24,7 +24,7 @@ def secret(name, value):
 @settings(deadline=None, max_examples=50)
 @given(value=st.binary(min_size=1) | st.text(min_size=1).map(str.encode))
 def test_each_form_is_masked_as_if_it_had_been_learnt_at_once(value, others):
-    for form in forms_of(value):
+    for form in encodings_of(value):
         at_once, listed = Masker(), Masker()
         for each in [value, *(b"%d of the others" % number for number in range(others))]:
             at_once.learn_value(b64(each), encoded=True, key="key")

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Iterator
 
-from gherkube.chaos.results import Finding, Results, Trial
+from gherkube.chaos.results import Finding, Results, TriedPlan
 from gherkube.chaos.terminal import advice, difference_text, left_out, total
 from gherkube.report.entries import Failure, ScenarioResult, Section
 
@@ -11,7 +11,7 @@ from gherkube.report.entries import Failure, ScenarioResult, Section
 def entries_of(results: Results, suffix: str) -> Iterator[ScenarioResult | Section]:
     """Yield each finding as a failed scenario, and a section that lists every plan."""
     yield from map(_as_scenario, results.findings)
-    trials = sorted(results.trials, key=lambda trial: trial.verdict == "survived")
+    plans = sorted(results.plans, key=lambda tried: tried.verdict == "survived")
     yield Section(
         f"Scenarios with a fault{suffix}",
         "\n".join([total(results), *results.problems]),
@@ -25,21 +25,21 @@ def entries_of(results: Results, suffix: str) -> Iterator[ScenarioResult | Secti
             ]
         ).strip(),
         ["Plan", "Scenario and fault", "Verdict", "Seconds"],
-        list(map(_row, trials)),
-        [index for index, trial in enumerate(trials) if trial.verdict == "finding"],
-        [n for n, trial in enumerate(trials) if trial.verdict not in ("finding", "survived")],
+        list(map(_row, plans)),
+        [index for index, tried in enumerate(plans) if tried.verdict == "finding"],
+        [n for n, tried in enumerate(plans) if tried.verdict not in ("finding", "survived")],
     )
 
 
-def _row(trial: Trial) -> list[str]:
-    verdict = ": ".join(filter(None, [trial.verdict, " ".join(trial.reason.split())]))
-    fault = f"{trial.scenario}: {trial.plan.fault}"
-    return [f"{trial.plan.pattern} {trial.id}", fault, verdict, f"{trial.seconds:.1f}"]
+def _row(tried: TriedPlan) -> list[str]:
+    verdict = ": ".join(filter(None, [tried.verdict, " ".join(tried.reason.split())]))
+    fault = f"{tried.scenario}: {tried.plan.fault}"
+    return [f"{tried.plan.pattern} {tried.id}", fault, verdict, f"{tried.seconds:.1f}"]
 
 
 def _as_scenario(finding: Finding) -> ScenarioResult:
     result = finding.result
-    message = "\n".join([finding.trial.plan.fault, difference_text(finding), "", advice(finding)])
+    message = "\n".join([finding.tried.plan.fault, difference_text(finding), "", advice(finding)])
     step = result.failure.step if result.failure else None
     failure = Failure("ChaosFinding", message, step, changes=finding.timeline)
     return dataclasses.replace(

@@ -16,7 +16,7 @@ VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 
 
 @dataclass
-class Trial:
+class TriedPlan:
     """One plan, and what came of it."""
 
     id: str
@@ -33,7 +33,7 @@ class Trial:
 class Finding:
     """Damage that a fault did twice, and that a clean run between the two did not."""
 
-    trial: Trial
+    tried: TriedPlan
     fault: str
     symptoms: set[str]
     """By these two, a later plan's damage is taken to have the same cause."""
@@ -44,12 +44,12 @@ class Finding:
     notes: list[str]
     replay: str
     regression_test: str
-    also: list[Trial] = field(default_factory=list)
+    also: list[TriedPlan] = field(default_factory=list)
 
 
 @dataclass
 class Results:
-    trials: list[Trial] = field(default_factory=list)
+    plans: list[TriedPlan] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     pruned: int = 0
     """Plans whose trigger some clean run lacks, or whose scenario is flaky."""
@@ -77,12 +77,12 @@ class Results:
         new = []
         for finding in other.findings:
             if known := self.explaining(finding.symptoms, finding.fault, finding.differences[0]):
-                finding.trial.reason = f"Like {known.trial.id}."
-                known.also += [finding.trial, *finding.also]
+                finding.tried.reason = f"Like {known.tried.id}."
+                known.also += [finding.tried, *finding.also]
             else:
                 new.append(finding)
         self.findings += new
-        self.trials += other.trials
+        self.plans += other.plans
         self.pruned += other.pruned
         self.over_budget += other.over_budget
         self.notes += other.notes
@@ -90,11 +90,11 @@ class Results:
         self.error_status = self.error_status or other.error_status
 
     @property
-    def fired(self) -> list[Trial]:
-        return [trial for trial in self.trials if trial.verdict != "not tried"]
+    def fired(self) -> list[TriedPlan]:
+        return [tried for tried in self.plans if tried.verdict != "not tried"]
 
     def counts(self, pattern: str | None = None) -> Counter[Verdict]:
-        return Counter(t.verdict for t in self.trials if pattern in (None, t.plan.pattern))
+        return Counter(t.verdict for t in self.plans if pattern in (None, t.plan.pattern))
 
     @property
     def exit_status(self) -> int:

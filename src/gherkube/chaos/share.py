@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import pytest
 
 from gherkube import progress
+from gherkube.chaos.plan_runner import PlanRunner
 from gherkube.chaos.plans import Plan, likeliest_first
 from gherkube.chaos.results import Results
 from gherkube.chaos.runs import Runs
-from gherkube.chaos.trials import ScenarioTrials
 from gherkube.clusters.base import API_PROXY
 from gherkube.errors import GherkubeError, SetupError
 from gherkube.plugin.activation import parts_of
@@ -48,7 +48,7 @@ class ChaosShare:
         finally:
             self._run.remove_proxies()
 
-    def _run_clean(self) -> list[ScenarioTrials]:
+    def _run_clean(self) -> list[PlanRunner]:
         """Run and report each scenario as `gherkube run` would. Return those that get plans."""
         scenarios, session = [], self._session
         for item in self._task.scenarios:
@@ -60,10 +60,10 @@ class ChaosShare:
             has_own_fault = item.linted.expects_crash or API_PROXY in item.linted.requires
             if clean.seen and not has_own_fault:
                 parts = self._runs, self._run, parts_of(session.config).collection, self.result
-                scenarios.append(ScenarioTrials(clean, *parts))
+                scenarios.append(PlanRunner(clean, *parts))
         return scenarios
 
-    def _try_all(self, scenarios: list[ScenarioTrials]) -> None:
+    def _try_all(self, scenarios: list[PlanRunner]) -> None:
         plans = likeliest_first(
             (scenario, plan)
             for scenario in scenarios
@@ -77,13 +77,13 @@ class ChaosShare:
         end = time.monotonic() + self._task.budget
         with progress.counting(len(plans)) as begin:
             for done, (scenario, plan) in enumerate(plans):
-                if self.result.trials and time.monotonic() > end:
+                if self.result.plans and time.monotonic() > end:
                     self.result.over_budget = len(plans) - done
                     break
                 begin(self._run.masker.text(f"{scenario.title}: {plan.fault}"))
                 self._try(scenario, plan)
 
-    def _try(self, scenario: ScenarioTrials, plan: Plan) -> None:
+    def _try(self, scenario: PlanRunner, plan: Plan) -> None:
         results = self.result
         scenario.learn()
         if scenario.flake or not scenario.is_stable(plan):
@@ -94,7 +94,7 @@ class ChaosShare:
             for finding in results.findings[found:]:
                 progress.say(
                     self._run.masker.text(
-                        f"finding {finding.trial.id}: {finding.differences[0].text}"
+                        f"finding {finding.tried.id}: {finding.differences[0].text}"
                     )
                 )
         if (
@@ -103,7 +103,7 @@ class ChaosShare:
         ):
             results.problems.append(note)
 
-    def _try_again(self, scenarios: list[ScenarioTrials], id_: str) -> None:
+    def _try_again(self, scenarios: list[PlanRunner], id_: str) -> None:
         for scenario in scenarios:
             scenario.learn()
             if scenario.flake:

@@ -20,17 +20,17 @@ def result_lines(results: Results) -> Iterator[str]:
     """Yield the findings, the plans without a verdict, and the totals."""
     for number, finding in enumerate(results.findings, 1):
         yield ""
-        yield f"Finding {number}: {finding.trial.plan.fault}"
-        yield _indented(f"In {finding.trial.scenario}")
+        yield f"Finding {number}: {finding.tried.plan.fault}"
+        yield _indented(f"In {finding.tried.scenario}")
         yield _indented(difference_text(finding))
         yield _indented("Timeline:\n" + _indented("\n".join(_timeline(finding))))
         yield _indented(f"Replay it:\n  {finding.replay}")
         yield _indented(advice(finding))
     yield ""
-    for trial in results.trials:
-        if trial.verdict not in ("survived", "finding"):
-            yield f"{trial.verdict}: {trial.id}: {trial.scenario}: {trial.plan.fault}"
-            yield _indented(trial.reason)
+    for tried in results.plans:
+        if tried.verdict not in ("survived", "finding"):
+            yield f"{tried.verdict}: {tried.id}: {tried.scenario}: {tried.plan.fault}"
+            yield _indented(tried.reason)
     yield from results.notes
     yield from results.problems
     for pattern in PATTERNS:
@@ -68,8 +68,8 @@ def left_out(results: Results) -> str:
 def total(results: Results) -> str:
     if not results.fired:
         return "No fault fired, so nothing was shown."
-    median = statistics.median(trial.seconds for trial in results.fired)
-    plans = f"{counted(len(results.trials), 'plan')}, a median of {median:.1f} s each"
+    median = statistics.median(tried.seconds for tried in results.fired)
+    plans = f"{counted(len(results.plans), 'plan')}, a median of {median:.1f} s each"
     return f"{counted(len(results.findings), 'finding')} from {plans}: {_verdicts(results)}"
 
 

@@ -53,12 +53,12 @@ def _init_project(project: Project, directory: Path, *, may_run: bool) -> None:
     print(f"Found {project.layout}: {shown_path(project.sources[0].path)}", flush=True)
     findings = Findings()
     if may_run:
-        from gherkube.init.rehearsal import rehearse
+        from gherkube.init.first_run import try_draft
 
         with _writing():
             draft.suite.mkdir(parents=True, exist_ok=True)
         try:
-            findings = rehearse(draft, samples)
+            findings = try_draft(draft, samples)
         except GherkubeError as error:
             findings.notes.append(
                 f"No sample was tried, and `gherkube run` will fail until this is fixed: {error}"

@@ -15,12 +15,12 @@ from gherkube.cli.signals import has_terminal
 from gherkube.config.model import Config
 from gherkube.errors import ExitStatus, GherkubeError, InputError, shown_path
 from gherkube.report.text import counted, printable
-from gherkube.watching.clusters import WatchedClusters
-from gherkube.watching.files import Files
-from gherkube.watching.forking import Fork, preload
-from gherkube.watching.inputs import Inputs, inputs_of
-from gherkube.watching.ledger import Ledger
-from gherkube.watching.selection import SelectionPlugin
+from gherkube.watch_mode.clusters import WatchedClusters
+from gherkube.watch_mode.files import Files
+from gherkube.watch_mode.forking import Fork, preload
+from gherkube.watch_mode.inputs import Inputs, inputs_of
+from gherkube.watch_mode.last_results import LastResults
+from gherkube.watch_mode.selection import SelectionPlugin
 
 _SUITE_FILES = (".feature", ".steps", ".py", ".sh", ".yaml", ".yml", ".json", ".ini", ".toml")
 _SAVE_SECONDS = 0.03  # an editor may write a file in several steps
@@ -43,7 +43,7 @@ class _Watch:
     def __init__(self, args: argparse.Namespace, clusters: WatchedClusters) -> None:
         self._args, self._clusters = args, clusters
         self._files = Files(Path(d).absolute() for d in (args.report, args.coverage) if d)
-        self._ledger = Ledger()
+        self._results = LastResults()
         file = config_file(args)
         self._config = Config().read_from(file) if file else Config()  # until it can be read
 
@@ -67,23 +67,23 @@ class _Watch:
             self._watch_files()
             progress.say(str(error))
             return set()
-        ledger = self._ledger
-        arguments += [f"--ignore={file}" for file in ledger.settled_files]
-        plugins = [SelectionPlugin(ledger)]
+        results = self._results
+        arguments += [f"--ignore={file}" for file in results.settled_files]
+        plugins = [SelectionPlugin(results)]
         # The plugin prints each failure as it happens.
-        fork = Fork(lambda: (run_pytest(["--tb=no", "-rN", "-n0", *arguments], plugins), ledger))
+        fork = Fork(lambda: (run_pytest(["--tb=no", "-rN", "-n0", *arguments], plugins), results))
         changed = self._follow(fork)
-        status, self._ledger = fork.result() or (None, ledger)
+        status, self._results = fork.result() or (None, results)
         is_sound = status in (ExitStatus.PASSED, ExitStatus.FAILED, ExitStatus.NOTHING_SELECTED)
         if not is_sound or self._args.coverage or self._args.debugger:
-            self._ledger.distrust_systems()
+            self._results.distrust_systems()
         if status is None and not changed:
             progress.say("the run's process died")
         self._watch_files()
         changed = self._note(changed | self._files.changes(), during_run=True)
-        return changed if self._ledger.has_work else set()
+        return changed if self._results.has_work else set()
 
-    def _follow(self, fork: Fork[tuple[int, Ledger]]) -> set[Path]:
+    def _follow(self, fork: Fork[tuple[int, LastResults]]) -> set[Path]:
         """Wait for a run, and interrupt it once a change has outdated it. Returns the changes."""
         changed: set[Path] = set()
         is_outdated = False
@@ -107,19 +107,19 @@ class _Watch:
     def _await_work(self) -> None:
         while True:
             if _awaits_enter(self._files.pause):
-                self._ledger.touch_all()
+                self._results.touch_all()
                 return
             if changed := self._files.changes():
                 time.sleep(_SAVE_SECONDS)
                 changed = self._note(changed | self._files.changes(), during_run=False)
-                if changed and self._ledger.has_work:
+                if changed and self._results.has_work:
                     progress.say(f"{_named(changed)} changed")
                     return
                 if changed:
                     progress.say(f"{_named(changed)} changed, which no selected scenario uses")
 
     def _note(self, files: set[Path], *, during_run: bool) -> set[Path]:
-        return self._ledger.note_changes(files, self._config, during_run=during_run)
+        return self._results.note_changes(files, self._config, during_run=during_run)
 
     def _watch_files(self) -> None:
         config, inputs = self._config, Inputs()
@@ -129,23 +129,23 @@ class _Watch:
             inputs.add(place, _SUITE_FILES)
         for system in config.systems.values():
             inputs.include(inputs_of(system, config))
-        for entry in self._ledger.entries.values():
+        for entry in self._results.entries.values():
             inputs.include(entry.inputs)
             inputs.add(entry.file.parent, _SUITE_FILES)
-        for module in self._ledger.modules:
+        for module in self._results.modules:
             inputs.add(module)
         self._files.watch(inputs.places)
 
     def _say_state(self) -> None:
         """Name all that fails, since the last run may have been of something else."""
-        entries = self._ledger.entries.values()
+        entries = self._results.entries.values()
         failing = [entry for entry in entries if entry.has_failed and not entry.is_due]
         due = sum(entry.is_due for entry in entries)
         for entry in failing[:_MOST_NAMED]:
             progress.say(printable(f"failing: {entry.title}"))
         counts = f"{counted(len(entries), 'scenario')}, {len(failing)} failing"
         counts += f", {due} not run" if due else ""
-        state = counts if self._ledger.unread == set() else "Nothing could run"
+        state = counts if self._results.unread == set() else "Nothing could run"
         keys = "Enter runs all, Ctrl-C ends" if sys.stdin.isatty() else "Ctrl-C ends"
         progress.say(f"watching for changes. {state}. {keys}.")
 

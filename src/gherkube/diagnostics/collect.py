@@ -35,7 +35,7 @@ def collect_diagnostics(state: ScenarioState, began: float) -> Diagnostics:
 
 
 def step_changes(state: ScenarioState) -> list[ObjectChange]:
-    """Return the changes to the objects that the running step named, on any cluster."""
+    """Return "What happened": the changes to the objects that the running step named."""
     return _in_order(
         _located(
             with_authors(each, object_changes(each, each.queries)),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TypeAlias
 
-from gherkube.masking.forms import decoded, forms_of
+from gherkube.masking.encodings import decoded, encodings_of
 
 _START = 8
 _FEW_STARTS = 100
@@ -23,7 +23,7 @@ class ListedValues:
     def add(self, value: str) -> bool:
         """Add a value, unless it is too short to be found in this way."""
         plain = decoded(value)
-        starts = {form[:_START] for form in forms_of(plain)}
+        starts = {form[:_START] for form in encodings_of(plain)}
         if len(plain) < _START or min(map(len, starts)) < _START:
             return False
         alone = value, None

@@ -10,7 +10,7 @@ from typing import Any
 from gherkube.checks.mismatch import show_value
 from gherkube.checks.segments import ABSENT, Segments
 from gherkube.kube.objects import Object
-from gherkube.masking.forms import SHORTEST_WORD, decoded, forms_of
+from gherkube.masking.encodings import SHORTEST_WORD, decoded, encodings_of
 from gherkube.masking.listed import ListedValues
 from gherkube.masking.text_search import TextSearch
 
@@ -96,7 +96,7 @@ class Masker:
             self._values.add((written, encoded))
             mask = _mask(plain)
             self._plain[mask] = plain.decode(errors="replace")
-            self.add_patterns((form, mask) for form in forms_of(plain))
+            self.add_patterns((form, mask) for form in encodings_of(plain))
 
     def learn_listed(self, key: str, value: str) -> None:
         """As `learn_value` for base64, but cheaply: of thousands, hardly any will be in a text."""

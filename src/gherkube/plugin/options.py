@@ -89,7 +89,7 @@ class Options:
             given("keep"),
             given("show_secrets"),
             given("traceback") or pytest_config.getoption("fulltrace", False),
-            _repeat(given("repeat")) if given("repeat") is not None else 1,
+            _count("--repeat", given("repeat"), 999_999) if given("repeat") is not None else 1,
             given("pause_on_failure"),
             given("fail_on_warning"),
             Path(given("baseline")).absolute() if given("baseline") else None,
@@ -145,12 +145,6 @@ def _namespace(written: str) -> str:
         return namespace_name(written)
     except ValueError as error:
         raise InputError(f"--namespace: {error}.") from None
-
-
-def _repeat(written: str) -> int:
-    if not re.fullmatch(r"[1-9][0-9]{0,5}", written):
-        raise InputError(f'--repeat takes a count from 1 up, such as 20, not "{written}".')
-    return int(written)
 
 
 def _shard(written: str) -> tuple[int, int]:

@@ -13,7 +13,7 @@ from gherkube.kube.api import Ref, with_run_label
 from gherkube.kube.discovery import LEASES, NAMESPACES
 from gherkube.kube.objects import Object, name_of, namespace_of, resource_version_of
 from gherkube.kube.rights import Right
-from gherkube.scenario.turn import take_turn
+from gherkube.scenario.lease import hold_lease
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class ScenarioNamespace:
             ref = Ref(NAMESPACES, None, session.namespace)
             session.api.apply(ref, _manifest(session, session.namespace))
         id_ = id_ or _unique_id()
-        with take_turn(session, session.namespace, id_) as lease:
+        with hold_lease(session, session.namespace, id_) as lease:
             yield cls(id_, lease)
 
     @classmethod

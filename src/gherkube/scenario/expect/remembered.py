@@ -23,7 +23,7 @@ from gherkube.scenario.target import Target
 
 
 @dataclass(frozen=True)
-class Baseline:
+class Remembered:
     """The version of an object that later ones are compared with."""
 
     ref: Ref
@@ -37,12 +37,12 @@ class RememberedChecks(StateChecks):
     """Remembered objects, fields and digests."""
 
     def remember(self, target: Target) -> Object:
-        """Make the object as it is now the baseline of `expect_changed` and `expect_unchanged`."""
+        """Note the object as it is now, for `expect_changed` and `expect_unchanged`."""
         known_until = self._watched_until(self._lookup.kind(target.kind), target.namespace)
         ref = Ref.of(self._lookup.kind(target.kind), obj := self.get(target))
         resource_version = max(resource_version_of(obj), known_until)
-        baseline = Baseline(ref, obj, resource_version, self._evidence.now())
-        self._baselines[ref.key] = self._baselines[target] = baseline
+        remembered = Remembered(ref, obj, resource_version, self._evidence.now())
+        self._remembered[ref.key] = self._remembered[target] = remembered
         return deepcopy(obj)
 
     def read_field(self, target: Target, path: str) -> Any:
@@ -65,40 +65,42 @@ class RememberedChecks(StateChecks):
 
     def expect_changed(self, target: Target, path: str) -> None:
         """Wait until a field differs from its remembered value."""
-        baseline, field = self._baseline(target), FieldPath(path)
-        self._lookup.validator.require_paths(baseline.ref.kind, [field], baseline.obj)
-        before = field.get(baseline.obj)
+        remembered, field = self._recall(target), FieldPath(path)
+        self._lookup.validator.require_paths(remembered.ref.kind, [field], remembered.obj)
+        before = field.get(remembered.obj)
 
         def changed(obj: Object) -> list[Mismatch]:
-            now = field.get(self._comparable(baseline, obj))
-            where = concrete_path(field, baseline.obj)
+            now = field.get(self._comparable(remembered, obj))
+            where = concrete_path(field, remembered.obj)
             if not same_value(before, now, where):
                 return stale_at(obj, [where])
             return field_present(field)(obj) or [Mismatch(where, "it has not changed", actual=now)]
 
-        self.expect(Target.of(baseline.ref), changed, seen=field.locate)
+        self.expect(Target.of(remembered.ref), changed, seen=field.locate)
 
-    def _baseline(self, target: Target) -> Baseline:
-        baseline = self._baselines.get(target) if target.name is None else None
-        baseline = baseline or self._baselines.get(self.ref(target).key)
-        if baseline is None:
+    def _recall(self, target: Target) -> Remembered:
+        remembered = self._remembered.get(target) if target.name is None else None
+        remembered = remembered or self._remembered.get(self.ref(target).key)
+        if remembered is None:
             raise InputError(
                 f"There is nothing to compare with. Add `{target} is remembered` earlier"
                 f"{self._state.run.where}."
             )
-        return baseline
+        return remembered
 
     @property
-    def _baselines(self) -> dict[object, Baseline]:
-        return self._baselines_by_cluster.setdefault(self._state.run.cluster_name, {})
+    def _remembered(self) -> dict[object, Remembered]:
+        return self._remembered_by_cluster.setdefault(self._state.run.cluster_name, {})
 
     @cached_property
-    def _baselines_by_cluster(self) -> dict[str, dict[object, Baseline]]:
+    def _remembered_by_cluster(self) -> dict[str, dict[object, Remembered]]:
         return {}
 
-    def _comparable(self, baseline: Baseline, obj: Object) -> Object:
+    def _comparable(self, remembered: Remembered, obj: Object) -> Object:
         written = self._state.written
-        return written.without_reconcile_writes(baseline.ref, obj, since=baseline.resource_version)
+        return written.without_reconcile_writes(
+            remembered.ref, obj, since=remembered.resource_version
+        )
 
 
 def concrete_path(field: FieldPath, obj: Object) -> Segments:

@@ -18,7 +18,7 @@ from gherkube.kube.api import Listing, Ref
 from gherkube.kube.objects import Object, is_terminating, resource_version_of, uid_of
 from gherkube.kube.view import Query, View
 from gherkube.scenario.expect.evidence import EvidenceChecks
-from gherkube.scenario.expect.remembered import Baseline, RememberedChecks, concrete_path
+from gherkube.scenario.expect.remembered import Remembered, RememberedChecks, concrete_path
 from gherkube.scenario.target import Target
 from gherkube.scenario.written_fields import WrittenField, without
 
@@ -47,15 +47,15 @@ class UnchangedChecks(RememberedChecks, EvidenceChecks):
                 "preserved. A script's writes do not count; for those, use `is unchanged`."
             )
         first = min(written, key=lambda each: each.resource_version)
-        baseline = Baseline(first.ref, first.stored, first.resource_version)
-        view = self._view_from(baseline)
+        remembered = Remembered(first.ref, first.stored, first.resource_version)
+        view = self._view_from(remembered)
         paths = dict.fromkeys(each.path for each in written)
 
         def kept(obj: Object) -> list[Mismatch]:
             in_force = [each for each in written if each.is_in_force(view.resource_version)]
             return [mismatch for each in in_force for mismatch in each.mismatches(obj)]
 
-        self._expect_always(baseline, view, kept)
+        self._expect_always(remembered, view, kept)
         self._note_values(view.objects, lambda obj: named([(p, value_at(obj, p)) for p in paths]))
 
     def expect_unchanged(self, target: Target, *, except_for: Sequence[str] = ()) -> None:
@@ -68,8 +68,8 @@ class UnchangedChecks(RememberedChecks, EvidenceChecks):
             scenario.reconcile(widget)
             scenario.expect_unchanged(secret)
         """
-        baseline, exceptions = self._baseline(target), [FieldPath(path) for path in except_for]
-        self._lookup.validator.require_paths(baseline.ref.kind, exceptions, baseline.obj)
+        remembered, exceptions = self._recall(target), [FieldPath(path) for path in except_for]
+        self._lookup.validator.require_paths(remembered.ref.kind, exceptions, remembered.obj)
 
         def comparable(obj: Object) -> Object:
             paths = {where for field in exceptions for where, _ in field.locate(obj)}
@@ -79,51 +79,51 @@ class UnchangedChecks(RememberedChecks, EvidenceChecks):
                 obj = without(obj, where)
             return without_bookkeeping(obj)
 
-        before = comparable(baseline.obj)
+        before = comparable(remembered.obj)
 
         def unchanged(obj: Object) -> list[Mismatch]:
             moved = differences(before, comparable(obj))
             return [Mismatch(path, "it changed", old, new) for path, old, new in moved]
 
-        view = self._view_from(baseline)
-        self._expect_always(baseline, view, unchanged)
-        first, last = (resource_version_of(obj) for obj in (baseline.obj, view.objects[0]))
+        view = self._view_from(remembered)
+        self._expect_always(remembered, view, unchanged)
+        first, last = (resource_version_of(obj) for obj in (remembered.obj, view.objects[0]))
         span = f"is still at resourceVersion {last}"
         if first != last:
             span = f"had no other change from resourceVersion {first} to {last}"
-        self.note(f"{baseline.ref} {span}")
+        self.note(f"{remembered.ref} {span}")
 
     def expect_field_unchanged(self, target: Target, path: str) -> None:
         """Check that a field has kept its remembered value in every version. Needs evidence."""
-        baseline, field = self._baseline(target), FieldPath(path)
-        self._lookup.validator.require_paths(baseline.ref.kind, [field], baseline.obj)
-        if (before := field.get(baseline.obj)) is ABSENT:
-            problem = self._describe(baseline.obj, field_present(field)(baseline.obj))[0]
+        remembered, field = self._recall(target), FieldPath(path)
+        self._lookup.validator.require_paths(remembered.ref.kind, [field], remembered.obj)
+        if (before := field.get(remembered.obj)) is ABSENT:
+            problem = self._describe(remembered.obj, field_present(field)(remembered.obj))[0]
             raise InputError(
                 f"The field was not there when the object was remembered. {problem}\n"
                 "To show that it stays away, write `for N seconds, … is absent`."
             )
-        where = concrete_path(field, baseline.obj)
+        where = concrete_path(field, remembered.obj)
 
         def unchanged(obj: Object) -> list[Mismatch]:
             now = field.get(obj)
             changed = Mismatch(where, "it changed", before, now)
             return [] if same_value(before, now, where) else [changed]
 
-        self._expect_always(baseline, self._view_from(baseline), unchanged)
-        self._note_values([baseline.obj], partial(values_at, field))
+        self._expect_always(remembered, self._view_from(remembered), unchanged)
+        self._note_values([remembered.obj], partial(values_at, field))
 
     def expect_not_recreated(self, target: Target) -> None:
         """Check that the remembered object has not been deleted since. Needs evidence."""
-        baseline = self._baseline(target)
-        self._expect_always(baseline, self._view_from(baseline), lambda _: [])
-        self.note(f"{baseline.ref} still has the uid {uid_of(baseline.obj)}")
+        remembered = self._recall(target)
+        self._expect_always(remembered, self._view_from(remembered), lambda _: [])
+        self.note(f"{remembered.ref} still has the uid {uid_of(remembered.obj)}")
 
     def expect_rollouts(self, target: Target, count: int) -> None:
         """Wait until a remembered workload has rolled out exactly so often. Needs evidence."""
-        baseline = self._baseline(target)
-        rolled_out(baseline.obj)  # refuses a kind that has no rollouts
-        view, templates = self._view_from(baseline), [baseline.obj["spec"]["template"]]
+        remembered = self._recall(target)
+        rolled_out(remembered.obj)  # refuses a kind that has no rollouts
+        view, templates = self._view_from(remembered), [remembered.obj["spec"]["template"]]
 
         def at_most(obj: Object) -> list[Mismatch]:
             if obj["spec"]["template"] != templates[-1] and not obj["spec"].get("paused"):
@@ -137,7 +137,7 @@ class UnchangedChecks(RememberedChecks, EvidenceChecks):
             ]
 
         def reached() -> list[str]:
-            if self._problems_since(baseline, view, at_most)():
+            if self._problems_since(remembered, view, at_most)():
                 return []  # broken already; reported below
             obj, seen = view.objects[0], len(templates) - 1
             too_few = [Mismatch((), f"expected {count} rollouts, found {seen}")]
@@ -145,31 +145,31 @@ class UnchangedChecks(RememberedChecks, EvidenceChecks):
             return self._describe(obj, too_few if seen < count else unfinished)
 
         self._waits.eventually_without_gaps(view, reached)
-        self._expect_always(baseline, view, at_most)
-        self.note(f"{baseline.ref} began {len(templates) - 1} rollout{'s' * (count != 1)}")
+        self._expect_always(remembered, view, at_most)
+        self.note(f"{remembered.ref} began {len(templates) - 1} rollout{'s' * (count != 1)}")
 
-    def _expect_always(self, baseline: Baseline, view: View, check: Check) -> None:
-        with self._with_evidence(self._subject(baseline.obj, since=baseline.moment)):
-            self._waits.throughout([view], self._problems_since(baseline, view, check))
+    def _expect_always(self, remembered: Remembered, view: View, check: Check) -> None:
+        with self._with_evidence(self._subject(remembered.obj, since=remembered.moment)):
+            self._waits.throughout([view], self._problems_since(remembered, view, check))
 
     def _problems_since(
-        self, baseline: Baseline, view: View, check: Check
+        self, remembered: Remembered, view: View, check: Check
     ) -> Callable[[], list[str]]:
         def find_problems() -> list[str]:
             if not view.objects:
-                return [f"{baseline.ref} was deleted"]
+                return [f"{remembered.ref} was deleted"]
             obj = view.objects[0]
-            if uid_of(obj) != uid_of(baseline.obj):
-                return [f"{baseline.ref} was deleted and recreated"]
-            if is_terminating(obj) and not is_terminating(baseline.obj):
-                return [f"{baseline.ref} is being deleted"]
-            return self._describe(obj, check(self._comparable(baseline, obj)))
+            if uid_of(obj) != uid_of(remembered.obj):
+                return [f"{remembered.ref} was deleted and recreated"]
+            if is_terminating(obj) and not is_terminating(remembered.obj):
+                return [f"{remembered.ref} is being deleted"]
+            return self._describe(obj, check(self._comparable(remembered, obj)))
 
         return find_problems
 
-    def _view_from(self, baseline: Baseline) -> View:
-        start = Listing([baseline.obj], baseline.resource_version)
-        return self._lookup.view(Query.of(baseline.ref), start)
+    def _view_from(self, remembered: Remembered) -> View:
+        start = Listing([remembered.obj], remembered.resource_version)
+        return self._lookup.view(Query.of(remembered.ref), start)
 
     def _written_at(self, ref: Ref, field: FieldPath) -> list[WrittenField]:
         all_written = self._state.written.on(ref)

@@ -14,7 +14,7 @@ from gherkube.kube.removal import Created, remove
 from gherkube.kube.workloads import images_of, is_workload
 from gherkube.systems.install import drift, ownership, reset
 from gherkube.systems.install.apply import PARENT_KINDS, Applier
-from gherkube.systems.install.claims import claim, unclaimed
+from gherkube.systems.install.conflicts import claim, unclaimed
 from gherkube.systems.install.drift import created_refs, find, identity_of
 from gherkube.systems.install.one_namespace import require_rights_to_install
 from gherkube.systems.install.release import Release

@@ -13,7 +13,7 @@ from gherkube.kube.objects import Object, name_of, namespace_of, title_of, uid_o
 from gherkube.kube.removal import Created, await_absence, remove
 from gherkube.kube.workloads import WORKLOAD_KINDS
 from gherkube.systems.install.authors import Authors
-from gherkube.systems.install.claims import unclaimed
+from gherkube.systems.install.conflicts import unclaimed
 from gherkube.systems.install.drift import created_refs, dropped, find, identity_of
 from gherkube.systems.install.state import Installation
 from gherkube.systems.install.writer import deleted_with

@@ -12,7 +12,7 @@ from gherkube.kube.wait import wait_until
 from gherkube.kube.workloads import containers_of, is_workload, pod_spec_of
 from gherkube.systems.install import drift, ownership
 from gherkube.systems.install.apply import Applier
-from gherkube.systems.install.claims import claim, unclaimed
+from gherkube.systems.install.conflicts import claim, unclaimed
 from gherkube.systems.install.drift import created_refs, digest_of, find, identity_of
 from gherkube.systems.install.one_namespace import require_rights_to_install
 from gherkube.systems.install.release import Release

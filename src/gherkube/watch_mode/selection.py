@@ -20,33 +20,33 @@ from gherkube.plugin.main_process import RUN_ID
 from gherkube.report.record import Record
 from gherkube.run.run import Run
 from gherkube.systems.install.state import Installation
-from gherkube.watching.inputs import Inputs
-from gherkube.watching.ledger import Entry, Ledger
+from gherkube.watch_mode.inputs import Inputs
+from gherkube.watch_mode.last_results import Entry, LastResults
 
 _QUOTED = re.compile(r'"([^"\n]+)"')
 
 
 class SelectionPlugin:
-    """Brings the ledger up to date with what is collected, and with each result."""
+    """Brings the last results up to date with what is collected, and with each result."""
 
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
+    def __init__(self, results: LastResults) -> None:
+        self._results = results
         self._collected: dict[str, Entry] = {}
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_configure(self, config: pytest.Config) -> None:
         self._config = config
-        config.stash[RUN_ID] = self._ledger.run_id
+        config.stash[RUN_ID] = self._results.run_id
 
     def pytest_sessionstart(self) -> None:
         run = parts_of(self._config).run
-        while self._ledger.restarts:
-            _forget_code(run, self._ledger.restarts.pop())
+        while self._results.restarts:
+            _forget_code(run, self._results.restarts.pop())
 
     @pytest.hookimpl(wrapper=True, trylast=True)  # after other filters, but within the plugin's own
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None]:
         yield
-        known, unread = self._ledger.entries, self._ledger.unread or set()
+        known, unread = self._results.entries, self._results.unread or set()
         entries = self._collected = {item.nodeid: _entry_of(item) for item in items}
         for id_, entry in entries.items():
             if old := known.get(id_):
@@ -63,14 +63,14 @@ class SelectionPlugin:
         items.sort(key=lambda item: not entries[item.nodeid].has_failed)
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        ledger = self._ledger
-        ledger.modules |= _imported_files()
-        ledger.modules |= {e.file for e in self._collected.values() if e.file.suffix == ".py"}
+        results = self._results
+        results.modules |= _imported_files()
+        results.modules |= {e.file for e in self._collected.values() if e.file.suffix == ".py"}
         if session.testsfailed or parts_of(self._config).collection.problems:
             return  # nothing runs, so all stays due
-        settled = ledger.settled_files
-        kept = {id_: entry for id_, entry in ledger.entries.items() if entry.file in settled}
-        ledger.entries, ledger.unread = kept | self._collected, set()
+        settled = results.settled_files
+        kept = {id_: entry for id_, entry in results.entries.items() if entry.file in settled}
+        results.entries, results.unread = kept | self._collected, set()
 
     @pytest.hookimpl(trylast=True)  # after the record has the result
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:

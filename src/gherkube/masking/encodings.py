@@ -13,7 +13,7 @@ _SHORTEST_LINE = 8
 _SHORTEST_WITHIN_BASE64 = 12
 
 
-def forms_of(plain: bytes) -> Iterator[str]:
+def encodings_of(plain: bytes) -> Iterator[str]:
     if len(encoded := base64.b64encode(plain).decode()) >= _SHORTEST:
         yield encoded
     text = plain.decode(errors="replace")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gherkube.config.model import Config
 from gherkube.plugin.feature_files import is_feature
-from gherkube.watching.inputs import Inputs, inputs_of, may_import_more
+from gherkube.watch_mode.inputs import Inputs, inputs_of, may_import_more
 
 
 @dataclass
@@ -27,7 +27,7 @@ class Entry:
 
 
 @dataclass
-class Ledger:
+class LastResults:
     """Passes from the watching process to each run, and back."""
 
     entries: dict[str, Entry] = field(default_factory=dict)

@@ -48,23 +48,23 @@ class _MissesCrds(SetupError):
         self.crds = crds
 
 
-def rehearse(draft: Draft, samples: list[Sample]) -> Findings:
+def try_draft(draft: Draft, samples: list[Sample]) -> Findings:
     """Start the system and try samples. Adds to the draft what that shows it to lack."""
     for _ in range(_MOST_STARTS - 1):
         try:
-            return _rehearse_once(draft, samples)
+            return _try_once(draft, samples)
         except _MissesCrds as error:
             progress.say(f"adding stand-ins for {', '.join(map(name_of, error.crds))}")
             draft.stand_ins += error.crds
-    return _rehearse_once(draft, samples)
+    return _try_once(draft, samples)
 
 
-def _rehearse_once(draft: Draft, samples: list[Sample]) -> Findings:
+def _try_once(draft: Draft, samples: list[Sample]) -> Findings:
     with _throw_away_run(draft) as run:
-        rehearsal = _Rehearsal(run, draft)
-        rehearsal.start()
-        rehearsal.try_samples(samples)
-        return rehearsal.findings
+        first_run = _FirstRun(run, draft)
+        first_run.start()
+        first_run.try_samples(samples)
+        return first_run.findings
 
 
 @contextlib.contextmanager
@@ -83,7 +83,7 @@ def _throw_away_run(draft: Draft) -> Iterator[Run]:
         yield run
 
 
-class _Rehearsal:
+class _FirstRun:
     """One start of the system."""
 
     def __init__(self, run: Run, draft: Draft) -> None:

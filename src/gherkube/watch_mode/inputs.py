@@ -12,7 +12,7 @@ import yaml
 from gherkube.config.model import Config, Image, InstallSource, SystemSettings
 from gherkube.develop.systems import go_module
 from gherkube.providers.local.host_command import source_files
-from gherkube.watching.files import ANY
+from gherkube.watch_mode.files import ANY
 
 GO_FILES = (".go", "go.mod", "go.sum", "go.work")
 _KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")

@@ -7,7 +7,7 @@ import time
 from gherkube.chaos.observation import Observation, Snapshot
 from gherkube.chaos.oracles import Baseline, Difference
 from gherkube.chaos.plans import Plan, plans_of
-from gherkube.chaos.results import Finding, Results, Trial
+from gherkube.chaos.results import Finding, Results, TriedPlan
 from gherkube.chaos.runs import CleanRun, FaultyRun, Runs
 from gherkube.chaos.variants import Variant
 from gherkube.errors import SetupError, SystemCrashed
@@ -29,7 +29,7 @@ _WATCH_LIST = (
 )
 
 
-class ScenarioTrials:
+class PlanRunner:
     """One passing scenario: its clean runs, and the plans that come of them."""
 
     def __init__(
@@ -58,59 +58,59 @@ class ScenarioTrials:
         return all(any(plan.key == p.key for p in each) for each in self._plans_by_run())
 
     def try_plan(self, plan: Plan, *, is_replay: bool = False) -> None:
-        trial = Trial(plan.id_in(self.item.nodeid), plan, self.title)
+        tried = TriedPlan(plan.id_in(self.item.nodeid), plan, self.title)
         variant = Variant(
             self.item, plan, self._clean[0].installed_by[plan.system], self._collection
         )
         began = time.monotonic()
         first = self._run_faulty(variant, plan, is_patient=is_replay)
-        trial.seconds = time.monotonic() - began
-        if alarm := self._judge(trial, variant, first):
-            self._confirm(trial, variant, first, alarm)
-        self._results.trials.append(trial)
+        tried.seconds = time.monotonic() - began
+        if alarm := self._judge(tried, variant, first):
+            self._confirm(tried, variant, first, alarm)
+        self._results.plans.append(tried)
 
     def _confirm(
-        self, trial: Trial, variant: Variant, first: FaultyRun, alarm: list[Difference]
+        self, tried: TriedPlan, variant: Variant, first: FaultyRun, alarm: list[Difference]
     ) -> None:
-        plan = trial.plan
+        plan = tried.plan
         self._restart(plan)
         damage = self._symptoms(plan, alarm), self._fault_of(plan), alarm[0]
         if finding := self._results.explaining(*damage):
-            trial.verdict, trial.reason = "finding", f"Like {finding.trial.id}."
-            finding.also.append(trial)
+            tried.verdict, tried.reason = "finding", f"Like {finding.tried.id}."
+            finding.also.append(tried)
             return
         # Late work of the system, or a field that seldom varies, is not the fault's doing.
         self._run_clean(1 if self._has_waited_long else _PATIENCE_SECONDS)
         self._has_waited_long = True
         if self.flake:
-            trial.verdict, trial.reason = "inconclusive", self.flake
+            tried.verdict, tried.reason = "inconclusive", self.flake
             return
         if first.differences and first.snapshot and not self._compare(plan, first.snapshot):
-            trial.verdict = "survived"
+            tried.verdict = "survived"
             return
         replay = self._run_faulty(variant, plan, is_patient=True)
-        again = self._judge(trial, variant, replay)
+        again = self._judge(tried, variant, replay)
         if not {each.symptom for each in alarm} & {each.symptom for each in again}:
-            trial.verdict = "not confirmed"
-            trial.reason = f"It did not happen again with the full time-outs: {alarm[0].text}"
+            tried.verdict = "not confirmed"
+            tried.reason = f"It did not happen again with the full time-outs: {alarm[0].text}"
             return
         self._restart(plan)
-        trial.verdict = "finding"
-        self._results.findings.append(self._finding(trial, variant, replay, again))
+        tried.verdict = "finding"
+        self._results.findings.append(self._finding(tried, variant, replay, again))
 
-    def _judge(self, trial: Trial, variant: Variant, run: FaultyRun) -> list[Difference]:
+    def _judge(self, tried: TriedPlan, variant: Variant, run: FaultyRun) -> list[Difference]:
         """Return what went wrong. If nothing did, or nothing can be said, set the verdict."""
         attempt, result = run.attempt, run.attempt.result
         if isinstance(attempt.error, SetupError):
             raise attempt.error
         summary = attempt.failure_summary()
         if not run.has_fired or isinstance(attempt.error, NeverFired):
-            trial.verdict, trial.reason = "not tried", summary
+            tried.verdict, tried.reason = "not tried", summary
             return []
         if run.differences:
             return run.differences
         if result.status == "passed":
-            trial.verdict, trial.reason = "survived", ""
+            tried.verdict, tried.reason = "survived", ""
             return []
         if isinstance(attempt.error, SystemCrashed) and not run.had_false_start:
             return [Difference("check", "crash", summary)]
@@ -121,7 +121,7 @@ class ScenarioTrials:
         step = attempt.failed_step
         if step is not None and attempt.failed_a_check and not is_down:
             return [Difference("check", result.steps[step].text, summary)]
-        trial.verdict, trial.reason = "inconclusive", summary
+        tried.verdict, tried.reason = "inconclusive", summary
         return []
 
     def _symptoms(self, plan: Plan, differences: list[Difference]) -> set[str]:
@@ -135,9 +135,9 @@ class ScenarioTrials:
         return f"{fault}, {self.item.case.steps[plan.step].text}"
 
     def _finding(
-        self, trial: Trial, variant: Variant, run: FaultyRun, differences: list[Difference]
+        self, tried: TriedPlan, variant: Variant, run: FaultyRun, differences: list[Difference]
     ) -> Finding:
-        plan, result = trial.plan, run.attempt.result
+        plan, result = tried.plan, run.attempt.result
         fired = max(fault.fired_at for fault in run.faults)
         changes = result.evidence.changes if result.evidence else []
         fault = ObjectChange(fired, "The fault", "fired", [], [plan.fault])
@@ -145,14 +145,14 @@ class ScenarioTrials:
         command = shlex.split(rerun_command(self.item, self._run))
         thens = [each.then for each in differences if each.then][:_MOST_THENS]
         return Finding(
-            trial,
+            tried,
             self._fault_of(plan),
             self._symptoms(plan, differences),
             differences,
             result,
             sorted([*changes, fault], key=lambda change: change.time),
             [_WATCH_LIST] * is_off,
-            shlex.join(["gherkube", "chaos", *command[2:], "--replay", trial.id]),
+            shlex.join(["gherkube", "chaos", *command[2:], "--replay", tried.id]),
             variant.as_text(thens),
         )
 

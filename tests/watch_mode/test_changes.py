@@ -6,10 +6,10 @@ from gherkube.config.loading import load_config
 from gherkube.documents.features import read_feature
 from gherkube.lint.definitions import StepDefinitions
 from gherkube.lint.shared_steps import SharedSteps
-from gherkube.watching.files import ANY, Files
-from gherkube.watching.inputs import Inputs, inputs_of
-from gherkube.watching.ledger import Entry, Ledger
-from gherkube.watching.selection import files_named_by
+from gherkube.watch_mode.files import ANY, Files
+from gherkube.watch_mode.inputs import Inputs, inputs_of
+from gherkube.watch_mode.last_results import Entry, LastResults
+from gherkube.watch_mode.selection import files_named_by
 
 CONFIG = """
 systems:
@@ -35,8 +35,8 @@ def config(suite):
 
 
 @pytest.fixture
-def ledger(config):
-    made = Ledger(unread=set(), modules={config.directory / "conftest.py"})
+def results(config):
+    made = LastResults(unread=set(), modules={config.directory / "conftest.py"})
     for name in EVERY:
         file, systems = config.directory / f"{name}.feature", {name} - {"unknown"}
         made.entries[name] = Entry(file, name, "", systems, Inputs(), is_due=False)
@@ -61,19 +61,19 @@ def ledger(config):
         ("imported_by_main.py", EVERY, True, {"script"}),
     ],
 )
-def test_a_change_makes_due_what_it_touches(config, ledger, name, due, builds, restarts):
-    run_id = ledger.run_id
-    assert not ledger.has_work
-    ledger.note_changes([(config.directory / name).resolve()], config, during_run=False)
-    assert ledger.has_work
-    assert {name for name, entry in ledger.entries.items() if entry.is_due} == due
-    assert (ledger.run_id != run_id, ledger.restarts) == (builds, restarts)
+def test_a_change_makes_due_what_it_touches(config, results, name, due, builds, restarts):
+    run_id = results.run_id
+    assert not results.has_work
+    results.note_changes([(config.directory / name).resolve()], config, during_run=False)
+    assert results.has_work
+    assert {name for name, entry in results.entries.items() if entry.is_due} == due
+    assert (results.run_id != run_id, results.restarts) == (builds, restarts)
 
 
-def test_a_file_that_one_step_names_also_reruns_a_script_that_has_its_name(config, ledger):
-    ledger.entries["go"].text = "kubectl apply -f fixtures/a.yaml"
-    ledger.note_changes([config.directory / "fixtures/a.yaml"], config, during_run=False)
-    assert {name for name, entry in ledger.entries.items() if entry.is_due} == {"chart", "go"}
+def test_a_file_that_one_step_names_also_reruns_a_script_that_has_its_name(config, results):
+    results.entries["go"].text = "kubectl apply -f fixtures/a.yaml"
+    results.note_changes([config.directory / "fixtures/a.yaml"], config, during_run=False)
+    assert {name for name, entry in results.entries.items() if entry.is_due} == {"chart", "go"}
 
 
 def test_a_shared_step_names_the_files_beside_its_own(suite):
@@ -85,10 +85,10 @@ def test_a_shared_step_names_the_files_beside_its_own(suite):
     assert (used in files_named_by(case), other in files_named_by(case)) == (True, False)
 
 
-def test_what_a_run_writes_starts_no_further_run(config, ledger):
+def test_what_a_run_writes_starts_no_further_run(config, results):
     assert config.directory / "bin/manager" not in inputs_of(config.systems["go"], config)
-    assert not ledger.note_changes([config.directory / "out.json"], config, during_run=True)
-    assert not ledger.has_work
+    assert not results.note_changes([config.directory / "out.json"], config, during_run=True)
+    assert not results.has_work
 
 
 def test_only_other_content_is_a_change(suite):

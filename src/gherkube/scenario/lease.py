@@ -21,7 +21,7 @@ _RETRY_SECONDS = 0.1
 
 
 @contextlib.contextmanager
-def take_turn(session: ClusterSession, namespace: str, holder: str) -> Iterator[Object]:
+def hold_lease(session: ClusterSession, namespace: str, holder: str) -> Iterator[Object]:
     """Wait for the namespace, and hold it. Gives the Lease as created, which marks the start."""
     api, ref = session.api, Ref(LEASES, namespace, LEASE_NAME)
     api.rights.require(*Right.on(LEASES, namespace, "create", "get", "list", "patch", "delete"))
