@@ -22,6 +22,11 @@ NEGATIVE = [
 ]
 
 
+def gzipped(data, level=9):
+    """Without the time, which would give each xdist worker other test ids."""
+    return gzip.compress(data, level, mtime=0)
+
+
 def problems(data, formats, check, kind="ConfigMap", masker=None):
     masker = masker or Masker()
     section = "data" if kind == "Secret" else "binaryData"
@@ -34,15 +39,15 @@ def problems(data, formats, check, kind="ConfigMap", masker=None):
 @pytest.mark.parametrize(
     ("data", "formats", "make", "right", "wrong"),
     [
-        (gzip.compress(YAML), "gzip", decoded.text_contains, "pin: 4711", "pin: 1"),
-        (gzip.compress(b"a") + gzip.compress(b"b"), "GZIP", decoded.text_is, "ab", "a"),
+        (gzipped(YAML), "gzip", decoded.text_contains, "pin: 4711", "pin: 1"),
+        (gzipped(b"a") + gzipped(b"b"), "GZIP", decoded.text_is, "ab", "a"),
         (YAML, "text", decoded.text_does_not_contain, "yak", "zebra"),
         (JSON, "JSON", decoded.text_matches, r"\[1, \d", r"^\["),
         (b"\xef\xbb\xbf" + JSON, "json", decoded.value_matches, {"a": {"b": [1, 2]}}, {"a": 1}),
         (YAML, "YAML", decoded.value_does_not_match, {"list": []}, {"list": [{"name": "zebra"}]}),
         (b"[1]", "YAML", decoded.value_does_not_match, [2], {"a": 1}),
         (
-            base64.encodebytes(gzip.compress(JSON)),
+            base64.encodebytes(gzipped(JSON)),
             "base64 then gzip then JSON",
             lambda value: fields.field_is(FieldPath(".a.b[1]"), value),
             2,
@@ -69,10 +74,10 @@ def test_each_check_can_pass_and_fail(data, formats, make, right, wrong):
         (None, "YAML", "holds j"),
         (b"", "gzip then YAML", "empty"),
         (YAML, "gzip then YAML", "not gzip"),
-        (gzip.compress(YAML)[:-4], "gzip then YAML", "cut short"),
-        (gzip.compress(YAML) + b"tail", "gzip then YAML", "damaged"),
-        (gzip.compress(YAML), "YAML", "but gzip data"),
-        (gzip.compress(bytes(MAX_DECODED_BYTES + 1), 1), "gzip then YAML", "limit of 16 MiB"),
+        (gzipped(YAML)[:-4], "gzip then YAML", "cut short"),
+        (gzipped(YAML) + b"tail", "gzip then YAML", "damaged"),
+        (gzipped(YAML), "YAML", "but gzip data"),
+        (gzipped(bytes(MAX_DECODED_BYTES + 1), 1), "gzip then YAML", "limit of 16 MiB"),
         (YAML, "base64 then YAML", "not base64"),
         (YAML, "JSON", "not JSON at line 1"),
         (b'{"a": NaN}', "JSON", "not JSON"),
@@ -122,7 +127,7 @@ def test_another_type_alone_passes_no_negative_check(data, check, holds):
 )
 def test_a_failure_shows_nothing_of_a_secret(data, check):
     def shown(kind):
-        text = problems(gzip.compress(data), "gzip then YAML", check, kind)
+        text = problems(gzipped(data), "gzip then YAML", check, kind)
         assert text
         return [word for word in ("quentin", "4711", "opensesame", "zebra") if word in text]
 
@@ -132,7 +137,7 @@ def test_a_failure_shows_nothing_of_a_secret(data, check):
 
 def test_what_was_decoded_is_masked_in_other_text():
     masker = Masker()
-    assert problems(gzip.compress(YAML), "gzip then YAML", NEGATIVE[0], "Secret", masker) == ""
+    assert problems(gzipped(YAML), "gzip then YAML", NEGATIVE[0], "Secret", masker) == ""
     assert "opensesame" not in masker.text("logging in with opensesame")
 
 
