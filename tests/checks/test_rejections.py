@@ -47,6 +47,8 @@ def test_a_refusal_is_no_breakdown(status, message):
     [
         ('A "too-big" is invalid: spec.a: Required value', "too-big", True),
         ('A "too-big" is invalid: spec.a: Required value', "big", True),
+        ('Widget.example.com "too-big" is invalid: spec.a: Required value', "Widget", True),
+        ('Widget "too-big" is invalid: a Widget needs a size', "Widget", False),
         ("denied: ns/too-big has no owner", "too-big", True),
         ("spec.size: Invalid value: 500: must be even", "500", True),
         ("spec.size: Invalid value: 500: must be under 500", "500", False),
@@ -56,4 +58,5 @@ def test_a_refusal_is_no_breakdown(status, message):
 )
 def test_echoes(message, fragment, is_echo):
     sent = {"metadata": {"name": "too-big"}, "spec": {"size": 500, "modes": ["immutable"]}}
+    sent["kind"] = "Widget"
     assert only_echoes(message, fragment, sent) == is_echo

@@ -56,6 +56,8 @@ class Widgets(Controller):
         wanted["metadata"]["ownerReferences"] = [owner_reference(obj)]
         if present := self.client.find(CONFIG_MAP, name, namespace):
             self.disturb(present, mode)
+        elif mode == "slow-repair":
+            time.sleep(0.2)
         self.client.apply(wanted, manager="widgets")
         with self.saving_status(obj):
             if obj.get("status", {}).get("observedGeneration") != obj["metadata"]["generation"]:

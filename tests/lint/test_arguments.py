@@ -56,6 +56,11 @@ def test_a_sound_script(script):
         ('is not "${uid}"', "", []),
         ('is not "$other"', "", []),
         ('is not "a $uid"', "", []),
+        ('is not "$(uid)"', "", ["not-a-variable"]),
+        ('is not "{{ uid }}"', "", ["not-a-variable"]),
+        ("matches:", "data:\n  colour:\n  size: 1", ["empty-value"]),
+        ("matches:", "spec:\n  volumes: ", ["empty-value"]),
+        ("matches:", "a:\n- a: null\nb:\n\n  b: null", []),
         ("matches:", "data:\n  colour: #ff0000", ["comment-for-value"]),
         ("matches:", "data:\n  colour: '#ff0000'", []),
         ("matches:", "data:\n  colour: # gone", []),
@@ -67,3 +72,40 @@ def test_arguments(tmp_path, text, docstring, codes):
     step, values = Step("Then", "then", text, 1, docstring), {"document": yaml.safe_load(docstring)}
     found = argument_warnings(step, values, Location(tmp_path, 1), ["uid"], is_check=True)
     assert [warning.code for warning in found] == codes
+
+
+@pytest.mark.parametrize(
+    ("values", "always_holds"),
+    [
+        ({"regex": "slow|"}, True),
+        ({"regex": "^[0-9]*"}, True),
+        ({"regex": "^[0-9]*$"}, False),
+        ({"regex": "[0-9]+"}, False),
+        ({"regex": "^(?!debug)"}, False),
+        ({"selector": "app=a,app=b"}, True),
+        ({"selector": "app in (a,b),app=b,tier=c"}, False),
+        ({"expression": "self.spec.size >= self.spec.size"}, True),
+        ({"expression": "self.spec.size == self.status.size"}, False),
+    ],
+)
+def test_an_argument_with_which_nothing_can_fail(tmp_path, values, always_holds):
+    step = Step("Then", "then", "", 1)
+    found = argument_warnings(step, values, Location(tmp_path, 1), [], is_check=True)
+    assert [warning.code for warning in found] == ["always-holds"] * always_holds
+
+
+def test_a_column_that_nothing_uses(suite):
+    suite.write(
+        "a.feature",
+        """
+        Feature: F
+          Scenario Outline: <case>
+            Then ConfigMap "<name>" key "mode" is "fast"
+            Examples:
+              | case | name | expected |
+              | one  | c    | slow     |
+        """,
+    )
+    output = suite.command("lint", "a.feature").output
+    assert "No step uses the column <expected>" in output
+    assert "1 warning" in output

@@ -5,6 +5,8 @@ from urllib.parse import quote
 
 import pytest
 
+from gherkube.documents.features import read_feature
+from gherkube.masking.feature_text import masked_case
 from gherkube.masking.masker import Masker
 
 VALUE = 'p@ss "wörd" <1>/&2'
@@ -95,3 +97,11 @@ def test_a_short_value_is_masked_as_a_literal_or_a_variable():
         "2",
         "...",
     ]
+
+
+def test_a_count_of_a_secrets_values_is_no_value(tmp_path):
+    steps = ['Secret "s" key "k" has had at most 1 value', 'Secret "s" key "k" is "hunter2"']
+    (file := tmp_path / "a.feature").write_text("\nThen ".join(["Feature: F\nScenario: S", *steps]))
+    count, value = masked_case(read_feature(file).cases[0], Masker(), {}).steps
+    assert count.text == steps[0]
+    assert "hunter2" not in value.text

@@ -20,6 +20,22 @@ def _(scenario):
 def _(scenario):
     scenario.expect(web(scenario), lambda obj: False)
 
+@check("a predicate returns nothing")
+def _(scenario):
+    scenario.expect(web(scenario), lambda obj: None)
+
+@check("a pair is returned")
+def _():
+    return False, "no owners"
+
+@check("a message is returned")
+def _():
+    return "it is broken"
+
+@check("a function is returned")
+def _():
+    return lambda obj: []
+
 @check("lines are returned")
 def _():
     return ["it is broken"]
@@ -60,6 +76,18 @@ Feature: Looking once
   Scenario: Expected
     Then a predicate is expected
 
+  Scenario: Nothing
+    Then a predicate returns nothing
+
+  Scenario: Pair
+    Then a pair is returned
+
+  Scenario: Message
+    Then a message is returned
+
+  Scenario: Function
+    Then a function is returned
+
   Scenario: Lines
     Then lines are returned
 
@@ -90,6 +118,8 @@ def results(demo):
         ("Early", "'two' == 'one'"),
         ("Polled", "returned False. Return a list with a line"),
         ("Expected", "returned False. Return a list with a Mismatch"),
+        ("Nothing", "returned None. Return a list with a Mismatch"),
+        ("Pair", "returned False"),
     ],
 )
 def test_it_fails(results, name, says):
@@ -102,6 +132,8 @@ def test_it_fails(results, name, says):
         ("Kept window", []),
         ("Lasting", []),
         ("Lines", ["returned-lines"]),
+        ("Message", ["returned-lines"]),
+        ("Function", ["returned-function"]),
         ("Terminating", ["terminating-counted"]),
         ("Stopped", ["system-not-running"]),
     ],

@@ -181,3 +181,25 @@ Feature: What held before the action is not yet its result
       kubectl patch widget web --type merge --patch '{"spec": {"text": "two"}}'
       """
     And within 2 seconds, ConfigMap "web" key "text" is "one"
+
+  # says: ConfigMap "web" exists
+  Scenario: The system brings back what the scenario deleted
+    Given file "widget.yaml" is applied
+    And Widget "web" has condition "Ready" = "True"
+    And Widget "web" field ".spec.misbehave" is set to "slow-repair"
+    And Widget "web" has condition "Ready" = "True"
+    When ConfigMap "web" is deleted
+    Then within 1 second, ConfigMap "web" does not exist
+
+  Scenario: Nothing is left of a deleted owner's
+    Given file "widget.yaml" is applied
+    And there is 1 ConfigMap owned by Widget "web"
+    When Widget "web" is deleted
+    Then Widget "web" does not exist
+    And there are 0 ConfigMaps owned by Widget "web"
+
+  # says: leaves nothing to compare
+  Scenario: Every field is excepted
+    Given file "widget.yaml" is applied
+    And ConfigMap "web" is remembered
+    Then for 0.1 seconds, ConfigMap "web" is unchanged except ".*"

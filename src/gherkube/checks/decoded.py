@@ -40,6 +40,7 @@ class TextCheck:
     holds: Callable[[str], bool]
     expected: str
     relation: str = ""
+    is_absence: bool = False
 
     def __call__(self, text: str) -> list[Mismatch]:
         return [] if self.holds(text) else [Mismatch((), "", self.expected, text, self.relation)]
@@ -59,7 +60,8 @@ def text_contains(fragment: str) -> ValueCheck:
 def text_does_not_contain(fragment: str) -> ValueCheck:
     """Check that the value can be decoded, and that the text does not have this in it."""
     require_text(fragment, "fragment")
-    return TextCheck(lambda found: fragment not in found, fragment, "nothing containing")
+    relation = "nothing containing"
+    return TextCheck(lambda found: fragment not in found, fragment, relation, is_absence=True)
 
 
 def text_matches(regex: str) -> ValueCheck:

@@ -98,10 +98,7 @@ class FieldPath:
 
     def target(self, obj: Any) -> Segments:
         """The one field that a write goes to. Its last keys need not exist yet."""
-        selecting = max((i + 1 for i, step in enumerate(self._steps) if callable(step)), default=0)
-        hits: list[Hit] = [((), obj)]
-        for step in self._steps[:selecting]:
-            hits = _advance(hits, step)
+        hits, selecting = selected_by(self, obj), _selecting_steps(self)
         if len(hits) != 1:
             raise InputError(f"{self.text} selects {len(hits)} places; a write needs exactly one.")
         segments = (*hits[0][0], *(step for step in self._steps[selecting:] if not callable(step)))
@@ -184,10 +181,22 @@ def steps_of(path: FieldPath) -> list[_Step]:
     return path._steps  # noqa: SLF001 - kept out of the public API
 
 
+def selected_by(path: FieldPath, obj: Any) -> list[Hit]:
+    """What the last filter or wildcard selects; without one, the object."""
+    hits: list[Hit] = [((), obj)]
+    for step in steps_of(path)[: _selecting_steps(path)]:
+        hits = _advance(hits, step)
+    return hits
+
+
+def _selecting_steps(path: FieldPath) -> int:
+    return max((i + 1 for i, step in enumerate(steps_of(path)) if callable(step)), default=0)
+
+
 def has_loose_filter(path: FieldPath) -> bool:
-    """Whether the path can select something although a field that it names does not exist."""
+    """Whether a hit does not show a filter to be sound: it has `!`, `||`, a union or an order."""
     selections = (step.text for step in steps_of(path) if isinstance(step, Selection))
-    return any(re.search(r"[!|,]", re.sub(_QUOTED, "", text)) for text in selections)
+    return any(re.search(r"[!|,<>]", re.sub(_QUOTED, "", text)) for text in selections)
 
 
 def _unescape(name: str) -> str:

@@ -116,6 +116,7 @@ def _echoes(message: str, value: str) -> Iterator[tuple[int, int]]:
         return
     text = re.escape(value)
     pattern = rf"""\\?["']{text}\\?["']|(?<=value: ){text}(?=:)"""
+    pattern += rf'|^{text}(?=[\w.-]* ")'  # the kind, as in: Widget.example.com "web" is invalid
     # Without quotes, plain words and numbers may be the message's own.
     if not re.fullmatch(r"[A-Za-z ]+|[\d.]+", value):
         pattern += rf"|(?<![\w.-]){text}(?![\w-])"

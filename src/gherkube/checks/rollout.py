@@ -24,6 +24,16 @@ def rolled_out(obj: Object) -> list[Mismatch]:
     return [Mismatch((), pending) for pending in _PENDING_BY_KIND[kind](obj)]
 
 
+def pods_left_out(obj: Object) -> str | None:
+    """Say why a finished rollout has brought the template to fewer pods than it seems."""
+    if obj["kind"] == "DaemonSet" and not _count(obj, "desiredNumberScheduled"):
+        return "matches no node, so it has no pods"
+    old = _count(obj, "replicas") - _count(obj, "updatedReplicas")
+    if obj["kind"] == "StatefulSet" and old > 0:
+        return f"keeps {old} of its pods at the old template, by its partition"
+    return None
+
+
 def _count(obj: Object, field: str) -> int:
     return int((obj.get("status") or {}).get(field, 0))
 

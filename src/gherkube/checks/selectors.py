@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Any, Self
 
 from gherkube.errors import InputError
@@ -69,6 +70,15 @@ class Selector:
                 raise InputError(f"A selector's operator must be one of {', '.join(_FORMS)}.")
             parts.append(form.format(key=rule["key"], values=",".join(rule.get("values") or [])))
         return cls(",".join(parts))
+
+    @property
+    def is_contradictory(self) -> bool:
+        """Whether it asks for two values of one key."""
+        wanted = [r for r in self._requirements if r.operator in ("=", "==", "in")]
+        return any(
+            a.key == b.key and set(a.values).isdisjoint(b.values)
+            for a, b in combinations(wanted, 2)
+        )
 
     def matches(self, obj: Object) -> bool:
         labels = (obj.get("metadata") or {}).get("labels") or {}

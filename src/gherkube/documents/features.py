@@ -104,6 +104,7 @@ class Case:
     steps: tuple[Step, ...]
     example: tuple[str, ...] = ()
     """The cells of its row of examples."""
+    unused_columns: tuple[str, ...] = ()
     acknowledgements: tuple[Acknowledgement, ...] = ()
     """All those of its file."""
 
@@ -248,6 +249,8 @@ class _Reader:
                 if name not in columns:
                     advice = suggest(name, columns) or f" They have {', '.join(columns)}."
                     self._problem(line, f"The examples have no column <{name}>.{advice}")
+        whole = "\n".join(_texts_of(outline))
+        unused = tuple(column for column in columns if f"<{column}>" not in whole)
         for row in examples["tableBody"]:
             values = dict(zip(columns, _cells(row), strict=True))
             self._check_limits(outline, _line(row), values)
@@ -260,15 +263,14 @@ class _Reader:
                     lines=outline.lines | {_line(row), heading.line},
                     tags=(*outline.tags, *heading.tags),
                     example=tuple(values.values()),
+                    unused_columns=unused,
                     steps=tuple(_filled_step(step, values) for step in outline.steps),
                 )
             )
 
     def _check_limits(self, case: Case, line: int, values: Mapping[str, str]) -> None:
         """Count a case before its row is filled in, since that alone could use up the memory."""
-        at, texts = Location(case.file, line), [case.name]
-        for step in case.steps:
-            texts += [step.text, step.docstring or "", *map("".join, step.table or ())]
+        at, texts = Location(case.file, line), _texts_of(case)
         whole = "\n".join(texts)
         self._expanded_size += len(whole) + COST_OF_A_LINE * (len(texts) + len(case.lines))
         self._expanded_size += sum(whole.count(f"<{c}>") * len(v) for c, v in values.items())
@@ -306,6 +308,13 @@ class _Reader:
 
     def _problem(self, line: int, message: str) -> None:
         self._result.problems.append(InputError(message, at=Location(self._result.file, line)))
+
+
+def _texts_of(case: Case) -> list[str]:
+    texts = [case.name]
+    for step in case.steps:
+        texts += [step.text, step.docstring or "", *map("".join, step.table or ())]
+    return texts
 
 
 def _steps(node: Node, before: list[Step]) -> list[Step]:

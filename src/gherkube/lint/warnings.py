@@ -28,6 +28,11 @@ def warnings_for(
         yield warning.acknowledged(config.acknowledge) if code == "always-skipped" else warning
     if all(sentence and sentence.role in ("action", "memory") for sentence in sentences):
         yield GherkubeWarning.at(at, "no-check", "This scenario checks nothing. Add a Then.")
+    for column in case.unused_columns:
+        text = (
+            f"No step uses the column <{column}>. If it only describes a row, put it in the name."
+        )
+        yield GherkubeWarning.at(at, "unused-column", text)
     has_evidence = False
     for step, sentence in zip(case.steps, sentences, strict=True):
         has_window = any(prefix.word == "for" for prefix in split_prefixes(step.text)[0])

@@ -20,7 +20,7 @@ _ONE_VALUE = re.compile(
 )
 _DECODED = re.compile(rf'\bkey\s+"{_INNER}",\s+decoded\s+as\s[\w\s]+,(?:\s+field\s+"{_INNER}")?')
 _LAST_VALUE = re.compile(rf'[a-z\s]+\s(?:"(?P<quoted>{_INNER})"|(?P<bare>true|false|[-\d$]\S*))\s*')
-_NO_VALUE_FOLLOWS = re.compile(r"remembered|owned|\bkeys?\b|except|namespace")
+_NO_VALUE_FOLLOWS = re.compile(r"remembered|owned|\bkeys?\b|except|namespace|at most")
 _IN_DATA = re.compile(r"""[{$]*(?:\.|\[['"])?(data|stringData)\b""")
 _LITERAL = re.compile(r"""--from-literal[= ]['"]?[\w.-]+=(?:'([^']*)'|"([^"]*)"|([^\s'"]+))""")
 _SAYS_SECRET = re.compile(r"""kind['"]?\s*:\s*['"]?Secret\b""")

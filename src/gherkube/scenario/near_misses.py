@@ -9,11 +9,13 @@ import base64
 import difflib
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from gherkube.checks.conditions import contains_fragment
 from gherkube.checks.field_managers import owners_of
 from gherkube.checks.paths import FieldPath
+from gherkube.checks.regex import is_found
 from gherkube.errors import InputError
 from gherkube.kube.discovery import Kind
 from gherkube.kube.objects import Object, title_of
@@ -21,11 +23,13 @@ from gherkube.masking.masker import Masker
 from gherkube.scenario.events import EventPattern, describe_event
 
 NEAR_MISS = "near-miss"
-NEAR_VERBS = {"update": "patch", "patch": "update", "get": "list"}
+NEAR_VERBS = {"update": "patch", "patch": "update", "get": "list", "delete": "deletecollection"}
 """For a verb, another that does the same to an object."""
 
 _COLOUR = re.compile(r"(?:\x1b|\\u001[bB])\[[0-9;]*m")
-_ESCAPED_QUOTE = re.compile(r'\\+"')
+_ESCAPED_MARK = re.compile(r'(?<!\\)\\++(["/])')
+_ESCAPED_CHARACTER = re.compile(r"(?<!\\)\\++u(?![dD][89a-fA-F])([0-9a-fA-F]{4})")
+_OF_A_REGEX = re.compile(r"[.\]][*+]|\\[dsw]")
 _WORD_START = re.compile(r"(?<![A-Z])(?=[A-Z])|(?=[A-Z][a-z])|^|(?<=[\W_])")
 _NEGATIONS = ("No", "Not", "Non", "Un")
 _GROUPS_WITH_ANY_NAME = ("rbac.authorization.k8s.io", "certificates.k8s.io")
@@ -33,7 +37,9 @@ _LONGEST_SHOWN = 300
 _SIMILAR = 0.85
 
 
-def near_text(whole: str, text: str, masker: Masker, what: str) -> str | None:
+def near_text(
+    whole: str, text: str, masker: Masker, what: str, *, shows_line: bool = True
+) -> str | None:
     """Look for a text that `whole` lacks, on each looser reading. `what` names the whole."""
     if (decoded := _decoded_secret(text, masker)) and contains_fragment(whole, decoded):
         return (
@@ -49,13 +55,17 @@ def near_text(whole: str, text: str, masker: Masker, what: str) -> str | None:
         elif found != wanted:
             advice = "Letter case counts: spell it as it is there."
         else:
-            advice = "Colour codes and backslashes count: write a part that has none within it."
+            advice = (
+                "Colour codes, backslashes and spaces count: write a part that has none within it."
+            )
         line = next((x for x in whole.splitlines() if _spelling(_plain(x), wanted)), found)
         # The masker knows a value only as it is spelled, so a variant of one is not shown.
-        if masker.text(text) != text:
+        if not shows_line or masker.text(text) != text:
             return f"Nearly that text is in {what}. {advice}"
         shown = masker.text(_COLOUR.sub("", masker.text(line))).strip()[:_LONGEST_SHOWN]
         return f'Nearly "{text}" is in {what}: `{shown}`. {advice}'
+    if _matches_as_regex(text, whole):
+        return f"As a regular expression the text is in {what}, but it is taken literally."
     return None
 
 
@@ -71,6 +81,9 @@ def near_event(pattern: EventPattern, events: Sequence[Object], masker: Masker) 
         message, what = event.get("message", ""), f'the event "{event.get("reason", "")}"'
         if pattern.message is None or contains_fragment(message, pattern.message):
             return masker.text(f"There is this event: {describe_event(event)}. {advice}")
+        if pattern.reason is None and pattern.message == event.get("reason"):
+            meant = replace(pattern, reason=pattern.message, message=None)
+            return masker.text(f"This is a reason, not a message: write `has no {meant}`.")
         if near := near_text(message, pattern.message, masker, what):
             return f"{near} {advice}".strip()
     return None
@@ -137,7 +150,16 @@ def near_manager(obj: Object, path: FieldPath, manager: str, operation: str | No
 
 
 def _plain(text: str) -> str:
-    return " ".join(_ESCAPED_QUOTE.sub('"', _COLOUR.sub("", text)).split())
+    """Leave out what depends on the program that wrote a log, or JSON."""
+    text = _ESCAPED_MARK.sub(r"\1", _COLOUR.sub("", text))
+    text = _ESCAPED_CHARACTER.sub(lambda found: chr(int(found[1], 16)), text)
+    return " ".join(text.split()).replace('" :', '":').replace('": ', '":')
+
+
+def _matches_as_regex(text: str, whole: str) -> bool:
+    with suppress(re.error, OverflowError, RecursionError, InputError):
+        return bool(_OF_A_REGEX.search(text)) and is_found(re.compile(text), whole)
+    return False
 
 
 def _spelling(whole: str, text: str) -> str | None:
@@ -182,4 +204,6 @@ def _reason_advice(pattern: EventPattern, event: Object) -> str:
     parts = tuple(part.casefold() for part in _alternatives(written) or [written])
     if any(rest.startswith(parts) for rest in rests):
         return f'A reason must match whole and in letter case: write "{reason}".'
+    if " " in written.strip() and contains_fragment(event.get("message", ""), written):
+        return 'This is a message, not a reason: write `has no event containing "…"`.'
     return ""

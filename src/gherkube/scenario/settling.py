@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from gherkube.checks.progress import has_reconciled, is_behind, is_reconciling
 from gherkube.kube.api import Listing
+from gherkube.kube.discovery import is_built_in_group
 from gherkube.kube.journal import Journal
 from gherkube.kube.objects import Object, name_of, namespace_of, resource_version_of, uid_of
 from gherkube.kube.view import Query, View
@@ -167,7 +168,9 @@ class Settling:
                 is_absence = (
                     is_own and entry.type == "ADDED" and check.holds_for([_bare(entry.obj)])
                 )
-                is_new = not (held_before or is_absence)
+                # An operator may bring back what the scenario has deleted.
+                may_return = is_own and entry.type == "DELETED" and _has_custom_owner(entry.obj)
+                is_new = not (held_before or is_absence or may_return)
                 is_status = _is_built_in_status(check.view, before, entry.obj)
                 action.has_answer |= not is_own and (entry.type == "DELETED" or not is_status)
             before = replay.objects
@@ -190,6 +193,11 @@ class Settling:
 
 def _generation(obj: Object) -> int:
     return int(obj["metadata"].get("generation", 0))
+
+
+def _has_custom_owner(obj: Object) -> bool:
+    owners = obj["metadata"].get("ownerReferences") or []
+    return not all(is_built_in_group(each["apiVersion"].rpartition("/")[0]) for each in owners)
 
 
 def _bare(obj: Object) -> Object:

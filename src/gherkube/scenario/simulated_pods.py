@@ -1,6 +1,7 @@
 """Explains a wait that may have been for a simulated pod, and says how to steer that."""
 
 import contextlib
+import re
 
 from gherkube.clusters.base import SIMULATED_PODS, stays_running
 from gherkube.clusters.session import ClusterSession
@@ -12,6 +13,7 @@ from gherkube.kube.view import Query
 from gherkube.kube.workloads import WORKLOAD_KINDS, is_ready
 
 _FOLLOWING_READINESS = {*WORKLOAD_KINDS, "Pod", "ReplicaSet", "Endpoints", "EndpointSlice"}
+_NOT_OF_THE_STATUS = re.compile(r'": \.(spec|metadata)\b')
 _MOST_PODS = 50
 _MOST_LINES = 3
 
@@ -27,11 +29,14 @@ def how_to_steer(api: Api, pod: Object) -> str:
     return f"It is Ready after {steps} become ready`."
 
 
-def time_out_hints(session: ClusterSession, namespace: str, queries: list[Query]) -> list[str]:
+def time_out_hints(
+    session: ClusterSession, namespace: str, queries: list[Query], problems: list[str]
+) -> list[str]:
     """A line for each workload whose simulated pods may be what a step waited for in vain."""
     if SIMULATED_PODS not in session.cluster.capabilities:
         return []
     reads_readiness = any(query.kind.name in _FOLLOWING_READINESS for query in queries)
+    reads_readiness &= not all(map(_NOT_OF_THE_STATUS.search, problems))
     hints: dict[str, str] = {}
     with contextlib.suppress(GherkubeError):
         for pod in session.api.list(PODS, namespace, patience=0).items[:_MOST_PODS]:

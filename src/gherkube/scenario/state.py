@@ -143,8 +143,8 @@ class ScenarioState:
                 "and no operator wrote what the steps looked at. Check for something that it does.",
             )
 
-    def _hints(self) -> list[str]:
-        return time_out_hints(self.run.session, self.namespace.name, self.queries)
+    def _hints(self, problems: list[str]) -> list[str]:
+        return time_out_hints(self.run.session, self.namespace.name, self.queries, problems)
 
     def require_exclusive(self, what: str) -> None:
         if not self.exclusive:

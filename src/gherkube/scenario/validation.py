@@ -46,6 +46,8 @@ class Validator:
                 check.read, kind.name, schema(), self.written, obj, is_negative=check.is_negative
             )
             doubts = [doubt for path, doubt in walk.doubts.items() if path not in walk.fitting]
+            for code, message in () if found else walk.warnings:
+                self._steps.current.warn(code, message)
             return found or doubts or self._omitted_zeros(kind, check, obj, walk)
 
         return validating

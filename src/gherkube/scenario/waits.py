@@ -36,7 +36,7 @@ class Waits:
         evidence: EvidenceTracker,
         last_action: LastAction,
         masker: Masker,
-        hints: Callable[[], list[str]] = list,
+        hints: Callable[[list[str]], list[str]] = lambda _: [],
         await_recovery: Callable[[], None] = lambda: None,
     ) -> None:
         self._hints = hints
@@ -168,7 +168,8 @@ class Waits:
 
     def time_out(self, problems: list[str]) -> NoReturn:
         self._systems.raise_on_crash()
-        self.fail(f"Timed out after {self._steps.current.timeout:g} s:", problems, self._hints())
+        headline = f"Timed out after {self._steps.current.timeout:g} s:"
+        self.fail(headline, problems, self._hints(problems))
 
     def fail(self, headline: str, problems: list[str], hints: Sequence[str] = ()) -> NoReturn:
         shown = problems[:_MOST_PROBLEMS]

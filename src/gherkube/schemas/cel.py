@@ -10,7 +10,7 @@ import ast
 import contextlib
 import re
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from gherkube.errors import InputError
@@ -124,8 +124,7 @@ class _Reader:
         if token in _CONSTANTS:
             return _Literal(_CONSTANTS[token])
         if self._accept("("):
-            self._operands(")")
-            return self._result_of(token)
+            return self._result_of(token, *self._operands(")")[:1])
         return self._variables.get(token)
 
     def _member(self, operand: _Operand) -> _Operand:
@@ -142,7 +141,7 @@ class _Reader:
                     values.search(operand, argument.value)
                 elif operand.types == {"list"}:
                     _membership(argument, operand)
-        return self._result_of(name)
+        return self._result_of(name, operand)
 
     def _index(self, operand: _Operand) -> _Operand:
         index = self.expression()
@@ -169,10 +168,13 @@ class _Reader:
             return _List(body[-1:])
         return _List([_element(operand)]) if name == "filter" else None
 
-    def _result_of(self, function: str) -> _Operand:
+    def _result_of(self, function: str, operand: _Operand = None) -> _Operand:
         if function not in _RESULTS:
             return None
-        return self._root.computed(f"the result of {function}()", _RESULTS[function])
+        result = self._root.computed(f"the result of {function}()", _RESULTS[function])
+        if function == "size" and isinstance(operand, Field):
+            return replace(result, parent=operand)
+        return result
 
     def _operands(self, end: str) -> list[_Operand]:
         found = []
@@ -234,6 +236,8 @@ def _relation(left: _Operand, right: _Operand, *, is_equality: bool) -> None:
                 _membership(element, other)
     if not isinstance(left, Field):
         return
+    if not is_equality or left.label:
+        values.order(left, right.value if isinstance(right, _Literal) else None)
     if isinstance(right, _List):
         if values.require_type(left, [], by_quantity=False):
             _membership(left.index(None), right)

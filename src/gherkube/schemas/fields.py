@@ -31,6 +31,8 @@ class Walk:
     """Where some comparison does fit them, as in `x == 80 || x == '80'`."""
     zeros: dict[Pattern, Any] = field(default_factory=dict)
     """Where the check compares with a zero that may have been omitted."""
+    warnings: list[tuple[str, str]] = field(default_factory=list)
+    """Codes and messages, for comparisons that may be right by chance."""
 
 
 @dataclass(frozen=True)

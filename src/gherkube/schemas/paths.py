@@ -108,5 +108,7 @@ def _test(current: Field, node: Any) -> list[Field]:
 def _compare(field: Field, operator: str, value: Any) -> None:
     if operator in ("==", "!="):
         values.compare(field, value, by_quantity=False)
-    elif values.require_type(field, value, by_quantity=False) and type_of(value) == "number":
-        values.record_zero(field, 0)
+    elif values.require_type(field, value, by_quantity=False):
+        values.order(field, value)
+        if type_of(value) == "number":
+            values.record_zero(field, 0)

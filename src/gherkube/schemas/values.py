@@ -61,6 +61,17 @@ def search(field: Field, fragment: Any) -> None:
             raise _plain_text(field)
 
 
+def order(field: Field, other: Any) -> None:
+    """Warn of an order in a filter or CEL that goes by how a value is spelled."""
+    if is_quantity_path(field.segments) and "string" in field.own_types:
+        doubt = f'{field.name} is ordered as text here, so "16Gi" is less than "512Mi".'
+        field.walk.warnings.append(("text-order", f"{doubt} Write `field … is less than`."))
+    elif field.label and field.parent and _is_encoded(field.parent) and other not in (0, 1):
+        doubt = f"This is the size of the base64 of {field.parent.name}."
+        advice = 'Write `key "…", decoded as text, matches "^.{16,}$"`.'
+        field.walk.warnings.append(("encoded-value", f"{doubt} {advice}"))
+
+
 def record_zero(field: Field, zero: Any) -> None:
     if may_be_omitted(field):
         field.walk.zeros[field.path] = zero

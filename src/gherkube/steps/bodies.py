@@ -10,6 +10,7 @@ from typing import Any
 import pytest
 
 from gherkube.checks.mismatch import Mismatch
+from gherkube.checks.reads import ReadingCheck
 from gherkube.errors import CheckFailed, InputError
 from gherkube.scenario.state import ScenarioState
 
@@ -79,9 +80,13 @@ def _mismatches(value: object) -> list[Mismatch]:
 
 
 def _refuse_failure(value: object, request: pytest.FixtureRequest) -> None:
-    if value is False:
+    values = value if isinstance(value, list | tuple) else [value]
+    if any(each is False for each in values):
         raise CheckFailed("The step returned False. Use `assert` to say what differs.")
-    if isinstance(value, list) and value and all(isinstance(each, str) for each in value):
+    if inspect.isfunction(value) or isinstance(value, ReadingCheck):
+        doubt = "The step returned a function, which nothing calls. Give it to `scenario.expect`."
+        request.getfixturevalue("scenario").warn("returned-function", doubt)
+    if values and all(isinstance(each, str) and each for each in values):
         doubt = "The step returned lines, which fail nothing. If they are problems, use `assert`."
         request.getfixturevalue("scenario").warn("returned-lines", doubt)
     if mismatches := _mismatches(value):

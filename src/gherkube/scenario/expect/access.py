@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from dataclasses import replace
+from functools import cached_property
 
 from gherkube.errors import InputError
 from gherkube.kube.discovery import Kind
@@ -11,7 +13,7 @@ from gherkube.rbac.parse import parse_permission
 from gherkube.rbac.permissions import Permission, account_user, is_allowed
 from gherkube.scenario.base import on_systems_cluster
 from gherkube.scenario.expect.state import StateChecks
-from gherkube.scenario.near_misses import NEAR_MISS
+from gherkube.scenario.near_misses import NEAR_MISS, NEAR_VERBS
 from gherkube.scenario.system_handle import SystemHandle
 from gherkube.scenario.target import Target
 
@@ -67,6 +69,21 @@ class AccessChecks(StateChecks):
         self._step.notes.extend(f"{user} {'can' if allowed else 'cannot'} {what}" for user in users)
         if grants:
             self.warn(NEAR_MISS, f"This holds only for other names: {grants[0]}.")
+        if allowed:
+            self._expected_grants.add(permission)
+        elif permission.verb in NEAR_VERBS and "/" not in permission.resource:
+            self._warn_of_near_grant(users, permission, where)
+
+    @cached_property
+    def _expected_grants(self) -> set[Permission]:
+        return set()
+
+    def _warn_of_near_grant(self, users: list[str], denied: Permission, at: str | None) -> None:
+        near = replace(denied, verb=NEAR_VERBS[denied.verb])
+        for user in () if near in self._expected_grants else users:
+            if is_allowed(self._api, user, near, at):
+                advice = "If that is meant, check first that it can."
+                self.warn(NEAR_MISS, f"{user} can {near}, which has the same effect. {advice}")
 
     def _users_of(self, who: Target | SystemHandle) -> list[str]:
         if isinstance(who, Target):

@@ -34,6 +34,12 @@ class CountChecks(StateChecks):
             with suppress(ApiError, MissingRight):  # a warning is not worth a verdict
                 if obj := self._api.get(Ref(query.kind, query.namespace, meant)):
                     self.warn(NEAR_MISS, f"{_presence(obj)}. Write its name in lower case.")
+        if obj := self._unlabelled(view):
+            doubt = f"{title_of(obj)} is still there, and has only lost the label."
+            self.warn(NEAR_MISS, f"{doubt} If that is meant, write `there are 0 … labelled`.")
+        if target.namespace is None and (ref := self._namesake_in_a_system(query)):
+            doubt = f'{ref} is a part of a system, in namespace "{ref.namespace}".'
+            self.warn(NEAR_MISS, f"{doubt} Say which one is meant, with `in namespace`.")
 
     def expect_count(
         self,
@@ -47,8 +53,8 @@ class CountChecks(StateChecks):
         """Wait until there are exactly so many objects, not counting terminating ones."""
         if count == 0:
             self._lookup.require_namespace(kind, namespace)
-        view, owned = self._owned_objects(kind, selector, namespace, owner)
-
+        owning = self._owner(owner, may_be_gone=count == 0) if owner else None
+        view, owned = self._owned_objects(kind, selector, namespace, owning)
         names = ""
 
         def problems_in(state: list[Object]) -> list[str]:
@@ -88,7 +94,7 @@ class CountChecks(StateChecks):
 
         `prefix` is its `generateName`.
         """
-        view, owned = self._owned_objects(kind, None, namespace, owner)
+        view, owned = self._owned_objects(kind, None, namespace, self.get(owner) if owner else None)
 
         def names() -> list[str]:
             found = [
@@ -106,11 +112,37 @@ class CountChecks(StateChecks):
         self._waits.eventually([view], find_problems)
         return names()[0]
 
+    def _unlabelled(self, view: View) -> Object | None:
+        """Return an object that a selection has had, and that was not deleted."""
+        selected: set[str] = set()
+        left: dict[str, Object] = {}
+        for entry in view.feed.after(self._session.journal.start) if view.query.selector else ():
+            left.pop(uid := uid_of(entry.obj), None)
+            if view.query.matches(entry.obj):
+                selected.add(uid)
+            elif uid in selected and entry.type != "DELETED" and not is_terminating(entry.obj):
+                left[uid] = entry.obj
+        return next(iter(left.values()), None)
+
+    def _namesake_in_a_system(self, query: Query) -> Ref | None:
+        for obj in self._state.systems.objects if query.name and query.namespace else ():
+            is_same = (obj["kind"], name_of(obj)) == (query.kind.name, query.name)
+            if is_same and namespace_of(obj) not in (None, query.namespace):
+                return Ref(query.kind, namespace_of(obj), name_of(obj))
+        return None
+
+    def _owner(self, owner: Target, *, may_be_gone: bool) -> Object:
+        if may_be_gone:
+            view = self._lookup.view(self._lookup.query(owner))
+            if not view.objects and len(gone := self._lookup.last_seen(view)) == 1:
+                return gone[0]
+        return self.get(owner)
+
     def _owned_objects(
-        self, word: str, selector: str | None, namespace: str | None, owner: Target | None
+        self, word: str, selector: str | None, namespace: str | None, owning: Object | None
     ) -> tuple[View, Callable[[list[Object]], list[Object]]]:
         """Open a view, with a function that picks those of its objects that have the owner."""
-        kind, owning = self._lookup.kind(word), self.get(owner) if owner else None
+        kind = self._lookup.kind(word)
         written = namespace or (namespace_of(owning) if owning else None)
         if owning and kind.namespaced and namespace is None:
             namespace = namespace_of(owning)

@@ -192,7 +192,11 @@ class RequestChecks(EvidenceChecks):
         self._expect_never_sent(self._request_subject(system, scope()), find_problems)
         near = list(filter(scope().is_named_by, sent))
         self.note(f'System "{system}" sent no such request for {about}.{_listing(near)}')
-        if verb in NEAR_VERBS:
+        if verb == "delete":  # which covers deletecollection
+            if evictions := [r for r in near if r.resource == "pods/eviction" and not r.is_dry_run]:
+                doubt = f'System "{system}" sent no "delete", but {describe_request(evictions[0])}.'
+                self.warn(NEAR_MISS, f"{doubt} To rule out both, write `sent no writes`.")
+        elif verb in NEAR_VERBS:
             self._warn_of_near_verb(system, verb, scope(), status, sent)
 
     def expect_no_writes(self, system: str, *, except_for: Sequence[str] = ()) -> None:

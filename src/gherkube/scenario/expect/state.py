@@ -23,6 +23,7 @@ from gherkube.kube.objects import Object, is_terminating, name_of, namespace_of,
 from gherkube.kube.view import Query, View
 from gherkube.kube.workloads import is_ready
 from gherkube.scenario.base import ScenarioBase
+from gherkube.scenario.near_values import object_warnings
 from gherkube.scenario.settling import StateCheck
 from gherkube.scenario.simulated_pods import how_to_steer
 from gherkube.scenario.system_monitor import refuse_simulated
@@ -62,6 +63,9 @@ class StateChecks(ScenarioBase):
             bystanders.accept(self._lookup.query(target))
         objects = self._expect(target, check, self._state.settling.expect, terminating)
         self._note_checked(objects, check, seen)
+        for obj in objects:
+            for code, message in object_warnings(check, obj):
+                self.warn(code, message)
         return deepcopy(objects)
 
     def _await(
@@ -272,8 +276,8 @@ class StateChecks(ScenarioBase):
 
 
 def _no_bool(problems: list[T], each: str) -> list[T]:
-    """Refuse a predicate's result, since False would read as "no problem"."""
-    if isinstance(problems, bool):
+    """Refuse a predicate's result, since False or None would read as "no problem"."""
+    if problems is None or isinstance(problems, bool):
         raise InputError(
             f"The function returned {problems}. Return a list with {each} for each problem, which "
             "is empty if the check holds."

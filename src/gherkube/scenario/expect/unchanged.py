@@ -10,7 +10,7 @@ from gherkube.checks.fields import field_present
 from gherkube.checks.matching import same_value
 from gherkube.checks.mismatch import Check, Mismatch
 from gherkube.checks.paths import FieldPath
-from gherkube.checks.rollout import rolled_out
+from gherkube.checks.rollout import pods_left_out, rolled_out
 from gherkube.checks.seen import named, values_at
 from gherkube.checks.segments import ABSENT, Segments, format_path, value_at
 from gherkube.errors import InputError
@@ -80,6 +80,8 @@ class UnchangedChecks(RememberedChecks, EvidenceChecks):
             return without_bookkeeping(obj)
 
         before = comparable(remembered.obj)
+        if not any(before.values()):
+            raise InputError("`except` leaves nothing to compare, so this would prove nothing.")
 
         def unchanged(obj: Object) -> list[Mismatch]:
             moved = differences(before, comparable(obj))
@@ -147,6 +149,8 @@ class UnchangedChecks(RememberedChecks, EvidenceChecks):
         self._waits.eventually_without_gaps(view, reached)
         self._expect_always(remembered, view, at_most)
         self.note(f"{remembered.ref} began {len(templates) - 1} rollout{'s' * (count != 1)}")
+        if count and (doubt := pods_left_out(view.objects[0])):
+            self.warn("pods-left-out", f"{remembered.ref} {doubt}.")
 
     def _expect_always(self, remembered: Remembered, view: View, check: Check) -> None:
         with self._with_evidence(self._subject(remembered.obj, since=remembered.moment)):

@@ -15,7 +15,8 @@ from gherkube.checks.seen import Values, values_read
 from gherkube.checks.segments import Segments, format_path
 from gherkube.kube.objects import Object
 from gherkube.scenario.expect.state import StateChecks
-from gherkube.scenario.near_misses import NEAR_MISS
+from gherkube.scenario.near_misses import NEAR_MISS, near_text
+from gherkube.scenario.near_values import decoded_warnings
 from gherkube.scenario.target import Target
 
 
@@ -72,7 +73,16 @@ class ValueChecks(StateChecks):
                 return [(f"{title}, field {name}", (), value) for name, _, value in read]
             return [(title, (), decoded.text if isinstance(check, TextCheck) else decoded.value)]
 
-        self._note_values(self.expect(target, decoded_key(key, decoding, check, learn)), seen)
+        objects = self.expect(target, decoded_key(key, decoding, check, learn))
+        self._note_values(objects, seen)
+        for obj in objects:
+            decoded = decoding.decode(fields.key_bytes(obj, key) or b"")
+            for code, message in decoded_warnings(check, decoded.value):
+                self.warn(code, message)
+            if isinstance(check, TextCheck) and check.is_absence:
+                texts, shows = (decoded.text, check.expected), obj["kind"] != "Secret"
+                if near := near_text(*texts, self._masker, f'key "{key}"', shows_line=shows):
+                    self.warn(NEAR_MISS, near)
 
     def read_decoded(self, target: Target, key: str, formats: str) -> Any:
         """Wait until a key can be decoded, and return its map or list, or else its text.

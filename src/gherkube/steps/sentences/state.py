@@ -7,7 +7,7 @@ from gherkube.checks.cel import satisfies
 from gherkube.checks.fields import field_present
 from gherkube.checks.mismatch import Mismatch
 from gherkube.checks.paths import FieldPath
-from gherkube.checks.rollout import rolled_out
+from gherkube.checks.rollout import pods_left_out, rolled_out
 from gherkube.checks.segments import ABSENT
 from gherkube.checks.staleness import CONDITIONS
 from gherkube.documents.manifests import Manifest
@@ -145,4 +145,6 @@ def count(
 @check("SUBJECT finishes rolling out", example='Deployment "web" finishes rolling out')
 def finishes_rolling_out(scenario: Scenario, target: Target) -> None:
     """By the rules of `kubectl rollout status`. After a scale-down, the extra pods must go too."""
-    scenario.expect(target, rolled_out)
+    for obj in scenario.expect(target, rolled_out):
+        if doubt := pods_left_out(obj):
+            scenario.warn("pods-left-out", f"{title_of(obj)} {doubt}.")
