@@ -4,7 +4,7 @@ import yaml
 from gherkube import Location
 from gherkube.documents.features import Step
 from gherkube.lint.arguments import argument_warnings
-from gherkube.lint.scripts import ignored_failures
+from gherkube.lint.scripts import ignored_failures, misspelt_variables
 
 
 @pytest.mark.parametrize(
@@ -109,3 +109,16 @@ def test_a_column_that_nothing_uses(suite):
     output = suite.command("lint", "a.feature").output
     assert "No step uses the column <expected>" in output
     assert "1 warning" in output
+
+
+@pytest.mark.parametrize(
+    ("script", "count"),
+    [
+        ('test a != "${befor}"', 1),
+        ("test a != $BEFORE", 1),
+        ('test a != "$before$HOME"', 0),
+        ("befor=1; test a != $befor", 0),
+    ],
+)
+def test_a_misspelt_variable_in_a_script(script, count):
+    assert len(list(misspelt_variables(script, ["before"]))) == count

@@ -69,6 +69,25 @@ echo '{"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": "p"}}
   --raw /api/v1/namespaces/$NAMESPACE/pods/p/eviction
 """
 Then for 0.1 seconds, system "demo" sent no "delete" request for Pod "p"'''
+WIDGET = '''Given resources are applied:
+"""
+{apiVersion: demo.example.com/v1, kind: Widget, metadata: {name: web}, spec: {text: one}}
+"""
+And Widget "web" has condition "Ready" = "True"
+'''
+PRESERVED = """When ConfigMap "web" is annotated with "k" = "v"
+Then for 0.1 seconds, the changes to ConfigMap "web" are preserved"""
+HELD = 'And the watches of system "demo" for ConfigMap are held\n'
+EXPIRE = '\nWhen the held watches of system "demo" expire'
+CHANGED = """And ConfigMap "web" is remembered
+And Widget "web" field ".spec.text" is set to "two"
+And ConfigMap "web" key "text" is "two"
+When Widget "web" field %s
+Then ConfigMap "web" field ".data.text" has changed"""
+CRASH = """When Widget "web" field ".spec.misbehave" is set to "crash"
+Then system "demo" crashes"""
+AGAIN = '\nWhen ConfigMap "c" is annotated with "k" = "v"\nThen system "demo" crashes'
+ONLY = 'the only ConfigMap labelled "app=c"'
 POD, JSON = 'Then Pod "p"', 'Then ConfigMap "c" key "app.json", decoded as JSON,'
 EACH = "\".spec.containers[?(@.name!='x')]"
 MEMORY = "resources.limits.memory"
@@ -125,6 +144,27 @@ CASES = [
     (WORKLOAD % ("DaemonSet", "", "") + 'Then DaemonSet "w" finishes rolling out', None),
     (WORKLOAD % ("StatefulSet", "partition: 1", "") + NEW_IMAGE, "pods-left-out"),
     (EVICTED, "near-miss"),
+    (WIDGET + HELD + PRESERVED + EXPIRE, "system-hindered"),
+    (
+        f'{WIDGET}And system "demo" loses permission to "patch" "configmaps"\n{PRESERVED}',
+        "system-hindered",
+    ),
+    (f'{WIDGET}And system "demo" loses permission to "create" "events"\n{PRESERVED}', None),
+    (WIDGET + CHANGED % '".spec.tick" is set to 1', "before-action"),
+    (WIDGET + CHANGED % '".spec.text" is set to "three"\nAnd Widget "web" is reconciled', None),
+    (WIDGET + CRASH + AGAIN, "before-action"),
+    (WIDGET + CRASH, None),
+    (
+        f'{WIDGET}And {ONLY} is remembered\nWhen ConfigMap "web" is labelled with "app" = "c"\n'
+        f"Then for 0.1 seconds, {ONLY} is unchanged",
+        "near-miss",
+    ),
+    (f"Given {ONLY} is remembered\nThen for 0.1 seconds, {ONLY} is unchanged", None),
+    (
+        'When ConfigMap "c" is held by a finalizer\nAnd ConfigMap "c" is deleted\n'
+        'Then the cluster matches:\n"""\n{kind: ConfigMap, metadata: {name: c}}\n"""',
+        "terminating-counted",
+    ),
 ]
 
 
@@ -161,3 +201,15 @@ def test_only_a_wait_for_a_status_points_to_a_simulated_pod(demo, path, has_hint
     ran = demo.run("hint")
     assert "Timed out" in ran.output
     assert ("which is simulated" in ran.output) == has_hint
+
+
+def test_a_failure_leaves_out_what_was_denied_in_another_scenarios_namespace(demo):
+    script = """kubectl --token "$(kubectl create token demo -n demo-system)" \\
+    get %s -n %s || true"""
+    lines = [script % ("leases", "gherkube-other"), script % ("services", "$NAMESPACE")]
+    steps = 'Given system "demo" is installed\nWhen the script runs:\n"""\n%s\n"""'
+    steps = steps % "\n".join(lines) + '\nThen within 0.1 seconds, ConfigMap "none" exists'
+    demo.write("denied/a.feature", f"Feature: F\nScenario: S\n{steps}")
+    message = demo.run("denied").scenarios["S"]["failure"]["message"]
+    assert "list services" in message
+    assert "leases" not in message

@@ -24,6 +24,10 @@ def _(scenario):
 def _(scenario):
     scenario.expect(web(scenario), lambda obj: None)
 
+@check("an error is returned")
+def _():
+    return AssertionError("no owners")
+
 @check("a pair is returned")
 def _():
     return False, "no owners"
@@ -79,6 +83,9 @@ Feature: Looking once
   Scenario: Nothing
     Then a predicate returns nothing
 
+  Scenario: Error
+    Then an error is returned
+
   Scenario: Pair
     Then a pair is returned
 
@@ -119,6 +126,7 @@ def results(demo):
         ("Polled", "returned False. Return a list with a line"),
         ("Expected", "returned False. Return a list with a Mismatch"),
         ("Nothing", "returned None. Return a list with a Mismatch"),
+        ("Error", "no owners"),
         ("Pair", "returned False"),
     ],
 )

@@ -184,3 +184,32 @@ Feature: Claims that something did not happen
 
   Scenario: The next scenario finds it running
     Then Widget "web" is reconciled
+
+  Rule: The last entry of a name in env wins
+
+    Background:
+      Given resources are applied:
+        """
+        apiVersion: v1
+        kind: PodTemplate
+        metadata: {name: t}
+        template: {spec: {containers: [{name: a, image: a, env: [{name: LEVEL, value: info}]}]}}
+        """
+      And PodTemplate "t" field ".template.spec.containers[0].env[0].value" is set to "debug"
+
+    # says: a later entry of `env` overrides it
+    Scenario: Another entry of that name is appended
+      When the script runs:
+        """
+        kubectl patch podtemplate t --type json -p '[{"op": "add",
+          "path": "/template/spec/containers/0/env/-", "value": {"name": "LEVEL", "value": "info"}}]'
+        """
+      Then for 0.1 seconds, the changes to PodTemplate "t" are preserved
+
+    Scenario: An entry of another name is appended
+      When the script runs:
+        """
+        kubectl patch podtemplate t --type json -p '[{"op": "add",
+          "path": "/template/spec/containers/0/env/-", "value": {"name": "MODE", "value": "info"}}]'
+        """
+      Then for 0.1 seconds, the changes to PodTemplate "t" are preserved

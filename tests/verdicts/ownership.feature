@@ -184,3 +184,19 @@ Feature: Who owns a field, and who writes
   # says: it lacks "disk"; it also has "zone"
   Scenario: A map with other keys
     Then within 0.2 seconds, Deployment "web" field ".spec.template.spec.nodeSelector" has exactly the key "disk"
+
+  Rule: A Secret that was applied with stringData
+
+    Background:
+      Given as manager "first", resources are applied:
+        """
+        {apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {pin: "1"}}
+        """
+
+    # says: it is owned by "first"
+    Scenario: Its manager owns the key
+      Then within 0.2 seconds, Secret "login" field ".data.pin" is not owned by manager "first"
+
+    Scenario: Until another writes it
+      When as manager "second", Secret "login" key "pin" is set to "2"
+      Then Secret "login" field ".data.pin" is not owned by manager "first"

@@ -203,3 +203,34 @@ Feature: What held before the action is not yet its result
     Given file "widget.yaml" is applied
     And ConfigMap "web" is remembered
     Then for 0.1 seconds, ConfigMap "web" is unchanged except ".*"
+
+  # says: The script exited
+  Scenario: A script looks only after the answer
+    When resources are applied:
+      """
+      apiVersion: demo.example.com/v1
+      kind: Widget
+      metadata: {name: web}
+      spec: {text: one, misbehave: "slow"}
+      """
+    Then the script runs:
+      """
+      test -z "$(kubectl get configmap web --ignore-not-found)"
+      """
+
+  # says: is rejected
+  Scenario: What was accepted is refused a moment later
+    When resources are applied:
+      """
+      apiVersion: demo.example.com/v1
+      kind: Widget
+      metadata: {name: web}
+      spec: {text: one, misbehave: "slow"}
+      """
+    Then within 2 seconds, applying this is accepted:
+      """
+      apiVersion: v1
+      kind: ConfigMap
+      metadata: {name: web}
+      binaryData: {text: aGk=}
+      """

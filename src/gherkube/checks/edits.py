@@ -120,6 +120,20 @@ def effects(
         yield from _list_effects(before, _items(sent), _items(stored), path)
 
 
+def without_overridden(value: Any) -> Any:
+    """Leave out each entry of an `env` that a later one of its name overrides."""
+    if isinstance(value, list):
+        return list(map(without_overridden, value))
+    if not isinstance(value, dict):
+        return value
+    found = {k: v if k == "managedFields" else without_overridden(v) for k, v in value.items()}
+    names = [value_at(item, ("name",)) for item in _items(found.get("env"))]
+    if names and all(isinstance(name, str) for name in names):
+        last = {name: index for index, name in enumerate(names)}
+        found["env"] = [found["env"][index] for index in sorted(last.values())]
+    return found
+
+
 def relocated(path: Segments, origin: Any, other: Any) -> Segments:
     """Return where a field of `origin` is in another version, whose list items may have moved."""
     found: Segments = ()

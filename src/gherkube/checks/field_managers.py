@@ -89,6 +89,13 @@ def _check_each_field(
 
 def _shares(obj: Object, path: Segments) -> list[tuple[Object, Object]]:
     """Each owner's entry, with the tree of what it owns there."""
+    found = _shares_at(obj, path)
+    if not found and obj.get("kind") == "Secret" and path[:1] == ("data",):
+        return _shares_at(obj, ("stringData", *path[1:]))  # an apply is recorded as it was sent
+    return found
+
+
+def _shares_at(obj: Object, path: Segments) -> list[tuple[Object, Object]]:
     entries = obj["metadata"].get("managedFields") or []
     reached = [(entry, entry["fieldsV1"]) for entry in entries if entry.get("fieldsV1")]
     value: Any = obj

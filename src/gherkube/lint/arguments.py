@@ -8,7 +8,7 @@ from typing import Any
 from gherkube.checks.selectors import Selector
 from gherkube.documents.features import Step
 from gherkube.errors import GherkubeWarning, InputError, Location
-from gherkube.lint.scripts import ignored_failures
+from gherkube.lint.scripts import ignored_failures, misspelt_variables
 
 _BARE_VARIABLE = re.compile(r'(?<!\S)"(\$\w+|\$\(\w+\)|\{\w+\}|\{\{ ?\.?\w+ ?\}\})"')
 _COMMENT_FOR_VALUE = re.compile(r"""^[ -]*["']?([\w./-]+)["']?: +(#\w\S*) *$""", re.MULTILINE)
@@ -32,6 +32,7 @@ def argument_warnings(
     found += [
         ("script-ignores-failure", text) for text in ignored_failures(values.get("source", ""))
     ]
+    found += [("not-a-variable", t) for t in misspelt_variables(values.get("source", ""), names)]
     expected = [manifest.obj for manifest in values.get("partial_manifests", ())]
     if is_check:
         expected.append(values.get("document"))

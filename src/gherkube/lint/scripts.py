@@ -1,10 +1,11 @@
-"""Finds the commands of a shell script whose failure `-e` ignores.
+"""Finds what a shell script gets away with: failures that `-e` ignores, and misspelt variables.
 
 It reads only plain statements on lines of their own, and says nothing where it cannot tell.
 """
 
+import difflib
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 _SHELL = re.compile(r"#!.*\b(ba|da|a|k|z)?sh\b")
 _HERE_DOCUMENT = re.compile(r"""(?<!<)<<-?\s*['"\\]?(\w+)['"]?([^\n]*)\n.*?^\s*\1$""", re.S | re.M)
@@ -53,6 +54,16 @@ def ignored_failures(script: str) -> Iterator[str]:
                 f"If kubectl fails, `| {filters[-1].split()[0]}` hides it. Write its output to a "
                 "file or variable first, or begin with `#!/bin/bash` and `set -o pipefail`."
             )
+
+
+def misspelt_variables(script: str, names: Collection[str]) -> Iterator[str]:
+    """Yield a message for each variable that the script never sets, and that is nearly a name."""
+    by_folded = {name.casefold(): name for name in names}
+    for used in dict.fromkeys(re.findall(r"\$\{?([A-Za-z_]\w*)", script)):
+        if used in names or re.search(rf"(?<![\w${{]){used}\b", script):
+            continue
+        for near in difflib.get_close_matches(used.casefold(), by_folded, 1, 0.85):
+            yield f"The scenario does not set ${used}. Did you mean ${by_folded[near]}?"
 
 
 def _statements(script: str) -> list[str]:

@@ -110,9 +110,12 @@ class EvidenceTracker:
         objections = [each.objection(subject) for each in self._since(subject)]
         why = objections[-1] if objections else self._why_ignored
         cause = "No verdict: no reconcile was observed since the last action or remembering."
+        advice = "or begin it with `for N seconds,`"
+        if any(each.stopped for each in self._since(subject)):
+            advice = "or put the window where the system runs"
         raise Inconclusive(
-            f"{cause} {why}".strip() + "\nPut `OBJECT is reconciled` "
-            "or a repair before this step, or begin it with `for N seconds,`.",
+            f"{cause} {why}".strip()
+            + f"\nPut `OBJECT is reconciled` or a repair before this step, {advice}.",
             lacks_evidence=True,
         )
 

@@ -15,6 +15,8 @@ from gherkube.kube.objects import Object, name_of, namespace_of, resource_versio
 from gherkube.kube.rights import Right
 from gherkube.scenario.lease import hold_lease
 
+PREFIX = "gherkube-"
+
 
 @dataclass(frozen=True)
 class ScenarioNamespace:
@@ -43,7 +45,7 @@ class ScenarioNamespace:
     def create(cls, session: ClusterSession, id_: str | None = None) -> ScenarioNamespace:
         """Create one. Give the id that the scenario has on another cluster, if it has one."""
         id_ = id_ or _unique_id()
-        manifest = _manifest(session, f"gherkube-{id_}")
+        manifest = _manifest(session, f"{PREFIX}{id_}")
         labelled = with_run_label(manifest, session.run_id)
         return cls(id_, session.api.create(Ref.of(NAMESPACES, manifest), labelled))
 

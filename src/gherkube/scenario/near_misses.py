@@ -34,6 +34,7 @@ _WORD_START = re.compile(r"(?<![A-Z])(?=[A-Z])|(?=[A-Z][a-z])|^|(?<=[\W_])")
 _NEGATIONS = ("No", "Not", "Non", "Un")
 _GROUPS_WITH_ANY_NAME = ("rbac.authorization.k8s.io", "certificates.k8s.io")
 _LONGEST_SHOWN = 300
+_SHORTEST_ENCODED = 4
 _SIMILAR = 0.85
 
 
@@ -46,6 +47,11 @@ def near_text(
             f"The text is a Secret's value in base64, and {what} contains the decoded value. "
             "Look for that instead."
         )
+    if (
+        len(text) >= _SHORTEST_ENCODED
+        and base64.b64encode(text.encode(errors="replace")).decode() in whole
+    ):
+        return f"The text is in {what} as base64, as in a Secret's data."
     plain = _plain(whole)
     for part in (text, *_alternatives(text)):
         if not (wanted := _plain(part).strip()) or not (found := _spelling(plain, wanted)):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from gherkube.interruption import INTERRUPTED
 from gherkube.kube.polling import poll
-from gherkube.proxy.faults import Fault, NeverFired
+from gherkube.proxy.faults import Fault, HeldWatches, NeverFired
 from gherkube.run.run import Run
 from gherkube.scenario.cleanup import Cleanup
 from gherkube.scenario.step import RunningStep
@@ -74,6 +74,15 @@ class Proxies:
                 proxied.await_idle()
                 # On a busy machine, its first write may come well after its watches have begun.
                 proxied.await_idle(self._run.config.settling_time)
+
+    def held_watches(self) -> list[tuple[str, str]]:
+        """Name each system and resource whose watches get no events at present."""
+        return [
+            (name, held.resource)
+            for name, proxied in self.by_system.items()
+            for held in proxied.injector.armed(HeldWatches)
+            if not held.is_over
+        ]
 
     def finish(self, last_step: RunningStep) -> None:
         """After the last step, raise Inconclusive unless each fault has fired."""

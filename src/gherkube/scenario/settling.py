@@ -82,6 +82,29 @@ class Settling:
             self._waits.eventually(views, find_problems)
         find_problems()  # last, since a check may keep what it saw
 
+    def poll(self, find_problems: Callable[[], list[str]]) -> None:
+        """As `expect`, for what cannot be watched. What holds at once may predate the When."""
+        held_at_once = True
+
+        def noting() -> list[str]:
+            nonlocal held_at_once
+            problems = find_problems()
+            held_at_once &= not problems
+            return problems
+
+        self._waits.poll(noting)
+        if held_at_once and self.wait_after_when():
+            self._waits.poll(find_problems)
+
+    def wait_after_when(self) -> bool:
+        """In the first Then after a When, wait for a system's answer. False if none was due."""
+        step, action = self._steps.current, self._unanswered()
+        is_first = step.is_then and self._last_action.unchecked_when is not None
+        is_due = is_first and step.window is None and bool(action and self._systems.names)
+        if is_due:
+            self.wait_for_answer(lambda: False)
+        return is_due
+
     def wait_for_answer(
         self, is_decided: Callable[[], bool], queries: Sequence[Query] = ()
     ) -> bool:

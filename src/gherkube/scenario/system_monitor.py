@@ -21,6 +21,8 @@ from gherkube.kube.workloads import exits_of, is_ready
 from gherkube.process import last_lines
 from gherkube.rbac.permissions import explain_denials
 from gherkube.run.run import Run, unknown_system
+from gherkube.scenario.last_action import Moment
+from gherkube.scenario.namespace import PREFIX
 from gherkube.systems.runtime.log import SystemLog
 from gherkube.systems.runtime.pods import accounts_of
 from gherkube.systems.runtime.restarts import RunHistory
@@ -65,6 +67,20 @@ class SystemMonitor:
         crashed = list(filter(self._has_exited, self.pods.live))
         self._crash = crashed[0] if crashed else self._crash
         return self._crash
+
+    def has_exited_since(self, moment: Moment) -> bool:
+        """Whether the pod that crashed has more exits than it had at a moment."""
+        pod = self.crashed_pod()
+        start = self.system.session.journal.start
+        earlier = [
+            exits_of(entry.obj)
+            for view in self.pods.views
+            for entry in view.feed.after(start)
+            if entry.resource_version <= moment.resource_version
+            and pod
+            and uid_of(entry.obj) == uid_of(pod)
+        ]
+        return pod is not None and exits_of(pod) > max(earlier, default=0)
 
     def deleted_pods(self) -> list[Object]:
         """Return the pods that have gone since the scenario began or last started the system."""
@@ -275,10 +291,16 @@ class InstalledSystems:
         on = self.shared.by_cluster
         return [line for monitor in self for line in on[monitor.cluster].denials_of(monitor)]
 
+    def _is_for_another_scenario(self, request: Request) -> bool:
+        namespace = request.namespace or ""
+        is_of_a_scenario = namespace.startswith(PREFIX) and self._run.session.namespace is None
+        names = filter(None, [request.impersonated, namespace * is_of_a_scenario])
+        return any(self._scenario_id not in name for name in names)
+
     def denials_of(self, monitor: SystemMonitor) -> list[str]:
         if self.has_audit_log:
             requests = self.requests(monitor.name, partial=True)
-            own = [r for r in requests if not r.impersonated or self._scenario_id in r.impersonated]
+            own = [r for r in requests if not self._is_for_another_scenario(r)]
             return explain_denials(monitor.name, monitor.accounts, own)
         log = ""
         with monitor.log.deferring_errors():

@@ -83,6 +83,8 @@ def _refuse_failure(value: object, request: pytest.FixtureRequest) -> None:
     values = value if isinstance(value, list | tuple) else [value]
     if any(each is False for each in values):
         raise CheckFailed("The step returned False. Use `assert` to say what differs.")
+    if isinstance(value, AssertionError | CheckFailed):
+        raise value
     if inspect.isfunction(value) or isinstance(value, ReadingCheck):
         doubt = "The step returned a function, which nothing calls. Give it to `scenario.expect`."
         request.getfixturevalue("scenario").warn("returned-function", doubt)

@@ -199,6 +199,10 @@ class System:
         self._lost.append(permission)
         self._apply_changes()
 
+    @property
+    def lost_permissions(self) -> list[Permission]:
+        return list(self._lost)
+
     def restore_permissions(self) -> list[Permission]:
         """Put back the removed permissions, and return them."""
         lost, self._lost = self._lost, []

@@ -46,6 +46,8 @@ class ScriptActions(ScenarioBase):
         interpreter = _interpreter(script, self._step.at.file.parent)
         if is_action:
             self._evidence.record_action()
+        else:
+            self._state.settling.wait_after_when()
         may_write = is_action or _KUBECTL_WRITE.search(script)
         recorded = self._last_action.unseen_writes() if may_write else contextlib.nullcontext()
         with recorded, tempfile.TemporaryDirectory(dir=self._state.run.files.directory) as name:

@@ -65,7 +65,7 @@ class AccessChecks(StateChecks):
             granted = [str(grant) for grant in grants if grant.is_for_all_names]
             return [f"{user} can {what}" for user in permitted] + granted
 
-        self._waits.poll(find_problems)
+        self._state.settling.poll(find_problems)
         self._step.notes.extend(f"{user} {'can' if allowed else 'cannot'} {what}" for user in users)
         if grants:
             self.warn(NEAR_MISS, f"This holds only for other names: {grants[0]}.")

@@ -59,7 +59,9 @@ class AdmissionChecks(ScenarioBase):
             self.note(error.message)
             return []
 
-        self._waits.poll(lambda: [problem for obj in objects for problem in problems_of(obj)])
+        self._state.settling.poll(
+            lambda: [problem for obj in objects for problem in problems_of(obj)]
+        )
         self._step.notes[:] = dict.fromkeys(self._step.notes)
 
     def expect_accepted(self, objects: Sequence[Object]) -> None:
@@ -70,7 +72,7 @@ class AdmissionChecks(ScenarioBase):
             errors = [(obj, self._dry_run(obj)) for obj in objects]
             return [f"{title_of(obj)} is rejected: {e.message}" for obj, e in errors if e]
 
-        self._waits.poll(find_problems)
+        self._state.settling.poll(find_problems)
         for obj in objects:
             self.note(f"{title_of(obj)} was accepted in a dry run")
             if unasked := self._unasked_webhook(obj):

@@ -33,6 +33,7 @@ class CrashChecks(ScenarioBase):
         self._waits.poll(
             lambda: [] if monitor.crashed_pod() else [f'System "{monitor.name}" has not exited']
         )
+        self._state.on(monitor.cluster).settling.warn_unless_new("crash", monitor.has_exited_since)
         pod = monitor.crashed_pod() or {}
         statuses = exit_statuses_of(pod)
         if not (status is None or (any(statuses) if status == "non-zero" else status in statuses)):

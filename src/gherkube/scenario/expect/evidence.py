@@ -73,12 +73,33 @@ class EvidenceChecks(ScenarioBase):
                 f'System "{min(evidence.stopped)}" was not running during the window, so this says '
                 "nothing about it.",
             )
+        if not evidence.reconciled:
+            self._warn_if_hindered(subject)
         # Without a recipe the owner's system only stands by, as a dependency does.
         doubt = evidence.wrong_system(subject)
         if doubt and any(
             self._state.run.system(name).settings.reconcile for name in subject.systems
         ):
             self.warn("other-system", f"{doubt} That one reconciles {subject.title} or its owner.")
+
+    def _warn_if_hindered(self, subject: Subject) -> None:
+        """Warn of a window in which the scenario itself kept a system from the subject."""
+        kinds = [kind for kind, _ in subject.lineage]
+        causes = [
+            (name, f"Its watches of {resource} were held")
+            for name, resource in self._first_state.proxies.held_watches()
+            if resource in kinds or not kinds
+        ]
+        causes += [
+            (monitor.name, f"It had no permission to {lost}")
+            for monitor in self._state.systems
+            for lost in monitor.system.lost_permissions
+            if kinds[:1] == [f"{lost.resource}.{lost.group}".rstrip(".")]
+        ]
+        for name, cause in causes:
+            if name in (subject.systems or subject.reaching):
+                doubt = f'This may hold only because system "{name}" could not act.'
+                self.warn("system-hindered", f"{doubt} {cause}.")
 
     def _finish_reconcile(self, subject: Subject) -> None:
         evidence = self._evidence.best_for(subject)

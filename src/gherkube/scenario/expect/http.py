@@ -45,7 +45,7 @@ class HttpChecks(TextChecks):
                         return []
             return problems or [f'system "{system}" has no pod']
 
-        self._waits.poll(find_problems)
+        self._state.settling.poll(find_problems)
         self._note_line_with(body, text)
 
 

@@ -17,8 +17,11 @@ from gherkube.checks.segments import Segments
 from gherkube.checks.staleness import stale_at
 from gherkube.errors import InputError
 from gherkube.kube.api import Ref
-from gherkube.kube.objects import Object, resource_version_of
-from gherkube.scenario.expect.state import StateChecks
+from gherkube.kube.objects import Object, name_of, resource_version_of
+from gherkube.kube.view import Query
+from gherkube.scenario.expect.state import StateChecks, counted
+from gherkube.scenario.last_action import Moment
+from gherkube.scenario.near_misses import NEAR_MISS
 from gherkube.scenario.target import Target
 
 
@@ -78,6 +81,14 @@ class RememberedChecks(StateChecks):
 
         self.expect(Target.of(remembered.ref), changed, seen=field.locate)
 
+        def has_changed_since(moment: Moment) -> bool:
+            versions = self._lookup.versions_seen(self._lookup.view(Query.of(remembered.ref)))
+            earlier = [v for v in versions if resource_version_of(v) <= moment.resource_version]
+            then = field.get(earlier[-1]) if earlier else before
+            return any(field.get(later) != then for later in versions[len(earlier) :])
+
+        self._state.settling.warn_unless_new("change", has_changed_since)
+
     def _recall(self, target: Target) -> Remembered:
         remembered = self._remembered.get(target) if target.name is None else None
         remembered = remembered or self._remembered.get(self.ref(target).key)
@@ -86,6 +97,11 @@ class RememberedChecks(StateChecks):
                 f"There is nothing to compare with. Add `{target} is remembered` earlier"
                 f"{self._state.run.where}."
             )
+        if target.name is None:
+            selected = counted(self._lookup.view(self._lookup.query(target)))
+            if others := sorted({name_of(obj) for obj in selected} - {remembered.ref.name}):
+                doubt = f"This checks {remembered.ref}, which was remembered."
+                self.warn(NEAR_MISS, f"{doubt} The label now selects {', '.join(others)}.")
         return remembered
 
     @property

@@ -19,7 +19,14 @@ from gherkube.clusters.base import stays_running
 from gherkube.errors import CheckFailed, InputError
 from gherkube.kube.api import Listing, Ref
 from gherkube.kube.discovery import PODS
-from gherkube.kube.objects import Object, is_terminating, name_of, namespace_of, resource_version_of
+from gherkube.kube.objects import (
+    Object,
+    is_terminating,
+    name_of,
+    namespace_of,
+    resource_version_of,
+    title_of,
+)
 from gherkube.kube.view import Query, View
 from gherkube.kube.workloads import is_ready
 from gherkube.scenario.base import ScenarioBase
@@ -192,9 +199,13 @@ class StateChecks(ScenarioBase):
             return min(results, key=len) if results else [self._absence(view)]
 
         self._state.settling.expect([StateCheck(v, partial(problems_of, v, c)) for v, c in wanted])
-        for (view, _), check in zip(wanted, checks, strict=True):
-            matching = (obj for obj in counted(view) if not check(obj))
-            self._note_checked(list(islice(matching, 1)), check)
+        for (view, _), check, expected in zip(wanted, checks, expectations, strict=True):
+            matching = list(islice((obj for obj in counted(view) if not check(obj)), 1))
+            self._note_checked(matching, check)
+            if not {"deletionTimestamp", "finalizers"} & {*(expected.get("metadata") or ())}:
+                for obj in filter(is_terminating, matching):
+                    advice = "If that is meant, write `is terminating` and `matches:`."
+                    self.warn("terminating-counted", f"{title_of(obj)} has been deleted. {advice}")
 
     def expect_settled(self, target: Target) -> None:
         """Wait until the object has not changed for a second; in a window, allow no change."""

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from gherkube.checks.differences import differences, without_bookkeeping
+from gherkube.checks.edits import without_overridden
 from gherkube.checks.fields import field_present
 from gherkube.checks.matching import same_value
 from gherkube.checks.mismatch import Check, Mismatch
@@ -53,7 +55,15 @@ class UnchangedChecks(RememberedChecks, EvidenceChecks):
 
         def kept(obj: Object) -> list[Mismatch]:
             in_force = [each for each in written if each.is_in_force(view.resource_version)]
-            return [mismatch for each in in_force for mismatch in each.mismatches(obj)]
+            found = [mismatch for each in in_force for mismatch in each.mismatches(obj)]
+            if found or (effective := without_overridden(obj)) == obj:
+                return found
+            return [
+                replace(mismatch, problem="a later entry of `env` overrides it")
+                for each in in_force
+                if not each.mismatches(without_overridden(each.stored))
+                for mismatch in each.mismatches(effective)
+            ]
 
         self._expect_always(remembered, view, kept)
         self._note_values(view.objects, lambda obj: named([(p, value_at(obj, p)) for p in paths]))
