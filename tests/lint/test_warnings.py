@@ -1,3 +1,4 @@
+import pytest
 from forked import gherkube
 
 OWN_SENTENCES = '''
@@ -70,3 +71,21 @@ def test_the_config_may_acknowledge_a_capability_that_it_lacks_but_no_mistaken_t
     ran = gherkube(suite, "lint")
     assert "@exclusive?" in ran.output
     assert ran.output.endswith("0 errors, 1 warning, 1 acknowledged warning\n")
+
+
+def test_a_check_in_the_set_up_does_not_check_the_when(suite):
+    steps = 'Given Pod "a" exists\nScenario: s\nWhen Pod "a" is deleted'
+    steps += '\nScenario: t\nGiven Pod "b" exists'
+    suite.write("features/a.feature", f"Feature: f\nBackground:\n{steps}")
+    output = gherkube(suite, "lint").output
+    assert "a.feature:4: warning: This scenario checks nothing" in output
+    assert "1 warning" in output
+
+
+@pytest.mark.cluster
+def test_a_misspelt_tag_in_the_selection(suite):
+    scenarios = [f"@{tag}\nScenario: {tag}\nThen there are 0 Pods" for tag in ("smoke", "upgrade")]
+    suite.write("features/a.feature", "\n".join(["Feature: f", *scenarios]))
+    output = suite.command("run", "--tags", "(@smoke or @upgarde) and not @wip").output
+    assert "Did you mean @upgrade?" in output
+    assert "1 warning" in output

@@ -21,6 +21,7 @@ def proved(kept):
         ("vacuous across a restart", "vacuous", "tag it @static"),
         ("real across a restart", "can fail", 'ConfigMap "web" does not exist'),
         ("fails in an action", "inconclusive", "not by a check or trial"),
+        ("fails in a script that acts", "inconclusive", "not by a check or trial"),
         ("skipped", "not tried", "proves nothing (skipped)"),
         ("known defect", "not tried", "proves nothing (known defect)"),
     ],

@@ -24,6 +24,7 @@ from gherkube.scenario.events import EventPattern
         ("sync of web failed", "sync of .* failed", "regular expression"),
         ("sync of web done", "sync of .* failed", None),
         ("data: aHVudGVyMg==", "hunter2", "as base64"),
+        ("one\ntwo", r"one\ntwo", "backslashes"),
         ("a panic", "error|panic", "literally"),
         ("a PANIC", "(error|panic)", "literally"),
         ('errors: 0 {"error":null} error=nil at pkg/error.go', "ERROR", None),

@@ -88,6 +88,9 @@ CRASH = """When Widget "web" field ".spec.misbehave" is set to "crash"
 Then system "demo" crashes"""
 AGAIN = '\nWhen ConfigMap "c" is annotated with "k" = "v"\nThen system "demo" crashes'
 ONLY = 'the only ConfigMap labelled "app=c"'
+RELABELLED = f"""{WIDGET}When ConfigMap "c" is deleted
+And ConfigMap "web" is labelled with "app" = "c"
+Then """
 POD, JSON = 'Then Pod "p"', 'Then ConfigMap "c" key "app.json", decoded as JSON,'
 EACH = "\".spec.containers[?(@.name!='x')]"
 MEMORY = "resources.limits.memory"
@@ -144,6 +147,23 @@ CASES = [
     (WORKLOAD % ("DaemonSet", "", "") + 'Then DaemonSet "w" finishes rolling out', None),
     (WORKLOAD % ("StatefulSet", "partition: 1", "") + NEW_IMAGE, "pods-left-out"),
     (EVICTED, "near-miss"),
+    ('Then ConfigMap "c" field ".data.flag" is not "on\\n"', "near-miss"),
+    (f"{RELABELLED}{ONLY} was deleted at most 0 times", "near-miss"),
+    (
+        f'{RELABELLED}for 0.1 seconds, system "demo" sent no "delete" request for {ONLY}',
+        "near-miss",
+    ),
+    (f"Then {ONLY} was deleted at most 0 times", None),
+    (
+        f"""{WIDGET}When system "demo" is stopped
+And the script runs:
+\"""
+kubectl patch widget web --subresource status --type merge \\
+  -p '{{"status":{{"observedGeneration":9}}}}'
+\"""
+Then Widget "web" has condition "Ready" = "True\"""",
+        "status-ahead",
+    ),
     (WIDGET + HELD + PRESERVED + EXPIRE, "system-hindered"),
     (
         f'{WIDGET}And system "demo" loses permission to "patch" "configmaps"\n{PRESERVED}',
@@ -213,3 +233,16 @@ def test_a_failure_leaves_out_what_was_denied_in_another_scenarios_namespace(dem
     message = demo.run("denied").scenarios["S"]["failure"]["message"]
     assert "list services" in message
     assert "leases" not in message
+
+
+def test_a_crash_that_the_last_step_causes_fails_its_own_scenario(demo):
+    steps = f'Given system "demo" is installed\n{WIDGET}{CRASH.splitlines()[0]}'
+    demo.write("last/a.feature", f"Feature: F\n@exclusive\nScenario: S\n{steps}")
+    assert 'System "demo" crashed' in demo.run("last").scenarios["S"]["failure"]["message"]
+
+
+def test_an_eviction_does_not_create_its_pod(demo):
+    evict = EVICTED.rpartition("Then")[0]
+    check = 'Then within 0.2 seconds, system "demo" sent a "create" request for Pod "p"'
+    demo.write("below/a.feature", f"Feature: F\nScenario: S\n{OBJECTS}\n{evict}{check}")
+    assert "found 0" in demo.run("below").scenarios["S"]["failure"]["message"]

@@ -28,6 +28,15 @@ def _(scenario):
 def _():
     return AssertionError("no owners")
 
+@check("a with is forgotten")
+def _(scenario):
+    scenario.acting_as(user="nobody")
+
+@check("a block only asserts")
+def _(scenario):
+    with scenario.during(30):
+        assert scenario.get(web(scenario))
+
 @check("a pair is returned")
 def _():
     return False, "no owners"
@@ -86,6 +95,12 @@ Feature: Looking once
   Scenario: Error
     Then an error is returned
 
+  Scenario: Forgotten
+    Then a with is forgotten
+
+  Scenario: Block
+    Then a block only asserts
+
   Scenario: Pair
     Then a pair is returned
 
@@ -140,6 +155,8 @@ def test_it_fails(results, name, says):
         ("Kept window", []),
         ("Lasting", []),
         ("Lines", ["returned-lines"]),
+        ("Forgotten", ["no-effect"]),
+        ("Block", ["no-effect"]),
         ("Message", ["returned-lines"]),
         ("Function", ["returned-function"]),
         ("Terminating", ["terminating-counted"]),

@@ -37,12 +37,19 @@ def misspelt_keywords(feature: FeatureFile, definitions: StepDefinitions) -> Ite
             step and step != word and _looks_like_a_step(word, rest, steps)
         ):
             fix = f'Did you mean "{step}"?' if step else "Begin it with Given, When or Then."
+        elif not word.isalpha() and _is_a_step(rest, steps, definitions):
+            fix = f'Remove the "{word}".'
         elif definitions.matching(text):
             fix = "Begin it with Given, When or Then."
         else:
             continue
         message = f'This line begins with "{word}", so it is read as description and never runs.'
         yield InputError(f"{message} {fix}", at=Location(feature.file, line))
+
+
+def _is_a_step(text: str, keywords: set[str], definitions: StepDefinitions) -> bool:
+    word, _, rest = text.partition(" ")
+    return word in keywords and bool(definitions.matching(rest.strip()))
 
 
 def _nearest(word: str, keywords: set[str], cutoff: float) -> str | None:

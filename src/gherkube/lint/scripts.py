@@ -14,8 +14,9 @@ _ENCLOSED = re.compile(r"\([^()]*\)|\[\[ .*? \]\]")
 _SUBSTITUTION = re.compile(r"\$\([^()]*\)")
 _CONTINUED = re.compile(r"(&&|\|)\s*\n")
 # Before one of these, a command's status is that of its block, or is looked at.
-_USES_STATUS = re.compile(r"(then|do|done|fi|else|elif|esac)\b|[});]|(exit|return)$|.*STATUS")
+_USES_STATUS = re.compile(r"(then|do|fi|else|elif|esac)\b|[});]|(exit|return)$|.*STATUS")
 _ASSERTION = re.compile(r"(test|\[|TEST|grep -\w*q\w*)( |$)|echo (?i:ok|pass|passed|success)$")
+_BASH_TEST = re.compile(r"^\s*((if|elif|while|until|!) +)*\[\[ ", re.M)
 _TAKES_NOTHING = re.compile(r"(cat|tee|head|tail|wc|sort|uniq)( |$)")
 
 
@@ -25,6 +26,10 @@ def ignored_failures(script: str) -> Iterator[str]:
     if (script.startswith("#!") and not _SHELL.match(script)) or re.search(r"set \+\w*e", script):
         return
     lines = _statements(script)
+    if not script.startswith("#!") and _BASH_TEST.search(script):
+        yield "`sh` may lack `[[`, which then counts as false. Begin with `#!/bin/bash`."
+    if "wait" in lines and any(line.endswith("&") for line in lines):
+        yield "`wait` alone succeeds whatever ran in the background. Give it each `$!`."
     for line, following in zip(lines, [*lines[1:], ""], strict=False):
         if "||" in line or ";" in line or line.endswith("&"):
             continue

@@ -26,7 +26,8 @@ def warnings_for(
         warning = GherkubeWarning.at(at, code, text)
         # Capabilities come from the config, and the same feature may run under several.
         yield warning.acknowledged(config.acknowledge) if code == "always-skipped" else warning
-    if all(sentence and sentence.role in ("action", "memory") for sentence in sentences):
+    first = next((index for index, step in enumerate(case.steps) if step.type != "given"), 0)
+    if all(sentence and sentence.role in ("action", "memory") for sentence in sentences[first:]):
         yield GherkubeWarning.at(at, "no-check", "This scenario checks nothing. Add a Then.")
     for column in case.unused_columns:
         text = (

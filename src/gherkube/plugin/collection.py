@@ -1,8 +1,9 @@
 """Collects bare .feature files, lints them, and selects what to run."""
 
 import dataclasses
+import difflib
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -156,6 +157,7 @@ class CollectionPlugin:
                 for id_ in result.requirements:
                     names_by_id.setdefault(id_, []).append(result.name)
             self.warnings += unknown_ids(settings, names_by_id)
+            self.warnings += _misspelt_tags(self.options.named_tags, collected, config.rootpath)
         self.warnings = [warning.acknowledged(settings.acknowledge) for warning in self.warnings]
 
     def _publish(
@@ -220,6 +222,17 @@ class FeatureNode(pytest.File):
                 yield ScenarioItem.from_parent(
                     self, name=name, case=named, shown_steps=each.steps, linted=linted
                 )
+
+
+def _misspelt_tags(
+    named: Sequence[str], items: list[pytest.Item], root: Path
+) -> Iterator[GherkubeWarning]:
+    """A tag that nothing has is usual, as in `not @wip`; one that is nearly another is not."""
+    known = {tag for t in map(traits_of, items) for tag in (*t.tags, *t.marker_names)}
+    for tag in (tag for tag in named if tag not in known):
+        for near in difflib.get_close_matches(tag, known, 1, 0.8):
+            message = f"--tags names @{tag}, which nothing has. Did you mean @{near}?"
+            yield GherkubeWarning.at(Location(root), "unused-tag", message, "config")
 
 
 def _repeated(case: Case, count: int) -> list[Case]:

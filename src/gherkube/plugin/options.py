@@ -32,6 +32,8 @@ class Options:
     provider: Provider | None
     """Only if the user named one on the command line."""
     matches_tags: Callable[[Sequence[str]], bool]
+    named_tags: Sequence[str]
+    """Those in --tags, without the @."""
     shard: tuple[int, int] | None
     report: Path | None
     keep: bool
@@ -84,6 +86,7 @@ class Options:
             config,
             provider,
             _tag_matcher(given("tags")),
+            re.findall(r"@([^\s()]+)", given("tags") or ""),
             _shard(given("shard")) if given("shard") is not None else None,
             Path(given("report")).absolute() if given("report") else None,
             given("keep"),

@@ -75,6 +75,8 @@ class WorkerPlugin:
         with _skipping_for_missing_right():
             yield
         if state := item.stash[_OUTCOME].state:
+            if state.steps.current.is_when and state.systems.names:  # it may cause a crash
+                state.settling.wait_for_answer(lambda: False)
             state.systems.raise_on_crash()
             state.warn_of_borrowed_namespace()
 

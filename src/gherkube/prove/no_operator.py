@@ -79,7 +79,7 @@ class NoOperatorRunner:
         if _failed_before(attempt, first_when):
             return "inconclusive", f"It failed before the system was stopped.\n{summary}"
         # The guard passed in the clean run, so there its evidence came from a running system.
-        if not (attempt.failed_a_check or attempt.lacked_evidence):
+        if _failed_to_act(attempt) or not (attempt.failed_a_check or attempt.lacked_evidence):
             return "inconclusive", (
                 f"It fails {without}, but not by a check or trial. Before this step, check what "
                 f"it relies on.\n{summary}"
@@ -164,6 +164,12 @@ def _has_watched(audit: AuditReader, accounts: Collection[str]) -> bool:
 
 def _failed_before(attempt: Attempt, index: int) -> bool:
     return attempt.failed_step is not None and attempt.failed_step < index
+
+
+def _failed_to_act(attempt: Attempt) -> bool:
+    """Whether a script failed under When, where it is an action."""
+    step = None if attempt.failed_step is None else attempt.result.steps[attempt.failed_step]
+    return step is not None and step.type == "when" and step.text.endswith("the script runs:")
 
 
 def _systems_are_uninvolved(state: ScenarioState) -> bool:

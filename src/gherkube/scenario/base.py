@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import functools
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, TypeVar, cast
@@ -138,7 +139,7 @@ class ScenarioBase:
         """Give the waits in a `with` block another time-out, as `within N seconds,` does."""
         timeout = max(_positive(seconds), self._step.shortest_timeout)
         timeout = min(timeout, self._step.longest_timeout)
-        return self._state.steps.prefixed(timeout=timeout)
+        return self._for_a_block("within", self._state.steps.prefixed(timeout=timeout))
 
     def during(self, seconds: float) -> AbstractContextManager[None]:
         """Make each check in a `with` block hold now and for that long, as `for N seconds,` does.
@@ -147,10 +148,9 @@ class ScenarioBase:
             with scenario.during(2):
                 scenario.expect_absent(scenario.target("Secret", "copy"))
         """
-        return self._state.steps.prefixed(window=_positive(seconds))
+        return self._for_a_block("during", self._window(_positive(seconds)))
 
-    @contextlib.contextmanager
-    def on_cluster(self, name: str) -> Iterator[None]:
+    def on_cluster(self, name: str) -> AbstractContextManager[None]:
         """Do all that a `with` block does on one of `clusters`, as `on cluster "…",` does.
 
         Example:
@@ -158,8 +158,7 @@ class ScenarioBase:
                 scenario.get(scenario.target("ConfigMap", "copy"))
         """
         self._state.on(name)
-        with self._state.steps.prefixed(cluster=name):
-            yield
+        return self._for_a_block("on_cluster", self._state.steps.prefixed(cluster=name))
 
     def on_cluster_of(self, system: str) -> AbstractContextManager[None]:
         """As `on_cluster` with a system's cluster, unless the step names one already."""
@@ -177,7 +176,7 @@ class ScenarioBase:
         self._lookup.require_account(user)
         now = self._step.actor
         actor = dataclasses.replace(now, manager=manager or now.manager, user=user or now.user)
-        return self._state.steps.prefixed(actor=actor)
+        return self._for_a_block("acting_as", self._state.steps.prefixed(actor=actor))
 
     def note(self, text: str) -> None:
         """Show a value that this step saw in the reports."""
@@ -221,6 +220,31 @@ class ScenarioBase:
     @property
     def _last_action(self) -> LastAction:
         return self._state.last_action
+
+    def _for_a_block(
+        self, name: str, manager: AbstractContextManager[None]
+    ) -> AbstractContextManager[None]:
+        """Warn of a context manager until it is entered."""
+        warnings = self._step.warnings
+        warnings.append(warning := ("no-effect", f"`{name}` does nothing without `with`."))
+
+        @contextlib.contextmanager
+        def entered() -> Iterator[None]:
+            with contextlib.suppress(ValueError):
+                warnings.remove(warning)
+            with manager:
+                yield
+
+        return entered()
+
+    @contextlib.contextmanager
+    def _window(self, seconds: float) -> Iterator[None]:
+        end = time.monotonic() + seconds
+        with self._state.steps.prefixed(window=seconds):
+            yield
+        if time.monotonic() < end:
+            doubt = "Nothing waited out the window: an `assert` looks only once."
+            self.warn("no-effect", f"{doubt} Use `expect` or `poll`.")
 
     def _on_this_cluster(self, function: Callable[[], object]) -> Callable[[], object]:
         """Bind a function to the running step's cluster, for a later step to call."""

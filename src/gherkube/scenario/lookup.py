@@ -9,7 +9,7 @@ from gherkube.errors import InputError, MissingRight, suggest
 from gherkube.kube.api import Listing, Ref
 from gherkube.kube.client import ApiError
 from gherkube.kube.discovery import CRD, NAMESPACES, Kind
-from gherkube.kube.objects import Object, name_of, resource_version_of, uid_of
+from gherkube.kube.objects import Object, is_terminating, name_of, resource_version_of, uid_of
 from gherkube.kube.polling import poll
 from gherkube.kube.view import Query, View
 from gherkube.scenario.bystanders import Bystanders
@@ -155,6 +155,19 @@ class Lookup:
     def last_seen(self, view: View) -> list[Object]:
         """Return the objects as they are; if they are gone, the last one of each name."""
         return view.objects or list({name_of(v): v for v in self.versions_seen(view)}.values())
+
+    def warn_of_others(self, target: Target, name: str | None, since: int = 0) -> None:
+        """Warn a check of one object's history if its label has selected others, too."""
+        if target.name is not None:
+            return
+        view = self.view(self.query(target))
+        versions = [v for v in self.versions_seen(view) if resource_version_of(v) > since]
+        live = [obj for obj in [*versions, *view.objects] if not is_terminating(obj)]
+        if others := sorted(set(map(name_of, live)) - {name}):
+            doubt = (
+                f'This checks only "{name}", but the label has also selected {", ".join(others)}.'
+            )
+            self._steps.current.warn("near-miss", f"{doubt} Name the object.")
 
     def owners(self, obj: Object) -> Iterator[tuple[Kind, str]]:
         """Yield the kind and uid of each owner of an object, direct or not."""

@@ -29,6 +29,7 @@ NEAR_VERBS = {"update": "patch", "patch": "update", "get": "list", "delete": "de
 _COLOUR = re.compile(r"(?:\x1b|\\u001[bB])\[[0-9;]*m")
 _ESCAPED_MARK = re.compile(r'(?<!\\)\\++(["/])')
 _ESCAPED_CHARACTER = re.compile(r"(?<!\\)\\++u(?![dD][89a-fA-F])([0-9a-fA-F]{4})")
+_ESCAPED_SPACE = re.compile(r"\\[nrt]")
 _OF_A_REGEX = re.compile(r"[.\]][*+]|\\[dsw]")
 _WORD_START = re.compile(r"(?<![A-Z])(?=[A-Z])|(?=[A-Z][a-z])|^|(?<=[\W_])")
 _NEGATIONS = ("No", "Not", "Non", "Un")
@@ -159,7 +160,7 @@ def _plain(text: str) -> str:
     """Leave out what depends on the program that wrote a log, or JSON."""
     text = _ESCAPED_MARK.sub(r"\1", _COLOUR.sub("", text))
     text = _ESCAPED_CHARACTER.sub(lambda found: chr(int(found[1], 16)), text)
-    return " ".join(text.split()).replace('" :', '":').replace('": ', '":')
+    return " ".join(_ESCAPED_SPACE.sub(" ", text).split()).replace('" :', '":').replace('": ', '":')
 
 
 def _matches_as_regex(text: str, whole: str) -> bool:

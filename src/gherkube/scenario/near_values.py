@@ -59,7 +59,7 @@ def _value_warnings(check: ReadingCheck, value: Any) -> Warnings:
         if near := _near_key(read.path, value):
             yield NEAR_MISS, f"{read.path} is absent, but {near}."
     elif read.relation == "equals" and actual != read.value and _is_like(read.value, actual):
-        yield NEAR_MISS, f"{read.path} differs only in letter case or white space at an end."
+        yield NEAR_MISS, f"{read.path} differs only in letter case, line breaks or padding."
     elif _is_about_each(read) and (count := _items_left_out(read.path, value)):
         doubt = f"{read.path} leaves out {count} of the selected items, which lack the field."
         yield "items-left-out", f"{doubt} To check each item, use CEL's `all`."
@@ -78,7 +78,11 @@ def _text(secret: Object, key: str) -> str:
 
 def _is_like(expected: Any, actual: Any) -> bool:
     are_texts = isinstance(expected, str) and isinstance(actual, str)
-    return are_texts and expected.strip().casefold() == actual.strip().casefold()
+    return are_texts and _plain(expected) == _plain(actual)
+
+
+def _plain(text: str) -> str:
+    return text.replace("\\n", "\n").strip().casefold()  # a step's \n is no line break
 
 
 def _nearly_has(actual: Any, expected: Any, path: Segments) -> bool:

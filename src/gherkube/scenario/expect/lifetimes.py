@@ -31,6 +31,7 @@ class LifetimeChecks(StateChecks):
         self, target: Target, most: int, what: str, count: Callable[[Lifetime], int]
     ) -> int:
         ref, journal = self.ref(target), self._session.journal
+        self._lookup.warn_of_others(target, ref.name)
         query = Query.of(ref)
         view = self._lookup.view(query, Listing([], journal.start))
 

@@ -17,11 +17,10 @@ from gherkube.checks.segments import Segments
 from gherkube.checks.staleness import stale_at
 from gherkube.errors import InputError
 from gherkube.kube.api import Ref
-from gherkube.kube.objects import Object, name_of, resource_version_of
+from gherkube.kube.objects import Object, resource_version_of
 from gherkube.kube.view import Query
-from gherkube.scenario.expect.state import StateChecks, counted
+from gherkube.scenario.expect.state import StateChecks
 from gherkube.scenario.last_action import Moment
-from gherkube.scenario.near_misses import NEAR_MISS
 from gherkube.scenario.target import Target
 
 
@@ -97,11 +96,7 @@ class RememberedChecks(StateChecks):
                 f"There is nothing to compare with. Add `{target} is remembered` earlier"
                 f"{self._state.run.where}."
             )
-        if target.name is None:
-            selected = counted(self._lookup.view(self._lookup.query(target)))
-            if others := sorted({name_of(obj) for obj in selected} - {remembered.ref.name}):
-                doubt = f"This checks {remembered.ref}, which was remembered."
-                self.warn(NEAR_MISS, f"{doubt} The label now selects {', '.join(others)}.")
+        self._lookup.warn_of_others(target, remembered.ref.name, remembered.resource_version)
         return remembered
 
     @property

@@ -132,6 +132,8 @@ class RequestChecks(EvidenceChecks):
         def too_few() -> list[str]:
             current = scope()
             near = [r for r in self._requests_of(system) if current.is_named_by(r)]
+            # A token, an eviction or a binding is created below an object, and does not create it.
+            near = [r for r in near if r.verb != "create" or "/" not in r.resource]
             fitting = [r for r in near if has_verb(r) and _is_refused(r) == refused]
             fitting = [r for r in fitting if not (r.is_dry_run or (count and self._is_provoked(r)))]
             results = [(r, self._body_problems(r, body, current)) for r in fitting]
@@ -192,6 +194,8 @@ class RequestChecks(EvidenceChecks):
         self._expect_never_sent(self._request_subject(system, scope()), find_problems)
         near = list(filter(scope().is_named_by, sent))
         self.note(f'System "{system}" sent no such request for {about}.{_listing(near)}')
+        if isinstance(about, Target):
+            self._lookup.warn_of_others(about, scope().query.name)
         if verb == "delete":  # which covers deletecollection
             if evictions := [r for r in near if r.resource == "pods/eviction" and not r.is_dry_run]:
                 doubt = f'System "{system}" sent no "delete", but {describe_request(evictions[0])}.'

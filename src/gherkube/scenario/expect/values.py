@@ -13,7 +13,8 @@ from gherkube.checks.paths import FieldPath
 from gherkube.checks.reads import ReadingCheck
 from gherkube.checks.seen import Values, values_read
 from gherkube.checks.segments import Segments, format_path
-from gherkube.kube.objects import Object
+from gherkube.checks.staleness import observed_generation
+from gherkube.kube.objects import Object, title_of
 from gherkube.scenario.expect.state import StateChecks
 from gherkube.scenario.near_misses import NEAR_MISS, near_text
 from gherkube.scenario.near_values import decoded_warnings
@@ -37,7 +38,11 @@ class ValueChecks(StateChecks):
         Example:
             scenario.expect_condition(scenario.target("Widget", "web"), "Ready", "True")
         """
-        self.expect(target, conditions.has_condition(type, status, reason, message))
+        for obj in self.expect(target, conditions.has_condition(type, status, reason, message)):
+            generation = obj["metadata"].get("generation")
+            if generation and (observed := observed_generation(obj) or 0) > generation:
+                doubt = f"{title_of(obj)} is at generation {generation}, but reports on {observed}"
+                self.warn("status-ahead", f"{doubt}, so its conditions may be older than its spec.")
 
     def expect_key(self, target: Target, key: str, value: str) -> None:
         """Wait until a key of a ConfigMap, or the decoded key of a Secret, has a value."""

@@ -33,6 +33,14 @@ Feature: Scenarios that prove more or less
     When file "widget.yaml" is applied
     Then within 0.1 seconds, Widget "web" field ".spec.text" is "Perfect"
 
+  Scenario: fails in a script that acts
+    When file "widget.yaml" is applied
+    And the script runs:
+      """
+      kubectl wait --for create configmap/web --timeout 10s
+      """
+    Then Widget "web" exists
+
   Scenario: reads Secrets
     When resources are applied:
       """
