@@ -11,6 +11,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 import pytest
+import yaml
 
 SEED = os.environ.get("SEED", "0")
 CASES = int(os.environ.get("CASES", "750"))
@@ -35,6 +36,10 @@ def described(wrong):
 @pytest.mark.timeout(180 + CASES // 10)
 def test_no_verdict_is_wrong(suite, tmp_path):
     suite.with_demo().python = os.environ.get("GHERKUBE_PYTHON", sys.executable)
+    if suite.python != sys.executable:  # 0.1.0 does not know this key
+        config = yaml.safe_load((suite.directory / "gherkube.yaml").read_text())
+        del config["systems"]["demo"]["images"]["example.com/demo"]["withoutSandbox"]
+        suite.write("gherkube.yaml", yaml.safe_dump(config))
     for file in Path(__file__).with_name("suite").glob("*.py"):
         shutil.copy(file, suite.directory)
     verdicts = tmp_path / "verdicts.jsonl"
